@@ -1,0 +1,12 @@
+---
+requires_ansible: ">=2.19.0"
+plugin_routing:
+  modules:
+    _bazel:
+      action_plugin: tensorsmith.hpc._supplying
+    _python_env:
+      action_plugin: tensorsmith.hpc._supplying
+    _toolchain:
+      action_plugin: tensorsmith.hpc._supplying
+    _verify:
+      action_plugin: tensorsmith.hpc._supplying

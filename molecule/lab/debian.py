@@ -1,0 +1,50 @@
+"""Unpacks packages from several Debian releases, through a private apt configuration."""
+
+from __future__ import annotations
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from .image import mirror
+
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+class Archive:
+    """One Debian release. This machine's own apt state is neither read nor changed."""
+
+    def __init__(self, scratch: Path, suite: str, kinds: Sequence[str] = ("deb",)) -> None:
+        self.home = scratch / suite
+        (self.home / "lists/partial").mkdir(parents=True)
+        sources = self.home / "sources.list"
+        sources.write_text("".join(f"{kind} [signed-by={KEYRING}] {mirror()} {suite} main\n" for kind in kinds))
+        self.options = [
+            f"-oDir::Etc::SourceList={sources}",
+            "-oDir::Etc::SourceParts=/nonexistent",
+            f"-oDir::State::Lists={self.home}/lists",
+            "-oDir::State::status=/dev/null",
+            f"-oDir::Cache={self.home}",
+            "-oAPT::Sandbox::User=root",
+            "-oAcquire::Retries=3",
+        ]
+        self._apt("update", "--error-on=any")
+
+    def _apt(self, *arguments: str) -> None:
+        subprocess.run(["apt-get", "-qq", *self.options, *arguments], cwd=self.home, check=True)
+
+    def download(self, package: str) -> Path:
+        self._apt("download", package)
+        return next(self.home.glob(f"{package}_*.deb"))
+
+    def unpack(self, *packages: str) -> Path:
+        """Unpacks the packages into one new folder, and returns its `usr`."""
+        root = self.home / "unpacked" / packages[0]
+        root.mkdir(parents=True)
+        for package in packages:
+            subprocess.run(["dpkg-deb", "--extract", str(self.download(package)), str(root)], check=True)
+        return root / "usr"
+
+    def upstream_tarball(self, package: str) -> Path:
+        self._apt("source", "--download-only", "--tar-only", package)
+        return next(self.home.glob(f"{package}_*.orig.tar.*"))

@@ -1,0 +1,34 @@
+"""The root filesystem that every node starts from: Debian 12 with sshd and Python, and nothing else."""
+
+from __future__ import annotations
+
+import subprocess
+from pathlib import Path
+
+from .cache import cached
+
+
+def image() -> Path:
+    return cached("bookworm", _bootstrap)
+
+
+def _bootstrap(root: Path) -> None:
+    command = [
+        "mmdebstrap",
+        "--quiet",
+        "--variant=apt",
+        "--include=mount,openssh-server,python3",
+        "bookworm",
+        str(root),
+    ]
+    # In its own mount namespace, so that an interrupt leaves nothing mounted.
+    subprocess.run(["unshare", "--mount", *command], check=True, stdin=subprocess.DEVNULL)
+    subprocess.run(["chroot", str(root), "useradd", "--create-home", "--password", "*", "scientist"], check=True)
+    no_services = root / "usr/sbin/policy-rc.d"
+    no_services.write_text("#!/bin/sh\nexit 101\n")
+    no_services.chmod(0o755)
+
+
+def mirror() -> str:
+    """The Debian mirror that the image came from."""
+    return (image() / "etc/apt/sources.list").read_text().split()[1]

@@ -1,0 +1,9 @@
+---
+# Compiles what the plan needs into the wheel store, and installs nothing.
+- name: Survey and plan
+  import_playbook: stages/plan.yml
+  vars:
+    __tensorsmith_acting: true
+
+- name: Compile
+  import_playbook: stages/build.yml

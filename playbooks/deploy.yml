@@ -1,0 +1,15 @@
+---
+# Installs wheels that exist already, and compiles nothing.
+- name: Survey and plan
+  import_playbook: stages/plan.yml
+  vars:
+    __tensorsmith_acting: true
+
+- name: Hand over finished builds
+  import_playbook: stages/export.yml
+
+- name: Install, verify and switch
+  import_playbook: stages/deploy.yml
+
+- name: Report
+  import_playbook: stages/summary.yml

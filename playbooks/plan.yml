@@ -1,0 +1,4 @@
+---
+# Shows what site.yml would do, and writes plan.json. It changes nothing on any node.
+- name: Survey and plan
+  import_playbook: stages/plan.yml

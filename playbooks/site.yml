@@ -1,0 +1,18 @@
+---
+# The whole flow. Nothing changes while the plan has a problem.
+- name: Survey and plan
+  import_playbook: stages/plan.yml
+  vars:
+    __tensorsmith_acting: true
+
+- name: Compile
+  import_playbook: stages/build.yml
+
+- name: Hand over finished builds
+  import_playbook: stages/export.yml
+
+- name: Install, verify and switch
+  import_playbook: stages/deploy.yml
+
+- name: Report
+  import_playbook: stages/summary.yml

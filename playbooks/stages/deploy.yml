@@ -1,0 +1,32 @@
+---
+- name: Install, verify and switch
+  hosts: "{{ '__tensorsmith_pending' if '__tensorsmith_pending' in groups else '!all' }}"
+  gather_facts: false
+  tags: deploy
+  tasks:
+    - name: Bring each variant up to date
+      ansible.builtin.include_role:
+        name: tensorsmith.hpc.tensorflow_runtime
+      loop: "{{ __tensorsmith.work[inventory_hostname].releases }}"
+      loop_control:
+        loop_var: __release
+        label: "{{ __release.variant }}"
+      vars:
+        tensorflow_runtime_prefix: "{{ __release.prefix }}"
+        tensorflow_runtime_package: "{{ __release.package }}"
+        tensorflow_runtime_version: "{{ __release.version }}"
+        tensorflow_runtime_python: "{{ __release.python }}"
+        tensorflow_runtime_build_key: "{{ __release.build_key }}"
+        tensorflow_runtime_build_copy: "{{ __release.build_copy }}"
+        tensorflow_runtime_wheel: "{{ __release.wheel }}"
+        tensorflow_runtime_wheel_digest: "{{ __release.wheel_sha256 }}"
+        tensorflow_runtime_pip_packages: "{{ __release.pip_packages }}"
+        tensorflow_runtime_constraints: "{{ __release.constraints }}"
+        tensorflow_runtime_system_packages: "{{ __release.system_packages }}"
+        tensorflow_runtime_instruction_sets: "{{ __release.instruction_sets }}"
+        tensorflow_runtime_variant: "{{ __release.variant }}"
+        tensorflow_runtime_default: "{{ __release.default }}"
+        tensorflow_runtime_node_class: "{{ __release.node_class }}"
+        tensorflow_runtime_class_flags: "{{ __release.class_flags }}"
+        tensorflow_runtime_modules: "{{ __release.modules }}"
+        tensorflow_runtime_conda_channel: "{{ __release.conda_channel }}"

@@ -1,0 +1,42 @@
+"""Gathers a host's settings, and surveys it unless they say to plan from saved surveys."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+
+from ..module_utils._base.process import last_lines
+from ..module_utils._base.records import plain
+from ..plugin_utils._actions.base import Action
+
+
+class ActionModule(Action):
+    def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        """Never fails the host: the plan reports what is wrong with all hosts together."""
+        from ..plugin_utils._actions.hosts import survey_request
+        from ..plugin_utils._plan.settings import is_relevant, parse
+
+        given = {}
+        for name in sorted(filter(is_relevant, variables)):
+            try:
+                given[name] = plain(self._templar.template(variables[name]))
+            except AnsibleError as error:
+                return {"problem": f"{name} cannot be worked out: {error.message}", "remedy": "Correct its template."}
+        settings = parse(given)
+        if settings.base.surveys:
+            return {"settings": given}
+        try:
+            result = self._execute_module(module_args=survey_request(settings), task_vars=variables)
+        except AnsibleConnectionFailure as error:
+            self._display.warning(f"{variables['inventory_hostname']}: {error.message}")
+            return {"settings": given}
+        if result.get("failed"):
+            said = result.get("module_stderr") or result.get("module_stdout") or result.get("msg", "")
+            return {
+                "settings": given,
+                "problem": f"The survey failed.\n{last_lines(said, 3)}",
+                "remedy": "The node needs Python 3.9 or newer. If it has one, name it in ansible_python_interpreter.",
+            }
+        # The facts hold the interpreter that Ansible discovered, which spares later tasks the search.
+        return {"settings": given, "survey": result["survey"], "ansible_facts": result.get("ansible_facts", {})}

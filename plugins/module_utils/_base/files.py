@@ -1,0 +1,131 @@
+"""Writing beside the destination and renaming into place, so that no reader sees half of anything."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .records import plain
+
+
+def sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def read_text(path: Path) -> str | None:
+    """The file's text, or None if it cannot be read."""
+    try:
+        return path.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return None
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """The file's JSON object, or an empty one if it is missing or damaged."""
+    try:
+        data = json.loads(read_text(path) or "")
+    except ValueError:
+        return {}
+    return data if isinstance(data, dict) else {}
+
+
+def write_text(path: Path, text: str, executable: bool = False) -> bool:
+    """Makes the file hold `text`. Returns whether it had to change."""
+    if read_text(path) == text and not path.is_symlink() and (not executable or os.access(path, os.X_OK)):
+        return False
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as stream:
+        stream.write(text)
+        stream.flush()
+        os.fchmod(stream.fileno(), 0o755 if executable else 0o644)
+        os.fsync(stream.fileno())
+    return True
+
+
+def write_json(path: Path, data: Any) -> bool:
+    return write_text(path, json.dumps(plain(data), indent=2) + "\n")
+
+
+def link_target(path: Path) -> str | None:
+    try:
+        return os.readlink(path)
+    except OSError:
+        return None
+
+
+def link(path: Path, target: str) -> bool:
+    """Points the symbolic link at `target` in one step. Returns whether it had to change."""
+    if link_target(path) == target:
+        return False
+    with replacing(path) as temporary:
+        temporary.symlink_to(target)
+    return True
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A free name beside `path`. The file made there replaces `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def staging(path: Path) -> Iterator[Path]:
+    """An empty folder that becomes `path` if the block succeeds. The caller holds `locked(path)`.
+
+    The name is fixed, so that the next run clears what a killed one left.
+    """
+    partial = path.with_name(f".{path.name}.partial")
+    old = path.with_name(f".{path.name}.old")
+    remove(partial)
+    remove(old)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        if path.exists():
+            path.rename(old)
+        partial.rename(path)
+        remove(old)
+    finally:
+        remove(partial)
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Waits until no other process works on `path`.
+
+    POSIX record locks work across NFS clients, and end with their holder, so none goes stale.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.with_name(f".{path.name}.lock").open("a") as stream:
+        fcntl.lockf(stream, fcntl.LOCK_EX)
+        yield
+
+
+def remove(path: Path) -> None:
+    """Deletes a file or a folder, read-only subfolders included. Links are removed, never followed."""
+    if path.is_symlink() or path.is_file():
+        path.unlink()
+    elif path.exists():
+        path.chmod(stat.S_IRWXU)
+        for parent, folders, _files in os.walk(path):
+            for folder in (Path(parent, name) for name in folders):
+                if not folder.is_symlink():
+                    folder.chmod(stat.S_IRWXU)
+        shutil.rmtree(path)

@@ -1,0 +1,71 @@
+"""Where everything lives under the prefix. This layout is a stored format: see docs/architecture.md."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import Failure
+from .files import read_json, write_json
+
+FORMAT = 1
+
+
+def default_prefix(root: bool, home: str) -> str:
+    return "/opt/tensorflow" if root else f"{home}/.local/opt/tensorflow"
+
+
+def default_build_dir(user: str) -> str:
+    """Home folders are often on NFS and /tmp is often small. Bazel copes with neither."""
+    return f"/var/tmp/tensorsmith-{user}"
+
+
+def expand(path: str, home: str) -> str:
+    return os.path.normpath(home + path[1:] if path == "~" or path.startswith("~/") else path)
+
+
+@dataclass(frozen=True)
+class Prefix:
+    root: Path
+
+    @property
+    def marker(self) -> Path:
+        return self.root / "tensorsmith.json"
+
+    @property
+    def tools(self) -> Path:
+        return self.root / "tools"
+
+    @property
+    def cache(self) -> Path:
+        return self.root / "cache"
+
+    @property
+    def store(self) -> Path:
+        return self.root / "wheels"
+
+    def release(self, name: str) -> Path:
+        return self.root / "releases" / name
+
+    def verification(self, release: str) -> Path:
+        return self.root / "state" / release / "verification.json"
+
+    def live(self, node_class: str) -> Path:
+        """The folder of links, one a variant, to the releases that are live on a class."""
+        return self.root / "live" / node_class
+
+    def node(self, hostname: str) -> Path:
+        return self.root / "nodes" / hostname
+
+    def claim(self) -> None:
+        """Marks the folder as ours before the first thing is put in it."""
+        found = read_json(self.marker).get("format")
+        if found is None:
+            write_json(self.marker, {"format": FORMAT})
+        elif found != FORMAT:
+            raise newer_format(str(self.root), found)
+
+
+def newer_format(what: str, found: object) -> Failure:
+    return Failure(f"{what} has format {found}, which a newer Tensorsmith wrote.", "Upgrade Tensorsmith.")

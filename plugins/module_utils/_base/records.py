@@ -1,0 +1,63 @@
+"""Frozen dataclasses to and from the plain data that Ansible and JSON carry."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import hashlib
+import json
+import typing
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def plain(value: Any) -> Any:
+    """`value` as dictionaries, lists and scalars."""
+    if dataclasses.is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [plain(item) for item in value]
+    return value
+
+
+def load(kind: type[T], data: Mapping[str, Any]) -> T:
+    """The dataclass that `data` describes. Unknown keys are ignored, and null means the field's default.
+
+    Raises TypeError, naming the field, for data of another shape.
+    """
+    if not isinstance(data, Mapping):
+        raise TypeError(f"{kind.__name__} must be a mapping")
+    present = ((name, hint) for name, hint in _hints(kind) if data.get(name) is not None)  # type: ignore[arg-type]
+    return kind(**{name: _convert(name, hint, data[name]) for name, hint in present})
+
+
+def fingerprint(value: Any, length: int = 16) -> str:
+    """A digest of `value` that is the same on every machine."""
+    return hashlib.sha256(json.dumps(plain(value), sort_keys=True).encode()).hexdigest()[:length]
+
+
+@functools.cache
+def _hints(kind: type) -> tuple[tuple[str, Any], ...]:
+    # `X | None` cannot be evaluated by Python 3.9, so the annotation is cut down to X first.
+    annotations = {field.name: str(field.type).removesuffix(" | None") for field in dataclasses.fields(kind)}
+    holder = type(kind.__name__, (), {"__annotations__": annotations, "__module__": kind.__module__})
+    return tuple(typing.get_type_hints(holder).items())
+
+
+def _convert(name: str, hint: Any, value: Any) -> Any:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if dataclasses.is_dataclass(hint):
+        return load(hint, value)  # type: ignore[arg-type]
+    if origin is tuple and isinstance(value, (list, tuple)):
+        return tuple(_convert(name, arguments[0], item) for item in value)
+    if origin is dict and isinstance(value, Mapping):
+        return {str(key): _convert(name, arguments[1], item) for key, item in value.items()}
+    if hint is Any:
+        return plain(value)
+    if origin is None and isinstance(value, hint):
+        return hint(value)
+    raise TypeError(f"{name} cannot be {value!r}")

@@ -1,0 +1,54 @@
+"""What shapes a wheel, and the build key that stands for it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+
+from .._base.records import fingerprint
+from .._base.versions import series
+from .._provision.compilers import Compiler
+from .._provision.distributions import System
+
+PACKAGES = ("tensorflow", "tflite_runtime")
+# Bazel flags that change how a build is run or shown, and not what it makes.
+_NEUTRAL = re.compile(
+    r"--(no)?(jobs|disk_cache|repository_cache|distdir|(experimental_)?repository_disable_download|remote_\w+|bes_\w+"
+    r"|local_\w*resources|verbose_failures|subcommands|keep_going|show_\w+|color|curses|profile|explain|announce_rc"
+    r"|experimental_disk_cache_gc_\w+|build_event_\w+)(=.*)?"
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    package: str = "tensorflow"
+    cpu_flags: tuple[str, ...] = ()
+    compiler_flags: tuple[str, ...] = ()
+    libcxx: bool = False
+    xla: bool = True
+    system_libs: tuple[str, ...] = ()
+    bazel_flags: tuple[str, ...] = ()
+
+
+def build_key(
+    source: str,
+    options: Options,
+    compiler: Compiler | None,
+    python: str,
+    modules: tuple[str, ...],
+    architecture: str,
+    system: System,
+) -> str:
+    """Hashes all that shapes the wheel and nothing else: no host name, job count or path.
+
+    `source` covers the patches and repository overrides, and `modules` are the site's, with their versions.
+    """
+    shaping = replace(
+        options,
+        system_libs=tuple(sorted(set(options.system_libs))),
+        bazel_flags=tuple(flag for flag in options.bazel_flags if not _NEUTRAL.fullmatch(flag)),
+    )
+    # Options at their defaults are left out, so that a new option does not make every stored wheel a stranger.
+    chosen = {name: value for name, value in vars(shaping).items() if value != getattr(Options, name)}
+    identity = compiler.identity if compiler and compiler.origin != "hermetic" else "hermetic"
+    return fingerprint([source, chosen, identity, series(python), modules, architecture, system.name, system.glibc])

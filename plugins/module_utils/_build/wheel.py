@@ -1,0 +1,51 @@
+"""The packaging step: from what Bazel built to a wheel."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._base.errors import Failure
+from .._base.files import remove
+from .._base.versions import series
+from .._source.tree import LITE_PACKAGE, LITE_SCRIPT, PIP_PACKAGE
+from .log import BuildLog
+from .workspace import Workspace
+
+
+def packaging_command(workspace: Workspace) -> list[str]:
+    """Empty where Bazel's target is the wheel itself."""
+    if workspace.request.options.package == "tflite_runtime":
+        return ["bash", LITE_SCRIPT]
+    if workspace.tree.wheel_target:
+        return []
+    return [f"bazel-bin/{PIP_PACKAGE}/build_pip_package", str(workspace.work / "dist")]
+
+
+def package(workspace: Workspace, bazel_command: Sequence[str], log: BuildLog) -> Path:
+    lite = workspace.request.options.package == "tflite_runtime"
+    if lite:
+        folder = workspace.root / LITE_PACKAGE / "gen"
+    else:
+        folder = workspace.root / "bazel-bin" / PIP_PACKAGE / "wheel_house"
+        folder = folder if workspace.tree.wheel_target else workspace.work / "dist"
+    if command := packaging_command(workspace):
+        remove(folder)
+        # The script for tflite_runtime calls Bazel with flags of its own, which would throw the compile away.
+        # The `bazel` that it finds repeats our command instead, which has nothing left to do.
+        replay = [f"cd {shlex.quote(str(workspace.root))}", f"exec {shlex.join(bazel_command)}"]
+        try:
+            log.run("Packaging", command, workspace.with_bazel_as("package", replay), workspace.root)
+        finally:
+            remove(workspace.work / "package")  # the command may hold a cache's credentials
+    tag = "cp" + series(workspace.python_version).replace(".", "")
+    wheels = sorted(folder.glob("**/dist/*.whl" if lite else "*.whl"), key=lambda wheel: wheel.stat().st_mtime)
+    for wheel in reversed(wheels):
+        if f"-{tag}-" in wheel.name:
+            return wheel
+    raise Failure(
+        f"The build made no wheel for Python {series(workspace.python_version)} in {folder}"
+        f" (found: {', '.join(wheel.name for wheel in wheels) or 'none'}).",
+        f"See {log.path}, and look for a flag that sets the Python version or the wheel's name.",
+    )

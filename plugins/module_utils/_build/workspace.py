@@ -1,0 +1,111 @@
+"""A source tree with its tools: what configure and the build both start from."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from .._base.errors import Failure
+from .._base.files import write_text
+from .._base.process import SYSTEM_PATH, clean_environment
+from .._base.versions import series
+from .._provision import bazels, compilers, pythons
+from .._provision.compilers import Compiler
+from .._provision.site_modules import added_path, load_modules
+from .._source.tree import Tree, read_folder
+from .options import Options
+
+
+@dataclass(frozen=True)
+class Request:
+    source: str
+    bazel: str
+    python: str
+    options: Options = field(default_factory=Options)
+    compiler: str = ""  # a path; none for the tree's hermetic compiler, or else `gcc`
+    work_dir: str = ""
+    path: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()
+
+    @property
+    def ready(self) -> bool:
+        """False in check mode on a node where the earlier steps have not really been done."""
+        return all(os.path.exists(path) for path in (self.source, self.bazel, self.python, self.compiler or "/"))
+
+
+@dataclass(frozen=True)
+class Workspace:
+    request: Request
+    tree: Tree
+    bazel_version: str
+    python_version: str
+    compiler: Compiler | None
+    module_variables: dict[str, str]
+
+    @property
+    def root(self) -> Path:
+        return Path(self.request.source)
+
+    @property
+    def work(self) -> Path:
+        return Path(self.request.work_dir or f"{self.root}.work")
+
+    @property
+    def environment(self) -> dict[str, str]:
+        own = [os.path.dirname(self.request.python), os.path.dirname(self.compiler.path) if self.compiler else ""]
+        folders = [*own, *self.request.path, *added_path(self.module_variables)]
+        system = SYSTEM_PATH.split(":")
+        # A module's Python packages would shadow those of the build environment.
+        variables = {name: value for name, value in self.module_variables.items() if not name.startswith("PYTHON")}
+        return {
+            **clean_environment(),
+            **variables,
+            **({"CC": self.compiler.path} if self.compiler else {}),
+            "PATH": ":".join(dict.fromkeys([*(each for each in folders if each and each not in system), *system])),
+            "TMPDIR": str(self.work / "tmp"),
+        }
+
+    @property
+    def bazel(self) -> list[str]:
+        """Bazel with its start-up options. Its output stays off NFS homes, and the user's own .bazelrc stays out."""
+        return [self.request.bazel, f"--output_user_root={self.work / 'bazel'}", "--nohome_rc", "--max_idle_secs=60"]
+
+    def with_bazel_as(self, name: str, script: Sequence[str]) -> dict[str, str]:
+        """The environment for one of the tree's own scripts, in which `bazel` runs these lines."""
+        folder = self.work / name
+        (self.work / "tmp").mkdir(parents=True, exist_ok=True)
+        path = f"export PATH={shlex.quote(self.environment['PATH'])}"  # a changed PATH would recompile everything
+        write_text(folder / "bazel", "\n".join(["#!/bin/sh", path, *script, ""]), executable=True)
+        return {**self.environment, "PATH": f"{folder}:{self.environment['PATH']}"}
+
+
+def open_workspace(request: Request) -> Workspace:
+    """Looks at the tree and each tool, and refuses a set that cannot work together."""
+    tree, variables = read_folder(Path(request.source)), load_modules(request.modules)
+    bazel, python = bazels.probe(request.bazel), pythons.probe(request.python, variables)
+    if bazel is None:
+        raise Failure(f"{request.bazel} is not a Bazel binary.", "Name the one that the bazel role returns.")
+    if bazel.version not in tree.bazel:
+        raise Failure(
+            f"TensorFlow {tree.version} cannot be built with Bazel {bazel.version}: it needs {tree.bazel}.",
+            f"Use Bazel {tree.bazel_tested}.",
+        )
+    if python is None:
+        raise Failure(f"{request.python} is not a working CPython 3.", "Name the one that the python_env role returns.")
+    if tree.pythons and series(python.version) not in tree.pythons:
+        raise Failure(
+            f"This TensorFlow {tree.version} tree cannot be built for Python {series(python.version)}.",
+            f"Use one of {', '.join(tree.pythons)}.",
+        )
+    if request.options.package == "tflite_runtime" and not tree.lite:
+        raise Failure(f"TensorFlow {tree.version} cannot package tflite_runtime with Bazel.", "Use a newer release.")
+    path = request.compiler or ("" if tree.hermetic_cc else "/usr/bin/gcc")
+    compiler = compilers.probe(path, variables) if path else None
+    if path and compiler is None:
+        raise Failure(f"{path} cannot compile C++.", "Name the compiler that the toolchain role returns.")
+    if compiler and Path(compiler.path).parent.with_name(".complete").exists():
+        compiler = replace(compiler, origin="conda-forge")
+    return Workspace(replace(request, bazel=bazel.path), tree, bazel.version, python.version, compiler, variables)

@@ -1,0 +1,85 @@
+"""Joins node logic to Ansible. The only file in module_utils that imports it."""
+
+from __future__ import annotations
+
+import errno
+import os
+import platform
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ._base.context import Context, Missing, Outcome
+from ._base.errors import Failure
+from ._base.layout import Prefix
+from ._base.process import redact
+from ._base.records import plain
+from ._provision.installers import Installers
+
+Spec = dict[str, dict[str, Any]]
+
+TEXT: dict[str, Any] = {"type": "str", "default": ""}
+REQUIRED_TEXT: dict[str, Any] = {"type": "str", "required": True}
+STRINGS: dict[str, Any] = {"type": "list", "elements": "str", "default": []}
+SWITCH: dict[str, Any] = {"type": "bool", "default": False}
+PACKAGE: dict[str, Any] = {"type": "str", "choices": ["tensorflow", "tflite_runtime"], "default": "tensorflow"}
+UPLOADS: Spec = {"uploads": {"type": "dict", "default": {}}}
+PROVIDERS: Spec = {
+    "prefix": {"type": "path", "required": True},
+    "conda_channel": {"type": "str", "default": "conda-forge"},
+    **UPLOADS,
+}
+WORKSPACE: Spec = {
+    "source": {"type": "path", "required": True},
+    "bazel": {"type": "path", "required": True},
+    "python": {"type": "path", "required": True},
+    "compiler": TEXT,
+    "work_dir": {"type": "path", "default": ""},
+    "path": STRINGS,
+    "modules": STRINGS,
+    "options": {
+        "type": "dict",
+        "default": {},
+        "options": {
+            "package": PACKAGE,
+            "cpu_flags": STRINGS,
+            "compiler_flags": STRINGS,
+            "libcxx": SWITCH,
+            "xla": {"type": "bool", "default": True},
+            "system_libs": STRINGS,
+            "bazel_flags": STRINGS,
+        },
+    },
+}
+_REMEDIES = {
+    errno.ENOSPC: "Free some space there, and run again.",
+    errno.EDQUOT: "Free some of the quota there, and run again.",
+    errno.EACCES: "Choose a folder that this user may write to, or run with --become.",
+    errno.EROFS: "Choose a folder on a writable filesystem.",
+}
+
+
+def installers(params: Mapping[str, Any], context: Context) -> Installers:
+    return Installers(Prefix(Path(params["prefix"])), context, params["conda_channel"])
+
+
+def execute(spec: Spec, work: Callable[[Mapping[str, Any], Context], Outcome]) -> None:
+    """Parses the module's arguments, does the work, and reports."""
+    module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
+    os.umask(0o022)  # releases are for every user, whatever the admin's own umask
+    try:
+        outcome = work(module.params, Context(module.check_mode, module.params.get("uploads") or {}))
+    except Missing as missing:
+        module.exit_json(missing_upload=missing.name, architecture=platform.machine())
+    except Failure as failure:
+        module.fail_json(msg=redact(str(failure)), exception=None)
+    except OSError as error:
+        if error.errno not in _REMEDIES:
+            raise
+        module.fail_json(msg=f"{error}.\n{_REMEDIES[error.errno]}", exception=None)
+    for warning in outcome.warnings:
+        module.warn(warning)
+    diff = {"diff": {"before": outcome.before, "after": outcome.after}} if outcome.before != outcome.after else {}
+    module.exit_json(changed=outcome.changed, **diff, **plain(outcome.values))

@@ -1,0 +1,150 @@
+"""Installs a wheel into a new release. Nothing here makes it live."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import re
+import shlex
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._base.archives import unpack
+from .._base.context import Outcome
+from .._base.download import check_digest, download, file_name, is_url
+from .._base.errors import Failure
+from .._base.files import locked, remove, replacing, sha256, staging, write_json, write_text
+from .._base.process import attempt, clean_environment, redact
+from .._base.records import plain
+from .._build.store import Build, intact_build
+from .._provision import packages, python_env
+from .._provision.installers import Installers
+from .._provision.site_modules import load_modules
+from .._survey.machine import operating_system
+from . import startup
+from .release import ENVIRONMENT, MANIFEST, Spec, is_whole, python_of, site_packages
+
+HOOK = "_tensorsmith_startup"
+
+
+@dataclass(frozen=True)
+class Request:
+    spec: Spec
+    wheel: str = ""  # a URL, or a path on the controller
+    system_packages: tuple[str, ...] = ()
+
+
+def install(request: Request, installers: Installers) -> Outcome:
+    spec, prefix, system = request.spec, installers.prefix, operating_system()
+    release = prefix.release(spec.name)
+    values = {"release": spec.name, "path": str(release)}
+    lacking, needed = packages.absent(system, request.system_packages), not is_whole(release)
+    after = "".join(f"{line}\n" for line in [*lacking, *([str(release)] if needed else [])])
+    if not installers.context.check_mode:
+        if needed:
+            installers.program("uv")
+            wheel, build = _wheel(request, installers)
+        packages.install(system, lacking)
+        if needed:
+            with locked(release):
+                if not is_whole(release):
+                    remove(prefix.verification(spec.name))
+                    with staging(release) as partial:
+                        _fill(partial, request, wheel, build, installers)
+    return Outcome(needed or bool(lacking), values, after=after)
+
+
+def _wheel(request: Request, installers: Installers) -> tuple[Path | None, Build | None]:
+    spec, prefix = request.spec, installers.prefix
+    if spec.build_key:
+        entry = prefix.store / spec.build_key
+        build = intact_build(entry) or _receive(entry, installers.context.upload("build"))
+        return entry / build.wheel, build
+    if not request.wheel:
+        return None, None
+    if not spec.wheel_sha256:
+        raise Failure(redact(f"{request.wheel} comes with no digest to check it against."), "Give its SHA-256.")
+    wheel = prefix.cache / "wheels" / spec.wheel_sha256 / file_name(request.wheel)
+    if is_url(request.wheel):
+        download(request.wheel, wheel, spec.wheel_sha256)
+    elif not (wheel.is_file() and sha256(wheel) == spec.wheel_sha256):
+        with replacing(wheel) as temporary:
+            shutil.copyfile(installers.context.upload("wheel"), temporary)
+            check_digest(temporary, spec.wheel_sha256, request.wheel)
+    return wheel, None
+
+
+def _receive(entry: Path, archive: Path) -> Build:
+    """Adds a build that another node made to this node's store."""
+    with locked(entry), staging(entry) as partial:
+        unpack(archive, partial, f"The build {entry.name}")
+        build = intact_build(partial)
+        if build is None or build.key != entry.name:
+            raise Failure(
+                f"The controller's copy of build {entry.name} does not match its digests.",
+                f"Delete wheels/{entry.name} in the report folder, and run again.",
+            )
+    return build
+
+
+def _fill(release: Path, request: Request, wheel: Path | None, build: Build | None, installers: Installers) -> None:
+    spec = request.spec
+    variables = {name: value for name, value in load_modules(spec.modules).items() if not name.startswith("PYTHON")}
+    interpreter = python_env.interpreter_for(python_env.Request(spec.python), installers, variables, False)[0].path
+    requirements = [str(wheel) if wheel else f"{spec.package}=={spec.version}", *spec.pip_packages]
+    # Users cannot write to the release, so without this every import would compile its sources again.
+    options = ["--compile-bytecode"]
+    python_env.make_venv(installers, release / "env", interpreter, requirements, spec.constraints, variables, options)
+
+    hook = site_packages(release) / f"{HOOK}.py"
+    write_text(hook, inspect.getsource(startup))
+    write_text(hook.with_suffix(".pth"), f"import {HOOK}; {HOOK}.set_threads()\n")
+    attempt([python_of(release), "-m", "py_compile", hook], {**clean_environment(), **variables})
+    if build and wheel:
+        _copy_runtime(build, wheel.parent, release / "runtime")
+
+    folders = [folder for folder in variables.get("LD_LIBRARY_PATH", "").split(":") if folder]
+    write_text(release / ENVIRONMENT, _environment_script((release / "runtime").is_dir(), folders))
+    listing = installers.uv(
+        ["pip", "list", "--format=json", "--python", python_of(release)],
+        "Cannot list the packages.",
+        "Run again.",
+        variables,
+    )
+    manifest = {
+        "format": 1,
+        "name": spec.name,
+        "created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        "origin": spec.origin,
+        **plain(spec),
+        "pip_packages": [redact(line) for line in spec.pip_packages],
+        "interpreter": interpreter,
+        "library_path": folders,
+        "packages": {package["name"]: package["version"] for package in json.loads(listing)},
+        "build": build,
+    }
+    write_json(release / MANIFEST, manifest)
+
+
+def _environment_script(own_runtime: bool, folders: list[str]) -> str:
+    """What the launcher reads before it starts the release's Python. It has set `release`."""
+    words = [*(['"$release/runtime"'] if own_runtime else []), *map(shlex.quote, folders)]
+    return f'export LD_LIBRARY_PATH={":".join(words)}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"\n' if words else ""
+
+
+def _copy_runtime(build: Build, entry: Path, dest: Path) -> None:
+    """The compiler's libraries, less GCC's if the node's own are as new: older ones would break other packages."""
+    libraries = [entry / name for name in build.files if name.startswith("runtime/")]
+    bundled = next((path for path in libraries if path.name == "libstdc++.so.6"), None)
+    system = re.search(r"libstdc\+\+\.so\.6 \(libc6,.*=> (\S+)", attempt(["/sbin/ldconfig", "-p"]).stdout)
+    if bundled and system and _abi_level(Path(system.group(1))) >= _abi_level(bundled):
+        libraries = [path for path in libraries if not path.name.startswith(("libstdc++", "libgcc_s"))]
+    for path in libraries:
+        dest.mkdir(exist_ok=True)
+        shutil.copyfile(path, dest / path.name)
+
+
+def _abi_level(libstdcxx: Path) -> int:
+    return max(map(int, re.findall(rb"GLIBCXX_3\.4\.(\d+)\0", libstdcxx.read_bytes())), default=0)

@@ -1,0 +1,73 @@
+"""Which instruction sets a binary's ordinary code uses, found by decoding it.
+
+Every TensorFlow binary holds AVX2 and AVX-512 kernels that are picked at run time (oneDNN, XNNPACK, ruy), so finding
+such instructions somewhere proves nothing. Only the functions of TensorFlow and Eigen themselves are decoded: what
+those use, the compiler was told to use, and the binary cannot run without.
+"""
+
+from __future__ import annotations
+
+import collections
+import mmap
+import re
+import struct
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from .elf import functions
+
+_ORDINARY = re.compile(rb"_ZNK?(?:5Eigen|6tflite|10tensorflow)(?![^\0]*(?i:avx|sse4|ssse|3ruy|xnn|dnnl|crc32))")
+# /proc/cpuinfo's name -> iced-x86's. BMI1 is left out: compilers emit its tzcnt for every CPU, which runs it as bsf.
+X86_SETS = {
+    **{
+        name: name.upper()
+        for name in ("ssse3", "sse4_1", "sse4_2", "sse4a", "avx", "avx2", "fma", "fma4", "xop", "f16c")
+    },
+    **{name: name.upper() for name in ("bmi2", "avx_vnni", "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512cd")},
+    **{name: name.upper() for name in ("avx512_vnni", "avx512_bf16", "avx512_fp16", "avx512_vbmi2")},
+    "avx512vbmi": "AVX512_VBMI",
+}
+# /proc/cpuinfo's name -> the mask and value of its instruction words.
+ARM_SETS = {"sve": (0x1E000000, 0x04000000), "atomics": (0x3F200C00, 0x38200000), "asimddp": (0x9FE0FC00, 0x0E809400)}
+# Those that any build for a CPU that has them is sure to contain. A compiler may well pass over SVE.
+TELLTALE = ("avx", "avx2", "fma", "avx512f", "atomics")
+SAMPLE_BYTES = 2 << 20
+
+
+def sets_used(libraries: Iterable[Path], architecture: str, sought: Iterable[str] = ()) -> dict[str, int]:
+    """For each instruction set, how many ordinary functions use it; under `functions`, how many were decoded.
+
+    A large library is sampled evenly, and decoding goes on beyond the sample only until all of `sought` are seen.
+    """
+    decode = _x86_decoder() if architecture == "x86_64" else arm_sets
+    counts: collections.Counter[str] = collections.Counter(functions=0)
+    for library in libraries:
+        with library.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as image:
+            found = sorted(set(functions(image, _ORDINARY)))
+            stride = sum(size for _offset, size in found) // SAMPLE_BYTES + 1
+            for start in range(stride):
+                for offset, size in found[start::stride]:
+                    counts.update({"functions", *decode(image[offset : offset + size])})
+                if all(counts[name] for name in sought):
+                    break
+    return dict(counts)
+
+
+def arm_sets(code: bytes) -> set[str]:
+    words = {word for (word,) in struct.iter_unpack("<I", code[: len(code) & ~3])}
+    return {name for name, (mask, value) in ARM_SETS.items() if any(word & mask == value for word in words)}
+
+
+def _x86_decoder() -> Callable[[bytes], set[str]]:
+    import iced_x86
+
+    names = {getattr(iced_x86.CpuidFeature, feature): name for name, feature in X86_SETS.items()}
+    known: dict[int, list[str]] = {}
+
+    def decode(code: bytes) -> set[str]:
+        kinds = {instruction.code: instruction for instruction in iced_x86.Decoder(64, code)}
+        for kind in kinds.keys() - known.keys():
+            known[kind] = [names[feature] for feature in kinds[kind].cpuid_features() if feature in names]
+        return {name for kind in kinds for name in known[kind]}
+
+    return decode

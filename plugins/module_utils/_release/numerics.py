@@ -1,0 +1,132 @@
+"""Computes with a release's TensorFlow and compares with NumPy. Prints one line of JSON for each check.
+
+A copy of this file is run by the release's own Python, 3.7 at the oldest, with TensorFlow 1.15 at the oldest.
+The sizes are no multiple of a vector's width, so that the kernels' remainder loops run too.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import sys
+import traceback
+from typing import Any, Callable
+
+MARK = "tensorsmith-check "
+TOLERANCE = 1e-4  # relative to the largest reference value. float32 rounding gives about 1e-6
+
+
+def random(seed: int, *shape: int) -> Any:
+    import numpy
+
+    return numpy.random.RandomState(seed).uniform(-1, 1, shape).astype("float32")
+
+
+def compare(actual: Any, reference: Any) -> str:
+    import numpy
+
+    actual = numpy.asarray(actual, dtype="float64")
+    if actual.shape != reference.shape:
+        raise ArithmeticError(f"the result has shape {actual.shape}, not {reference.shape}")
+    error = float(numpy.abs(actual - reference).max() / numpy.abs(reference).max())
+    if not error <= TOLERANCE:  # written so that NaN fails
+        raise ArithmeticError(f"the result differs from NumPy's by {error:.1e}; {TOLERANCE:.0e} is allowed")
+    return f"within {error:.0e} of NumPy"
+
+
+def convolve(images: Any, filters: Any) -> Any:
+    """NHWC images with HWIO filters, stride 1, no padding, in float64."""
+    height, width = images.shape[1] - filters.shape[0] + 1, images.shape[2] - filters.shape[1] + 1
+    return sum(
+        images[:, y : y + height, x : x + width, :].astype("float64").dot(filters[y, x])
+        for y in range(filters.shape[0])
+        for x in range(filters.shape[1])
+    )
+
+
+def softmax(logits: Any) -> Any:
+    import numpy
+
+    powers = numpy.exp(logits - logits.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+def matmul(tf: Any) -> str:
+    left, right = random(1, 259, 131), random(2, 131, 197)
+    return compare(tf.matmul(left, right), left.astype("float64").dot(right))
+
+
+def convolution(tf: Any) -> str:
+    images, filters = random(3, 2, 19, 23, 5), random(4, 3, 3, 5, 17)
+    return compare(tf.nn.conv2d(images, filters, [1, 1, 1, 1], "VALID"), convolve(images, filters))
+
+
+def training(tf: Any) -> str:
+    """One step of gradient descent on a two-layer classifier, against gradients worked out by formula."""
+    import numpy
+
+    inputs, first, second = random(5, 33, 21), random(6, 21, 19), random(7, 19, 7)
+    labels = numpy.eye(7, dtype="float32")[numpy.arange(33) % 7]
+    weights = [tf.Variable(first), tf.Variable(second)]
+    with tf.GradientTape() as tape:
+        logits = tf.matmul(tf.nn.relu(tf.matmul(inputs, weights[0])), weights[1])
+        loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(labels=labels, logits=logits))
+    for index, gradient in enumerate(tape.gradient(loss, weights)):
+        weights[index].assign_sub(gradient)
+
+    hidden = numpy.maximum(inputs.astype("float64").dot(first), 0)
+    at_logits = (softmax(hidden.dot(second)) - labels) / len(inputs)
+    at_hidden = at_logits.dot(second.T) * (hidden > 0)
+    compare(second - weights[1].numpy(), hidden.T.dot(at_logits))
+    return compare(first - weights[0].numpy(), inputs.T.dot(at_hidden))
+
+
+def inference(runtime: Any) -> str:
+    import numpy
+
+    image, filters, dense = random(8, 1, 13, 11, 5), random(9, 3, 3, 5, 17), random(10, 7, 11 * 9 * 17) / 16
+    model = importlib.import_module("lite_model").classifier(image.shape, filters, dense)
+    interpreter = runtime.Interpreter(model_content=model)
+    interpreter.allocate_tensors()
+    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], image)
+    interpreter.invoke()
+    features = numpy.maximum(convolve(image, filters), 0).reshape(1, -1)
+    return compare(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]), softmax(features.dot(dense.T)))
+
+
+def load(package: str) -> Any:
+    if package == "tflite_runtime":
+        return importlib.import_module("tflite_runtime.interpreter")
+    tf = importlib.import_module("tensorflow")
+    if not tf.__version__.startswith("2"):
+        tf.compat.v1.enable_eager_execution()
+    return tf
+
+
+CHECKS = {"tensorflow": (matmul, convolution, training), "tflite_runtime": (inference,)}
+
+
+def report(name: str, check: Callable[[], str]) -> bool:
+    try:
+        passed, detail = True, check()
+    except Exception as error:
+        passed, detail = False, "".join(traceback.format_exception_only(type(error), error)).strip()[-600:]
+    print("\n" + MARK + json.dumps({"name": name, "passed": passed, "detail": detail}), flush=True)
+    return passed
+
+
+def main(package: str) -> None:
+    loaded = []
+
+    def import_it() -> str:
+        loaded.append(load(package))
+        return f"{package} {sys.modules[package].__version__}"
+
+    if report("import", import_it):
+        for check in CHECKS[package]:
+            report(check.__name__, lambda check=check: check(loaded[0]))  # type: ignore[misc]
+
+
+if __name__ == "__main__":
+    sys.path.extend(sys.argv[2:])
+    main(sys.argv[1])

@@ -1,0 +1,61 @@
+"""A release: one Python environment and its manifest. It never changes once made."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .._base.files import read_json
+from .._base.layout import Prefix
+from .._base.records import fingerprint
+
+MANIFEST = "manifest.json"
+ENVIRONMENT = "environment.sh"
+
+
+@dataclass(frozen=True)
+class Spec:
+    """All that decides a release's content. The wheel comes from `build_key`, else `wheel_sha256`, else the index."""
+
+    package: str
+    version: str
+    python: str  # the interpreter's path, or a version for one that we install
+    node_class: str = "default"
+    build_key: str = ""
+    wheel_sha256: str = ""
+    pip_packages: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()
+
+    @property
+    def origin(self) -> str:
+        return "source" if self.build_key else "wheel" if self.wheel_sha256 else "pypi"
+
+    @property
+    def name(self) -> str:
+        # Empty fields are left out, so that a field added later renames no release.
+        digest = fingerprint({field: value for field, value in vars(self).items() if value}, 10)
+        return f"{self.package}-{self.version}-{self.origin}-{digest}"
+
+
+def python_of(release: Path) -> Path:
+    return release / "env/bin/python"
+
+
+def site_packages(release: Path) -> Path:
+    return next((release / "env/lib").glob("python3*/site-packages"))
+
+
+def library_path(release: Path, manifest: dict[str, Any]) -> str:
+    """Where the release's Python looks for shared libraries before the system's folders."""
+    own = [str(release / "runtime")] if (release / "runtime").is_dir() else []
+    return ":".join([*own, *manifest.get("library_path", [])])
+
+
+def is_whole(release: Path) -> bool:
+    return (release / MANIFEST).is_file() and python_of(release).exists()
+
+
+def is_verified(prefix: Prefix, name: str) -> bool:
+    return is_whole(prefix.release(name)) and read_json(prefix.verification(name)).get("passed") is True

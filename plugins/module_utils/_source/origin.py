@@ -1,0 +1,64 @@
+"""Where a source tree comes from, and what identifies its content."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from .._base.download import is_url
+from .._base.errors import Failure
+from .._base.files import read_json
+from .._base.folders import folder_digest
+from .._base.process import redact, run
+from .._base.records import fingerprint
+from .patches import Patch
+
+UPSTREAM = "https://github.com/tensorflow/tensorflow"
+MARKER = ".tensorsmith-source.json"
+
+
+def is_git(location: str, ref: str) -> bool:
+    return bool(ref) or location.startswith(("git@", "git+", "git://", "ssh://")) or location.endswith(".git")
+
+
+def is_local(location: str, ref: str) -> bool:
+    """Whether it is an archive or a folder on the controller."""
+    return not is_git(location, ref) and not is_url(location)
+
+
+def is_commit(ref: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{40}", ref))
+
+
+def resolve_ref(url: str, ref: str, env: Mapping[str, str]) -> str:
+    """The commit that a branch or tag names now."""
+    if is_commit(ref):
+        return ref
+    ref = ref or "HEAD"
+    # An annotated tag is listed twice; the entry that ends in ^{} is its commit.
+    names = [f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}", f"refs/heads/{ref}", ref]
+    listing = run(
+        ["git", "ls-remote", "--", url.removeprefix("git+"), *names],
+        redact(f"Cannot read the git repository {url}."),
+        "Check the address and your credentials. A full commit id as the ref needs no look-up.",
+        {**env, "GIT_TERMINAL_PROMPT": "0"},
+        timeout=60,
+    )
+    commits = {name: commit for commit, name in (line.split() for line in listing.splitlines())}
+    for name in names:
+        if name in commits:
+            return commits[name]
+    raise Failure(redact(f"{url} has no branch or tag {ref}."), "Name one that it has, or a full commit id.")
+
+
+def source_identity(
+    content: str, fixes: Iterable[str], patches: Iterable[Patch], repositories: Mapping[str, str]
+) -> str:
+    """`content` is the digest or git ref of the unpatched tree; `repositories` maps each override to its digest."""
+    return fingerprint([content, list(fixes), [patch.digest for patch in patches], repositories], 64)
+
+
+def identity_of(root: Path) -> str:
+    """The identity of a tree on this node: as recorded if we prepared it, else a digest of its files."""
+    return str(read_json(root / MARKER).get("identity") or folder_digest(root))

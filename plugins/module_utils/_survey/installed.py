@@ -1,0 +1,52 @@
+"""What we have already put under a prefix."""
+
+from __future__ import annotations
+
+import os
+import socket
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .._base.files import link_target, read_json
+from .._base.layout import FORMAT, Prefix
+from .._build.store import read_build
+from .._provision import bazels
+from .._provision.bazels import Bazel
+from .._provision.compilers import Compiler
+from .._release.activation import DEFAULT, is_serving
+
+
+@dataclass(frozen=True)
+class Installed:
+    format: int = FORMAT
+    wheels: tuple[str, ...] = ()  # build keys
+    compilers: tuple[Compiler, ...] = ()  # those that made them
+    bazels: tuple[Bazel, ...] = ()
+    releases: tuple[str, ...] = ()
+    node_class: str = ""  # as recorded for this node
+    live: dict[str, str] = field(default_factory=dict)  # variant -> release, for those that work from end to end
+    default: str = ""
+
+
+def find_installed(prefix: Prefix) -> Installed:
+    builds = [build for entry in _children(prefix.store) if (build := read_build(entry))]
+    node_class = os.path.basename(link_target(prefix.node(socket.gethostname())) or "")
+    links = _children(prefix.live(node_class)) if node_class else []
+    live = {link.name: os.path.basename(link_target(link) or "") for link in links}
+    return Installed(
+        format=int(read_json(prefix.marker).get("format", FORMAT)),
+        wheels=tuple(build.key for build in builds),
+        compilers=tuple(dict.fromkeys(build.compiler for build in builds if build.compiler)),
+        bazels=tuple(bazels.installed(prefix.tools)),
+        releases=tuple(release.name for release in _children(prefix.release(""))),
+        node_class=node_class,
+        live={variant: release for variant, release in live.items() if is_serving(prefix, release)},
+        default=link_target(prefix.live(node_class) / DEFAULT) or "",
+    )
+
+
+def _children(folder: Path) -> list[Path]:
+    try:
+        return sorted(child for child in folder.iterdir() if not child.name.startswith("."))
+    except OSError:
+        return []

@@ -1,0 +1,72 @@
+"""Raw facts about this machine. The controller draws the conclusions."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._base.files import read_text
+from .._provision.distributions import System
+from .._release.startup import cgroup_limits
+
+_CPU_FIELDS = ("vendor_id", "model name", "flags", "Features", "CPU implementer", "CPU part")
+
+
+@dataclass(frozen=True)
+class Place:
+    """A folder that may not exist yet, judged by the nearest one that does."""
+
+    writable: bool
+    free_mib: int
+    device: int = 0
+    filesystem: str = ""
+    noexec: bool = False
+    foreign: bool = False  # it exists, and another user owns it
+
+
+def operating_system() -> System:
+    text = read_text(Path("/etc/os-release")) or ""
+    fields = dict(re.findall(r"(?m)^(\w+)=[\"']?([^\"'\n]*)", text))
+    try:
+        glibc = (os.confstr("CS_GNU_LIBC_VERSION") or "").removeprefix("glibc ")
+    except (OSError, ValueError):
+        glibc = ""
+    return System(
+        fields.get("ID", "linux"), fields.get("VERSION_ID", ""), glibc, tuple(fields.get("ID_LIKE", "").split())
+    )
+
+
+def cpu_fields(cpuinfo: str) -> dict[str, str]:
+    """What identifies the first processor in the text of /proc/cpuinfo."""
+    pairs = (line.partition(":") for line in cpuinfo.strip().split("\n\n")[0].splitlines())
+    return {name.strip(): value.strip() for name, _colon, value in pairs if name.strip() in _CPU_FIELDS}
+
+
+def this_cpu() -> dict[str, str]:
+    return cpu_fields(read_text(Path("/proc/cpuinfo")) or "")
+
+
+def cpu_flags(fields: dict[str, str]) -> frozenset[str]:
+    return frozenset((fields.get("flags") or fields.get("Features") or "").split())
+
+
+def usable_memory_mib() -> int:
+    limits = [limit[0] for limit in cgroup_limits("memory", "memory.limit_in_bytes", "memory.max")]
+    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *limits]) >> 20
+
+
+def place(path: str) -> Place:
+    nearest = next(folder for folder in (Path(path), *Path(path).parents) if os.path.exists(folder)).resolve()
+    usage, status = os.statvfs(nearest), nearest.stat()
+    mounts = (line.split() for line in (read_text(Path("/proc/self/mounts")) or "").splitlines())
+    filesystems = {mount[1]: mount[2] for mount in mounts}
+    return Place(
+        writable=nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK),
+        free_mib=usage.f_bavail * usage.f_frsize >> 20,
+        device=status.st_dev,
+        filesystem=next((filesystems[str(up)] for up in (nearest, *nearest.parents) if str(up) in filesystems), ""),
+        noexec=bool(usage.f_flag & os.ST_NOEXEC),
+        foreign=os.path.exists(path) and status.st_uid != os.geteuid(),
+    )

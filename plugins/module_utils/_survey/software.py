@@ -1,0 +1,65 @@
+"""The Pythons, compilers and Bazels that a node has, with a given set of site modules loaded."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from .._base.errors import Failure
+from .._base.process import SYSTEM_PATH
+from .._provision import bazels, compilers, pythons
+from .._provision.bazels import Bazel
+from .._provision.compilers import Compiler
+from .._provision.pythons import Python
+from .._provision.site_modules import added_path, load_modules
+
+
+@dataclass(frozen=True)
+class Software:
+    pythons: tuple[Python, ...] = ()
+    compilers: tuple[Compiler, ...] = ()
+    bazels: tuple[Bazel, ...] = ()
+    named: dict[str, str] = field(default_factory=dict)  # a path in the settings -> the real path of what it is
+    from_modules: tuple[str, ...] = ()  # the paths above that a module put on PATH
+    loaded: tuple[str, ...] = ()  # the modules, with their versions and dependencies
+    variables: tuple[str, ...] = ()  # the names that they set
+    problem: str = ""
+    remedy: str = ""
+
+
+def find_software(modules: Sequence[str], paths: Sequence[str], prefix: str) -> Software:
+    """`paths` are programs that the settings name, wherever they are."""
+    try:
+        variables = load_modules(modules)
+    except Failure as failure:
+        return Software(problem=failure.problem, remedy=failure.remedy)
+    added, system = added_path(variables), SYSTEM_PATH.split(":")
+    # The login PATH may hold a Python worth using, but not our own launchers, which `activate` puts there.
+    login = [folder for folder in os.environ.get("PATH", "").split(":") if not folder.startswith(prefix + "/")]
+    python_paths = pythons.candidates([*added, *system, *login])
+    compiler_paths = compilers.candidates([*added, *compilers.system_folders()])
+    named_bazels = {path: bazel for path in paths if (bazel := bazels.probe(path))}
+    others = [path for path in paths if "bazel" not in os.path.basename(path) and path not in named_bazels]
+    with ThreadPoolExecutor(8) as pool:
+        python_probes = {path: pool.submit(pythons.probe, path, variables) for path in [*python_paths, *others]}
+        compiler_probes = {path: pool.submit(compilers.probe, path, variables) for path in [*compiler_paths, *others]}
+    found_pythons = {path: found for path, probe in python_probes.items() if (found := probe.result())}
+    found_compilers = {path: found for path, probe in compiler_probes.items() if (found := probe.result())}
+    real = {
+        **{path: python.path for path, python in found_pythons.items()},
+        **{path: compiler.path for path, compiler in found_compilers.items()},
+        **{path: bazel.path for path, bazel in named_bazels.items()},
+    }
+    return Software(
+        pythons=tuple(dict.fromkeys(found_pythons.values())),
+        compilers=tuple(dict.fromkeys(found_compilers.values())),
+        bazels=tuple(dict.fromkeys([*bazels.find([*added, *system]), *named_bazels.values()])),
+        named={path: real[path] for path in paths if path in real},
+        from_modules=tuple(
+            real[path] for path in pythons.candidates(added) + compilers.candidates(added) if path in real
+        ),
+        loaded=tuple(filter(None, variables.get("LOADEDMODULES", "").split(":"))),
+        variables=tuple(sorted(variables)),
+    )

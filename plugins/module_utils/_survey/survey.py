@@ -1,0 +1,84 @@
+"""One node's survey. It only reads. Saved surveys are a stored format: see docs/architecture.md."""
+
+from __future__ import annotations
+
+import os
+import platform
+import pwd
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .._base.layout import Prefix, default_build_dir, default_prefix, expand
+from .._provision.distributions import System
+from .._provision.packages import absent
+from .._release.startup import usable_cpus
+from .installed import Installed, find_installed
+from .machine import Place, operating_system, place, this_cpu, usable_memory_mib
+from .software import Software, find_software
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Survey:
+    hostname: str
+    user: str
+    root: bool
+    home: str
+    architecture: str
+    cpu: dict[str, str]
+    cpus: int
+    memory_mib: int
+    system: System
+    software: dict[str, Software] = field(default_factory=dict)  # by the modules loaded, joined by spaces
+    places: dict[str, Place] = field(default_factory=dict)
+    installed: dict[str, Installed] = field(default_factory=dict)  # by prefix
+    absent_packages: tuple[str, ...] = ()
+    begun_builds: tuple[str, ...] = ()  # their keys
+    format: int = FORMAT
+
+
+@dataclass(frozen=True)
+class Request:
+    prefix: str = ""
+    build_dir: str = ""
+    programs: tuple[str, ...] = ()
+    module_sets: tuple[tuple[str, ...], ...] = ()
+    packages: tuple[str, ...] = ()
+
+
+def software_key(modules: Sequence[str]) -> str:
+    return " ".join(modules)
+
+
+def survey(request: Request) -> Survey:
+    root, home, system = os.geteuid() == 0, str(Path.home()), operating_system()
+    prefix = expand(request.prefix or default_prefix(root, home), home)
+    build_dir = expand(request.build_dir or default_build_dir(_user()), home)
+    programs = [expand(path, home) for path in request.programs]
+    module_sets = dict.fromkeys([(), *request.module_sets])
+    return Survey(
+        hostname=socket.gethostname(),
+        user=_user(),
+        root=root,
+        home=home,
+        architecture=platform.machine(),
+        cpu=this_cpu(),
+        cpus=usable_cpus(),
+        memory_mib=usable_memory_mib(),
+        system=system,
+        software={software_key(modules): find_software(modules, programs, prefix) for modules in module_sets},
+        places={path: place(path) for path in (prefix, build_dir)},
+        installed={prefix: find_installed(Prefix(Path(prefix)))},
+        absent_packages=tuple(absent(system, request.packages)),
+        begun_builds=tuple(sorted(log.parent.name for log in Path(build_dir).glob("*/build.log"))),
+    )
+
+
+def _user() -> str:
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        return str(os.geteuid())

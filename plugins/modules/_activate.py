@@ -1,0 +1,76 @@
+#!/usr/bin/python
+"""Make a verified release live."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _activate
+short_description: Make a verified release live
+version_added: 0.1.0
+author: The Tensorsmith developers
+description:
+  - Switches one link. Jobs that are running keep the release that they started with.
+  - Private to the collection, and may change. Use the role C(tensorsmith.hpc.tensorflow_runtime).
+options:
+  prefix:
+    description: Where everything goes.
+    type: path
+    required: true
+  release:
+    description: The release's name.
+    type: str
+    required: true
+  variant:
+    description: The name that users choose it by.
+    type: str
+    default: default
+  default:
+    description: Whether it is what users get when they name no variant.
+    type: bool
+    default: false
+  class_flags:
+    description: The CPU flags that a node needs to run it.
+    type: list
+    elements: str
+    default: []
+"""
+
+EXAMPLES = r"""
+- name: Switch to the release
+  tensorsmith.hpc._activate:
+    prefix: /opt/tensorflow
+    release: "{{ installed.release }}"
+"""
+
+RETURN = r"""
+activate:
+  description: The path of the script that users source.
+  returned: success
+  type: str
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..module_utils._base.context import Context, Outcome
+from ..module_utils._base.layout import Prefix
+from ..module_utils._entry import REQUIRED_TEXT, STRINGS, SWITCH, Spec, execute
+from ..module_utils._release.activation import activate
+
+SPEC: Spec = {
+    "prefix": {"type": "path", "required": True},
+    "release": REQUIRED_TEXT,
+    "variant": {"type": "str", "default": "default"},
+    "default": SWITCH,
+    "class_flags": STRINGS,
+}
+
+
+def work(params: Mapping[str, Any], context: Context) -> Outcome:
+    prefix = Prefix(Path(params["prefix"]))
+    return activate(prefix, params["release"], params["variant"], params["default"], params["class_flags"], context)
+
+
+if __name__ == "__main__":
+    execute(SPEC, work)

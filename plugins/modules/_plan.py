@@ -1,0 +1,37 @@
+#!/usr/bin/python
+"""Plan for all hosts of the play."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _plan
+short_description: Plan for all hosts of the play
+version_added: 0.1.0
+author: The Tensorsmith developers
+description:
+  - Runs on the controller, once, after the survey. Shows the plan, writes the reports, and fails if there are
+    problems.
+  - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.plan).
+options:
+  acting:
+    description: Whether the plan is going to be carried out.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Plan
+  tensorsmith.hpc._plan:
+  run_once: true
+"""
+
+RETURN = r"""
+plan:
+  description: The content of plan.json.
+  returned: success
+  type: dict
+work:
+  description: For each host, the roles' arguments for what is still to be done.
+  returned: success
+  type: dict
+"""

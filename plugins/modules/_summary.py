@@ -1,0 +1,30 @@
+#!/usr/bin/python
+"""Show what is where, and how to use it."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _summary
+short_description: Show what is where, and how to use it
+version_added: 0.1.0
+author: The Tensorsmith developers
+description:
+  - Runs on the controller, once, at the end.
+  - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.site).
+options:
+  plan:
+    description: The content of plan.json.
+    type: dict
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Summarise
+  tensorsmith.hpc._summary:
+    plan: "{{ planned.plan }}"
+  run_once: true
+"""
+
+RETURN = r"""
+# Nothing is returned.
+"""

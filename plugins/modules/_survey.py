@@ -1,0 +1,75 @@
+#!/usr/bin/python
+"""Survey a node."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _survey
+short_description: Survey a node
+version_added: 0.1.0
+author: The Tensorsmith developers
+description:
+  - Reads the CPU, memory, disks, system, Pythons, compilers and what is under the prefix. It changes nothing.
+  - The action plugin fills in the options from the host's settings.
+  - Private to the collection, and may change. Use the role C(tensorsmith.hpc.survey).
+options:
+  prefix:
+    description: The prefix to look at. If empty, the default.
+    type: str
+    default: ""
+  build_dir:
+    description: The build folder to look at. If empty, the default.
+    type: str
+    default: ""
+  programs:
+    description: Paths of Pythons, compilers and Bazels to look at.
+    type: list
+    elements: str
+    default: []
+  module_sets:
+    description: Lists of site modules to try loading.
+    type: list
+    elements: list
+    default: []
+  packages:
+    description: The distribution's packages to look for.
+    type: list
+    elements: str
+    default: []
+"""
+
+EXAMPLES = r"""
+- name: Survey the node
+  tensorsmith.hpc._survey:
+"""
+
+RETURN = r"""
+survey:
+  description: The facts.
+  returned: when the node was reached
+  type: dict
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..module_utils._base.context import Context, Outcome
+from ..module_utils._base.records import load
+from ..module_utils._entry import STRINGS, TEXT, Spec, execute
+from ..module_utils._survey.survey import Request, survey
+
+SPEC: Spec = {
+    "prefix": TEXT,
+    "build_dir": TEXT,
+    "programs": STRINGS,
+    "module_sets": {"type": "list", "elements": "list", "default": []},
+    "packages": STRINGS,
+}
+
+
+def work(params: Mapping[str, Any], context: Context) -> Outcome:
+    return Outcome(False, {"survey": survey(load(Request, params))})
+
+
+if __name__ == "__main__":
+    execute(SPEC, work)

@@ -1,0 +1,79 @@
+"""From what the survey step registered for each host to the planner's input."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.files import read_json
+from ...module_utils._base.layout import newer_format
+from ...module_utils._base.records import load
+from ...module_utils._survey.survey import FORMAT, Survey
+from .._plan.model import Host
+from .._plan.settings import Parsed, parse
+
+
+def survey_request(settings: Parsed) -> dict[str, Any]:
+    """The survey module's arguments: the places and programs that these settings make it worth looking at."""
+    variants = settings.variants.values()
+    named = (value for each in variants for value in (each.python, each.compiler, each.bazel))
+    return {
+        "prefix": settings.base.prefix,
+        "build_dir": settings.base.build_dir,
+        "programs": sorted({value for value in named if value.startswith(("/", "~"))}),
+        "module_sets": [list(modules) for modules in dict.fromkeys(each.modules for each in variants) if modules],
+        "packages": sorted({name for each in variants for name in each.system_packages}),
+    }
+
+
+def survey_file(folder: str, host: str) -> Path:
+    return Path(folder, host.replace("/", "_") + ".json")
+
+
+def read_survey(folder: str, host: str) -> Survey:
+    path = survey_file(folder, host)
+    data = read_json(path)
+    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise newer_format(str(path), data["format"])
+    try:
+        return load(Survey, data)
+    except TypeError:
+        raise Failure(
+            f"{folder} has no readable survey of this host.",
+            "Run playbooks/plan.yml against it once, and copy surveys/HOST.json from the report folder.",
+        ) from None
+
+
+def hosts_from(
+    results: Mapping[str, Mapping[str, Any]], targets: Collection[str] | None, builders: Collection[str], acting: bool
+) -> list[Host]:
+    """`targets` is None where the inventory has no group `tensorflow`. `acting` says that the plan will be carried out."""
+    parsed: dict[str, Parsed] = {}  # most hosts have the same settings
+    hosts = []
+    for name, result in results.items():
+        text = json.dumps(result.get("settings", {}), default=str)
+        if text not in parsed:
+            parsed[text] = parse(json.loads(text))
+        survey, failure = None, None
+        try:
+            survey = _survey(name, result, parsed[text], acting)
+        except Failure as error:
+            failure = error
+        hosts.append(Host(name, parsed[text], survey, failure, targets is None or name in targets, name in builders))
+    return hosts
+
+
+def _survey(name: str, result: Mapping[str, Any], settings: Parsed, acting: bool) -> Survey | None:
+    if result.get("problem"):
+        raise Failure(result["problem"], result["remedy"])
+    if settings.base.surveys and acting:
+        raise Failure(
+            "tensorflow_surveys is set, and a saved survey may be out of date.",
+            "Use it with playbooks/plan.yml only. Leave it unset for a run that changes nodes.",
+        )
+    if settings.base.surveys:
+        return read_survey(settings.base.surveys, name)
+    return load(Survey, result["survey"]) if result.get("survey") else None

@@ -1,0 +1,57 @@
+"""Runs a module, and sends it each file from the controller that it turns out to need."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._base.errors import Failure
+from . import programs
+from .base import Action
+
+
+class SupplyingAction(Action):
+    """Supplies uv and micromamba. Subclasses add what their own module may ask for."""
+
+    def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        prepared = self.prepare(dict(arguments))
+        uploads: dict[str, str] = {}
+        while True:
+            result: dict[str, Any] = self._execute_module(
+                module_args={**prepared, "uploads": uploads}, task_vars=variables
+            )
+            name = result.get("missing_upload")
+            if name is None:
+                return result
+            with tempfile.TemporaryDirectory() as scratch:
+                # What is sent follows from the task's arguments. The node only says which of them it wants.
+                local = None if name in uploads else self._find(name, result["architecture"], arguments, Path(scratch))
+                if local is None:
+                    raise Failure(
+                        f"The node asked for {name}, which the controller cannot supply.", "Report this as a bug."
+                    )
+                uploads[name] = self._send(local, f"upload-{len(uploads)}")
+
+    def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The module's arguments, from the task's."""
+        return arguments
+
+    def supply(self, name: str, arguments: dict[str, Any], scratch: Path) -> Path | None:
+        """The file that the module asked for by name."""
+        return None
+
+    def _find(self, name: str, architecture: str, arguments: dict[str, Any], scratch: Path) -> Path | None:
+        if name == "uv":
+            return programs.uv_for(architecture)
+        if name == "micromamba":
+            return programs.micromamba_for(architecture, arguments.get("conda_channel") or "conda-forge")
+        return self.supply(name, arguments, scratch)
+
+    def _send(self, local: Path, name: str) -> str:
+        folder = self._connection._shell.tmpdir or self._make_tmp_path()
+        remote: str = self._connection._shell.join_path(folder, name)
+        self._transfer_file(os.path.realpath(local), remote)
+        self._fixup_perms2((folder, remote), execute=False)
+        return remote

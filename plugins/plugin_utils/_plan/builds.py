@@ -1,0 +1,165 @@
+"""Groups the nodes' wishes into builds, and works out how and where each source build is made."""
+
+from __future__ import annotations
+
+import dataclasses
+import difflib
+from collections.abc import Iterable, Sequence
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.records import fingerprint
+from ...module_utils._base.versions import major
+from ...module_utils._build import command
+from ...module_utils._build.options import Options, build_key
+from ...module_utils._build.preflight import check_configs
+from ...module_utils._provision.compilers import Compiler
+from ...module_utils._source.origin import source_identity
+from ...module_utils._source.prepare import override_paths
+from . import cpus, tools
+from .inputs import Source
+from .model import Build, Findings, Node, Recipe, Wish
+
+
+def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bool, findings: Findings) -> list[Build]:
+    """`has_builders` says whether the inventory has the group tensorflow_builders, reachable or not."""
+    groups: dict[object, list[Wish]] = {}
+    for wish in wishes:
+        groups.setdefault(_likeness(wish), []).append(wish)
+    builders = [node for node in nodes if node.host.builder]
+    holders: dict[str, Node] = {}
+    for node in (*builders, *nodes):
+        for key in node.installed.wheels:
+            holders.setdefault(key, node)
+    past = list(dict.fromkeys(compiler for node in nodes for compiler in node.installed.compilers))
+
+    builds: dict[tuple[str, str], Build] = {}
+    for group in groups.values():
+        wish, hosts = group[0], [each.node.name for each in group]
+        with findings.noting(*hosts):
+            if source := wish.inputs.source:
+                _check_source(wish, source, hosts, findings)
+                builder = _builder(group, builders)
+                key, recipe = _recipe(wish, source, builder, holders, past)
+                if recipe.holder is None:
+                    for warning in _warnings(wish, recipe, has_builders):
+                        findings.warn(hosts, warning)
+            else:
+                digest = wish.inputs.wheel.sha256 if wish.inputs.wheel else ""
+                key = fingerprint(
+                    [wish.settings.package, wish.inputs.version, wish.python, wish.node.platform[0], digest]
+                )
+                recipe = None
+            known = builds.get((key, wish.variant))
+            builds[key, wish.variant] = (
+                dataclasses.replace(known, wishes=(*known.wishes, *group))
+                if known
+                else Build(key, tuple(group), recipe)
+            )
+    # Variants that differ in nothing that shapes the wheel share one compile.
+    first = {key: build.recipe for (key, _variant), build in reversed(builds.items())}
+    return [dataclasses.replace(build, recipe=first[build.key]) for build in builds.values()]
+
+
+def source_dir(builder: Node, key: str) -> str:
+    return f"{builder.build_dir}/{key}/source"
+
+
+def _likeness(wish: Wish) -> object:
+    """Wishes that agree in this are sure to get the same wheel, from the same builder."""
+    shared = dataclasses.replace(wish.settings, prefix="", build_dir="", pip_packages=(), bazel_jobs=0, bazel_memory=0)
+    return wish.variant, shared, wish.python, wish.target, wish.node.platform
+
+
+def _builder(group: Sequence[Wish], builders: Sequence[Node]) -> Node:
+    """The strongest of the named builders that has the same system, else the strongest node that wants the wheel."""
+    candidates = [node for node in builders if node.platform == group[0].node.platform] or [wish.node for wish in group]
+    return min(
+        candidates,
+        key=lambda node: (
+            -command.compile_jobs(node.survey.cpus, node.survey.memory_mib),
+            -node.survey.memory_mib,
+            node.name,
+        ),
+    )
+
+
+def _recipe(
+    wish: Wish, source: Source, builder: Node, holders: dict[str, Node], past: Sequence[Compiler]
+) -> tuple[str, Recipe]:
+    settings, tree = wish.settings, source.tree
+    bazel = tools.choose_bazel(builder, wish, tree)
+    software = builder.software(settings.modules)
+    content = source_identity(
+        source.ref or source.sha256, wish.release.fixes_for(wish.python), source.patches, source.repositories
+    )
+
+    def options_for(compiler: Compiler) -> Options:
+        flags = cpus.spell(wish.target, compiler)[1]
+        return Options(
+            settings.package,
+            flags,
+            settings.compiler_flags,
+            settings.libcxx,
+            settings.xla is not False,
+            settings.system_libs,
+            settings.bazel_flags,
+        )
+
+    def key_for(compiler: Compiler) -> str:
+        survey = builder.survey
+        return build_key(
+            content, options_for(compiler), compiler, wish.python, software.loaded, survey.architecture, survey.system
+        )
+
+    compiler = tools.choose_compiler(builder, wish, tree, bazel)
+    # Where the settings leave the compiler open, a wheel that exists is kept. Otherwise a new compiler on the builder,
+    # or a --limit that leaves the builder out, would cost a day of compiling.
+    if key_for(compiler) not in holders and not settings.compiler.startswith(("/", "~")):
+        compiler = next(
+            (each for each in past if tools.suits(each, wish, bazel) and key_for(each) in holders), compiler
+        )
+    key, options = key_for(compiler), options_for(compiler)
+    options = dataclasses.replace(options, cpu_flags=cpus.as_typed(options.cpu_flags, settings.march))
+
+    # How hard to drive the builder is the builder's own setting.
+    own = builder.host.settings.variants.get(wish.variant, builder.host.settings.base)
+    memory = own.bazel_memory or builder.survey.memory_mib
+    setup = command.Setup(
+        bazel=bazel,
+        python=wish.python,
+        compiler=compiler,
+        jobs=own.bazel_jobs or command.compile_jobs(builder.survey.cpus, memory),
+        memory_mib=memory,
+        module_variables=software.variables,
+        repositories=override_paths(source_dir(builder, key), list(source.repositories)),
+    )
+    arguments = tuple(command.build_arguments(tree, options, setup))
+    return key, Recipe(
+        builder, compiler, setup, options, cpus.spell(wish.target, compiler)[0], arguments, holders.get(key)
+    )
+
+
+def _check_source(wish: Wish, source: Source, hosts: Sequence[str], findings: Findings) -> None:
+    settings, tree = wish.settings, source.tree
+    if settings.package == "tflite_runtime" and not tree.lite:
+        findings.refuse(
+            hosts, Failure(f"TensorFlow {tree.version} cannot package tflite_runtime with Bazel.", "Use 2.3 or newer.")
+        )
+    if source.read and not source.patches:  # a patch may add a name
+        with findings.noting(*hosts):
+            check_configs(settings.bazel_flags, (*tree.configs, "opt", "xla", "v2"))
+        for name in sorted(set(settings.system_libs) - set(tree.system_libs)) if tree.system_libs else ():
+            near = difflib.get_close_matches(name, tree.system_libs, n=1, cutoff=0.4)
+            remedy = f"Did you mean {near[0]}?" if near else f"It can take: {', '.join(tree.system_libs)}."
+            findings.refuse(hosts, Failure(f"This tree cannot take {name} from the system.", remedy))
+
+
+def _warnings(wish: Wish, recipe: Recipe, has_builders: bool) -> Iterable[str]:
+    compiler, release = recipe.compiler, wish.release
+    if not tools.is_tested(compiler, wish):
+        tested = Compiler(release.compiler, release.limits(release.compiler).prefer)
+        yield f"TensorFlow {wish.inputs.version} was tested upstream with {tested}. {Compiler(compiler.family, str(major(compiler.version)))} is allowed, but untested there."
+    if recipe.compiled_for != wish.target:
+        yield f"{compiler} does not know {wish.target.name}, so it compiles for {recipe.compiled_for.name}."
+    if has_builders and not recipe.builder.host.builder:
+        yield f"No host of tensorflow_builders in this run is {' '.join(wish.node.platform[:2])}, so {recipe.builder.name} compiles."

@@ -1,0 +1,170 @@
+"""The compatibility data, with a site's additions."""
+
+from __future__ import annotations
+
+import functools
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import yaml
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.records import load
+from ...module_utils._base.versions import Range, major, numbers, series
+from ...module_utils._source.tree import Tree
+
+DATA = Path(__file__).parent.parent / "data"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The versions of one tool that a release allows."""
+
+    least: str
+    prefer: str
+    most: str = ""
+    excluded: tuple[str, ...] = ()
+
+    def __contains__(self, version: str) -> bool:
+        return version in Range(self.least, self.most or "999") and str(major(version)) not in self.excluded
+
+    def __str__(self) -> str:
+        span = f"{self.least} to {self.most}" if self.most else f"{self.least} or newer"
+        return span + (f", but not {', '.join(self.excluded)}" if self.excluded else "")
+
+
+@dataclass(frozen=True)
+class Fix:
+    name: str
+    python: str = ""  # the Python that it makes possible, and the only one for which it is applied
+
+
+@dataclass(frozen=True)
+class LiteWheel:
+    version: str
+    python: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Release:
+    """One entry of the data: a series such as 2.14, with all its patch versions."""
+
+    bazel: Limits
+    python: tuple[str, ...]
+    compiler: str
+    gcc: Limits
+    clang: Limits
+    cuda: str
+    cudnn: str
+    pins: tuple[str, ...]
+    tree: tuple[str, ...]
+    wheel: dict[str, Any]
+    archives: dict[str, Any]
+    tensorrt: str = ""
+    newest_glibc_headers: str = ""
+    fixes: tuple[Fix, ...] = field(default=())
+    lite_wheel: LiteWheel | None = None
+
+    @property
+    def newest(self) -> str:
+        return max(self.archives, key=numbers)
+
+    def limits(self, family: str) -> Limits:
+        return self.gcc if family == "gcc" else self.clang
+
+    def fixes_for(self, python: str) -> tuple[str, ...]:
+        return tuple(fix.name for fix in self.fixes if fix.python in ("", series(python)))
+
+    def expected_tree(self, version: str) -> Tree:
+        """What reading the source should give, for planning while it is not at hand."""
+        return Tree(
+            version=version,
+            bazel=Range(self.bazel.least, self.bazel.most),
+            bazel_tested=self.bazel.prefer,
+            wheel_target="wheel_target" in self.tree,
+            pythons=self.python if "hermetic_python" in self.tree else (),
+            hermetic_cc="hermetic_cc" in self.tree,
+            wheel_type="wheel_type" in self.tree,
+            asks_clang="asks_clang" in self.tree,
+            lite="lite" in self.tree,
+        )
+
+
+Catalog = dict[str, Release]
+
+
+@functools.cache
+def catalog(site_file: str = "") -> Catalog:
+    """Our data. Each key that the site's file gives for a release replaces ours; its `archives` are added to ours."""
+    data = _read(DATA / "compatibility.yml")
+    if site_file:
+        site = _read(Path(site_file))
+        ours = data["releases"]
+        data = {**data, **site}
+        if isinstance(site.get("releases"), dict):
+            data["releases"] = ours | {name: _merge(ours, name, entry) for name, entry in site["releases"].items()}
+    schema = json.loads((DATA / "compatibility.schema.json").read_text())
+    if error := jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(data)):
+        where = " > ".join(map(str, error.absolute_path)) or "the top level"
+        raise Failure(
+            f"{site_file or 'The compatibility data'} is wrong at {where}: {error.message}.",
+            "Correct it: docs/releases.md lists the keys. Put every version in quotes.",
+        )
+    return {name: _release(data["releases"][name]) for name in sorted(data["releases"], key=numbers)}
+
+
+def find_release(known: Catalog, version: str, has_source: bool) -> tuple[Release, str]:
+    """The entry for a version, and the full version. With its own source, a version need not be in the data."""
+    newest = list(known)[-1]
+    release = known.get(series(version or newest))
+    if release and (version.count(".") < 2 or version in release.archives or has_source):
+        return release, version if version.count(".") == 2 else release.newest
+    if has_source and numbers(version) > numbers(newest):
+        return known[newest], version
+    earlier = [name for name in known if numbers(name) <= numbers(version)]
+    nearest = known[earlier[-1] if earlier else next(iter(known))].newest
+    raise Failure(
+        f"TensorFlow {version} is not a known release. The known ones go from {next(iter(known))} to {known[newest].newest}.",
+        f'The nearest is "{nearest}". For a newer release, name its source in tensorflow_source, '
+        "or describe it in a tensorflow_compatibility file.",
+    )
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        data = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise Failure(
+            f"Cannot read {path}: {' '.join(str(error).split())}", "Name a YAML file on the controller."
+        ) from None
+    if not isinstance(data, dict):
+        raise Failure(f"{path} holds no mapping.", "Start it with `releases:`, as docs/releases.md shows.")
+    return data
+
+
+def _merge(ours: dict[str, Any], name: object, entry: Any) -> Any:
+    """A site's entry on top of ours, or of the one that its `like` names."""
+    if not isinstance(entry, dict):
+        return entry
+    own = ours.get(name, {})  # type: ignore[call-overload]
+    like = entry.get("like")
+    if like is not None and like not in ours:
+        raise Failure(
+            f"Release {name} is said to be like {like!r}, which is not known.",
+            'Name a series in quotes, such as "2.22".',
+        )
+    base = {
+        key: value for key, value in ours.get(like, own).items() if key not in ("archives", "lite_wheel") or not like
+    }  # type: ignore[arg-type]
+    merged = {**base, **{key: value for key, value in entry.items() if key != "like"}}
+    if isinstance(entry.get("archives"), dict):
+        merged["archives"] = own.get("archives", {}) | entry["archives"]
+    return merged
+
+
+def _release(entry: dict[str, Any]) -> Release:
+    limits = {tool: {**entry[tool], "excluded": entry[tool].get("except")} for tool in ("bazel", "gcc", "clang")}
+    return load(Release, entry | limits)

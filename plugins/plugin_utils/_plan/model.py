@@ -1,0 +1,164 @@
+"""What goes into the planner, and what comes out."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.layout import default_build_dir, default_prefix, expand
+from ...module_utils._base.process import redact
+from ...module_utils._build.command import Setup
+from ...module_utils._build.options import Options
+from ...module_utils._provision.compilers import Compiler
+from ...module_utils._survey.installed import Installed
+from ...module_utils._survey.software import Software
+from ...module_utils._survey.survey import Survey, software_key
+from .compatibility import Release
+from .cpus import Cpu, identify
+from .inputs import Inputs
+from .settings import Parsed, Settings
+
+
+@dataclass(frozen=True)
+class Host:
+    """An inventory host as the survey step left it. Without a survey it has `failure`, or was unreachable."""
+
+    name: str
+    settings: Parsed
+    survey: Survey | None = None
+    failure: Failure | None = None
+    target: bool = True
+    builder: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """A surveyed host of a kind that we support."""
+
+    host: Host
+    survey: Survey
+
+    @property
+    def name(self) -> str:
+        return self.host.name
+
+    @cached_property
+    def cpu(self) -> Cpu:
+        return identify(self.survey.architecture, self.survey.cpu)
+
+    @property
+    def platform(self) -> tuple[str, str, str]:
+        """Nodes that agree in this can compile for each other."""
+        return self.survey.architecture, self.survey.system.name, self.survey.system.glibc
+
+    @property
+    def node_class(self) -> str:
+        architecture, system, glibc = self.platform
+        return f"{architecture}-{self.cpu.name}-{system}-glibc{glibc}"
+
+    @property
+    def prefix(self) -> str:
+        return self.path(self.host.settings.base.prefix or default_prefix(self.survey.root, self.survey.home))
+
+    @property
+    def build_dir(self) -> str:
+        return self.path(self.host.settings.base.build_dir or default_build_dir(self.survey.user))
+
+    @property
+    def installed(self) -> Installed:
+        return self.survey.installed.get(self.prefix, Installed())
+
+    def path(self, setting: str) -> str:
+        return expand(setting, self.survey.home)
+
+    def software(self, modules: tuple[str, ...]) -> Software:
+        """What the node has with these modules loaded."""
+        found = self.survey.software.get(software_key(modules))
+        if found is None:
+            raise Failure(
+                f"The saved survey was made without the modules {' '.join(modules)}.",
+                "Run playbooks/plan.yml against the node with these settings, to survey it again.",
+            )
+        if found.problem:
+            raise Failure(found.problem, found.remedy)
+        return found
+
+
+@dataclass(frozen=True)
+class Wish:
+    """One variant on one node, with all decided that does not depend on other nodes."""
+
+    node: Node
+    variant: str
+    settings: Settings
+    inputs: Inputs
+    release: Release
+    python: str  # its version
+    interpreter: str  # its path, or the version again if it is to be installed
+    target: Cpu
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a wheel is compiled."""
+
+    builder: Node
+    compiler: Compiler
+    setup: Setup
+    options: Options
+    compiled_for: Cpu
+    command: tuple[str, ...]
+    holder: Node | None  # a node whose store has the wheel already
+
+
+@dataclass(frozen=True)
+class Build:
+    """One wheel, and those who want it. Only a source build has a recipe."""
+
+    key: str
+    wishes: tuple[Wish, ...]
+    recipe: Recipe | None = None
+
+
+@dataclass
+class Work:
+    """One host's slice of the plan: the roles' arguments for what is still to be done there."""
+
+    builds: list[dict[str, Any]] = field(default_factory=list)
+    exports: list[dict[str, Any]] = field(default_factory=list)
+    releases: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass
+class Findings:
+    """Problems and warnings. One that several hosts share is listed once."""
+
+    problems: dict[tuple[str, str], dict[str, None]] = field(default_factory=dict)
+    warnings: dict[str, dict[str, None]] = field(default_factory=dict)
+
+    def refuse(self, hosts: Iterable[str], failure: Failure) -> None:
+        self.problems.setdefault((redact(failure.problem), failure.remedy), {}).update(dict.fromkeys(hosts))
+
+    def warn(self, hosts: Iterable[str], warning: str) -> None:
+        self.warnings.setdefault(warning, {}).update(dict.fromkeys(hosts))
+
+    @contextlib.contextmanager
+    def noting(self, *hosts: str) -> Iterator[None]:
+        """Records a Failure in the block as a problem of these hosts, and goes on."""
+        try:
+            yield
+        except Failure as failure:
+            self.refuse(hosts, failure)
+
+
+@dataclass(frozen=True)
+class Plan:
+    nodes: tuple[Node, ...]
+    builds: tuple[Build, ...]
+    work: dict[str, Work]
+    findings: Findings
+    unreachable: tuple[str, ...]

@@ -1,0 +1,72 @@
+"""Whether a node can take the work planned for it: permissions, disk space and the kind of filesystem."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterator
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.layout import FORMAT, newer_format
+from ...module_utils._base.records import load
+from ...module_utils._release.release import Spec
+from .model import Node, Work
+
+# In MiB. A release is counted twice over, for uv's cache. The figure for a full build is an estimate.
+RELEASE_MIB = {"tensorflow": 5 * 1024, "tflite_runtime": 512}
+BUILD_MIB = {"tensorflow": 30 * 1024, "tflite_runtime": 2 * 1024}
+BUILD_TOOLS_MIB = 3 * 1024
+_NETWORK_FILESYSTEMS = ("nfs", "nfs4")
+
+
+def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
+    """`undecided` says that the node is to get a release, but a problem keeps us from knowing which."""
+    survey = node.survey
+    if node.installed.format > FORMAT:
+        yield newer_format(node.prefix, node.installed.format)
+    wanted = [name for release in work.releases for name in release["system_packages"]]
+    wanted += [name for build in work.builds for name in build["toolchain"]["packages"]]
+    if (absent := sorted(set(wanted) & set(survey.absent_packages))) and not (survey.root and survey.system.family):
+        yield Failure(
+            f"The packages {', '.join(absent)} are not installed, and {survey.user} cannot install them.",
+            "Install them, run with --become, or take them out of tensorflow_system_packages.",
+        )
+
+    new = [release for release in work.releases if load(Spec, release).name not in node.installed.releases]
+    folders = []
+    if work.releases or work.builds or undecided:
+        size = sum(RELEASE_MIB[release["package"]] for release in new) + BUILD_TOOLS_MIB * bool(work.builds)
+        folders.append(("tensorflow_prefix", node.prefix, size))
+    if work.builds:
+        # A build that was begun has taken its space already, and must be allowed to go on.
+        fresh = [build for build in work.builds if build["key"] not in survey.begun_builds]
+        size = sum(BUILD_MIB[build["options"]["package"]] for build in fresh)
+        folders.append(("tensorflow_build_dir", node.build_dir, size))
+
+    needed: collections.Counter[int] = collections.Counter()
+    for setting, path, size in folders:
+        if (place := survey.places.get(path)) is None:  # a saved survey, made with other settings
+            continue
+        needed[place.device] += size
+        if not place.writable:
+            yield Failure(
+                f"{survey.user} cannot write to {path}.",
+                f"Set {setting} to a folder that this user owns, or run with --become.",
+            )
+        elif place.noexec:
+            yield Failure(
+                f"{path} is on a filesystem mounted noexec.", f"Set {setting} to a folder where programs may run."
+            )
+        elif setting == "tensorflow_build_dir" and place.filesystem in _NETWORK_FILESYSTEMS:
+            yield Failure(
+                f"{path} is on NFS, where Bazel's output breaks.", f"Set {setting} to a folder on a local disk."
+            )
+        elif setting == "tensorflow_build_dir" and place.foreign and not node.host.settings.base.build_dir:
+            yield Failure(
+                f"{path} belongs to another user, who could change what is built.", f"Remove it, or set {setting}."
+            )
+        elif place.free_mib < needed[place.device]:
+            yield Failure(
+                f"{path} has {place.free_mib / 1024:.1f} GiB free, and {needed[place.device] / 1024:.1f} GiB are needed on its filesystem.",
+                f"Free some space, or set {setting} to a folder on a larger one.",
+            )
+            needed[place.device] = 0

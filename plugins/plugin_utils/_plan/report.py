@@ -1,0 +1,143 @@
+"""A plan for people, as text, and for programs, as plan.json."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ...module_utils._base.process import redact
+from .model import Build, Plan
+from .work import is_default, is_pending, release_of
+
+FORMAT = 1
+
+
+def as_data(plan: Plan) -> dict[str, Any]:
+    classes: dict[str, list[str]] = {}
+    for node in plan.nodes:
+        if node.host.target:
+            classes.setdefault(node.node_class, []).append(node.name)
+    findings = plan.findings
+    return {
+        "format": FORMAT,
+        "classes": [{"name": name, "hosts": hosts} for name, hosts in sorted(classes.items())],
+        "builds": [_build(build, plan) for build in plan.builds],
+        "problems": [
+            {"hosts": list(hosts), "problem": problem, "remedy": remedy}
+            for (problem, remedy), hosts in findings.problems.items()
+        ],
+        "warnings": [{"hosts": list(hosts), "warning": warning} for warning, hosts in findings.warnings.items()],
+        "unreachable": list(plan.unreachable),
+    }
+
+
+def _build(build: Build, plan: Plan) -> dict[str, Any]:
+    wish, recipe = build.wishes[0], build.recipe
+    work = plan.work.get(recipe.builder.name) if recipe else None
+    releases: dict[tuple[str, str, bool], list[str]] = {}
+    for each in build.wishes:
+        releases.setdefault((each.node.prefix, release_of(build, each).name, is_default(each)), []).append(
+            each.node.name
+        )
+    return {
+        "key": build.key,
+        "variant": wish.variant,
+        "package": wish.settings.package,
+        "origin": wish.settings.origin,
+        "version": wish.inputs.version,
+        "python": wish.python,
+        "bazel": recipe.setup.bazel if recipe else None,
+        "compiler": str(recipe.compiler)
+        + ("" if recipe.compiler.origin == "system" else f" ({recipe.compiler.origin})")
+        if recipe
+        else None,
+        "march": recipe.compiled_for.name if recipe else None,
+        "cuda": None,
+        "cudnn": None,
+        "fixes": list(wish.release.fixes_for(wish.python)) if recipe else [],
+        "command": [redact(word) for word in recipe.command] if recipe else [],
+        "builder": recipe.builder.name if recipe else None,
+        "compile": bool(work and any(each["key"] == build.key for each in work.builds)),
+        "hosts": [each.node.name for each in build.wishes],
+        "pending": [each.node.name for each in build.wishes if is_pending(build, each)],
+        "releases": [
+            {"prefix": prefix, "name": name, "default": default, "hosts": hosts}
+            for (prefix, name, default), hosts in releases.items()
+        ],
+    }
+
+
+def as_text(data: Mapping[str, Any]) -> str:
+    parts = []
+    if data["classes"]:
+        parts.append(table(["CLASS", "HOSTS"], [[each["name"], host_list(each["hosts"])] for each in data["classes"]]))
+    if data["builds"]:
+        header = ["VARIANT", "PACKAGE", "ORIGIN", "PYTHON", "COMPILER", "CPU", "BAZEL", "HOSTS", "TO DO"]
+        parts.append(table(header, [_row(build) for build in data["builds"]]))
+    parts += [_paragraph("Warning", each["hosts"], each["warning"]) for each in data["warnings"]]
+    parts += [_paragraph("Problem", each["hosts"], f"{each['problem']}\n{each['remedy']}") for each in data["problems"]]
+    return "\n\n".join(parts) + "\n"
+
+
+def _row(build: Mapping[str, Any]) -> list[str]:
+    steps = [f"compile on {build['builder']}"] if build["compile"] else []
+    if build["pending"]:
+        steps.append("install" if build["pending"] == build["hosts"] else f"install on {host_list(build['pending'])}")
+    return [
+        build["variant"],
+        f"{build['package']} {build['version']}",
+        *(build[name] or "-" for name in ("origin", "python", "compiler", "march", "bazel")),
+        host_list(build["hosts"]),
+        ", ".join(steps) or "nothing",
+    ]
+
+
+def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) -> str:
+    """What is where, and how to use it, on the hosts that came through."""
+    done = set(finished)
+    rows, usage, left = [], {}, dict.fromkeys(data["unreachable"])
+    for build in data["builds"]:
+        for release in build["releases"]:
+            left |= dict.fromkeys(host for host in release["hosts"] if host not in done)
+            if hosts := [host for host in release["hosts"] if host in done]:
+                rows.append([host_list(hosts), build["variant"], f"{release['prefix']}/releases/{release['name']}"])
+                variant = "" if release["default"] else f" {build['variant']}"
+                module = "tensorflow" if build["package"] == "tensorflow" else "tflite_runtime.interpreter"
+                usage[f"  . {release['prefix']}/activate{variant} && python -c 'import {module}'"] = None
+    parts = []
+    if rows:
+        parts.append("This was a check, and nothing changed. After a real run:" if check_mode else "Verified and live:")
+        parts += [table(["HOSTS", "VARIANT", "RELEASE"], rows), "To use it:\n" + "\n".join(usage)]
+    if left:
+        parts.append(f"Not finished: {host_list(left)}. Run again to catch up.")
+    return "\n\n".join(parts) + "\n"
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Aligned columns, without those that are empty in every row."""
+    columns = [column for column in zip(header, *rows, strict=True) if set(column[1:]) != {"-"}]
+    padded = ([cell.ljust(max(map(len, column))) for cell in column] for column in columns)
+    return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
+
+
+def host_list(names: Iterable[str]) -> str:
+    """Host names as Slurm writes them: node[01-04,09],login."""
+    series: dict[tuple[str, int, str], list[int]] = {}
+    for name in names:
+        if found := re.fullmatch(r"(.*?)(\d+)(\D*)", name):
+            series.setdefault((found.group(1), len(found.group(2)), found.group(3)), []).append(int(found.group(2)))
+        else:
+            series[name, 0, ""] = []
+    words = []
+    for (head, width, tail), numbers in sorted(series.items()):
+        runs = [[n for _, n in run] for _, run in itertools.groupby(enumerate(sorted(numbers)), lambda p: p[1] - p[0])]
+        spans = ",".join("-".join(f"{n:0{width}}" for n in dict.fromkeys((run[0], run[-1]))) for run in runs)
+        words.append(head + (f"[{spans}]" if len(numbers) > 1 else spans) + tail)
+    return ",".join(words)
+
+
+def _paragraph(kind: str, hosts: Iterable[str], text: str) -> str:
+    return f"{kind} on {host_list(hosts)}:\n{textwrap.indent(text, '  ')}"

@@ -1,0 +1,194 @@
+"""Parsers for the kinds of value that a setting can have. Each raises ValueError, with the form to type."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+_SAFE_PATH = re.compile(r"(~|/)[\w.+@/-]*", re.ASCII)
+_MIB = {"": 1, "m": 1, "g": 1024, "t": 1024**2}
+
+
+def text(value: Any) -> str:
+    if not isinstance(value, str) or re.search(r"[\0\n]", value.strip()):
+        raise ValueError("Give one line of text.")
+    return str(value).strip()
+
+
+def switch(value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ValueError("Write true or false.")
+    return word in ("true", "yes", "on", "1")
+
+
+def switch_or_auto(value: Any) -> bool | None:
+    try:
+        return None if str(value).strip().lower() == "auto" else switch(value)
+    except ValueError:
+        raise ValueError("Write true, false or auto.") from None
+
+
+def choice(*options: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        by_spelling = {option.replace("-", "_"): option for option in options}
+        if (word := str(value).strip().lower().replace("-", "_")) not in by_spelling:
+            raise ValueError(f"Write one of: {', '.join(options)}.")
+        return by_spelling[word]
+
+    return parse
+
+
+def version(example: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if isinstance(value, (int, float)):
+            raise ValueError(
+                "It was read as a number, which loses a final zero (2.20 becomes 2.2, and 3.10 becomes 3.1). "
+                f'Put it in quotes, as in "{example}". An INI host line needs two pairs: \'"{example}"\'.'
+            )
+        if not re.fullmatch(r"\d+\.\d+(\.\d+)?", word := text(value).lower().removeprefix("v")):
+            raise ValueError(f'Write a version such as "{example}".')
+        return word
+
+    return parse
+
+
+def version_or_path(example: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if isinstance(value, str) and value.strip().startswith(("/", "~")):
+            return text(value)
+        return "" if str(value).strip().lower() == "auto" else version(example)(value)
+
+    return parse
+
+
+def compiler(value: Any) -> str:
+    word = text(value)
+    if word.startswith(("/", "~")):
+        return word
+    if not (found := re.fullmatch(r"auto|(gcc|clang)[-@ ]?(\d+)?", word.lower())):
+        raise ValueError("Write auto, gcc, clang, one of those with a major version such as gcc-12, or a full path.")
+    return "-".join(filter(None, found.groups())) or "auto"
+
+
+def node_folder(value: Any) -> str:
+    """Bazel, conda and TensorFlow's own scripts break on spaces, quotes and `$`, some of them hours in."""
+    if (
+        not _SAFE_PATH.fullmatch(path := text(value))
+        or os.path.normpath(path).strip("/") == ""
+        or re.match("~[^/]", path)
+    ):
+        raise ValueError(
+            "Write a folder that starts with / or ~/, and has only letters, digits and . _ + @ - in its names."
+        )
+    return os.path.normpath(path)
+
+
+def controller_path(value: Any) -> str:
+    return os.path.abspath(os.path.expanduser(text(value)))
+
+
+def location(value: Any) -> str:
+    """A URL, or a path on the controller."""
+    word = text(value)
+    if word.startswith("-") or ("://" in word and not re.match(r"(git\+)?(https?|file|git|ssh)://", word)):
+        raise ValueError(
+            "Write a path on the controller, or an address that starts with https, http, file, git or ssh."
+        )
+    return word if "://" in word or word.startswith("git@") else controller_path(word)
+
+
+def word(value: Any) -> str:
+    """Something that is passed to a program as an operand."""
+    if not re.fullmatch(r"[^\s-]\S*", found := text(value)):
+        raise ValueError("Write it with no spaces, and no dash at the start.")
+    return found
+
+
+def sha256(value: Any) -> str:
+    if not re.fullmatch(r"[0-9a-f]{64}", digest := str(value).strip().lower().removeprefix("sha256:")):
+        raise ValueError("Write the 64 hexadecimal digits that sha256sum prints.")
+    return digest
+
+
+def count(value: Any) -> int:
+    if not re.fullmatch(r"[1-9]\d*", str(value).strip()):
+        raise ValueError("Write a whole number, 1 or more.")
+    return int(value)
+
+
+def mebibytes(value: Any) -> int:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(?:([mgt])(?:i?b)?)?", str(value).strip().lower())
+    if not found or (size := int(float(found.group(1)) * _MIB[found.group(2) or ""])) < 512:
+        raise ValueError("Write a size of 512 MiB or more, such as 4096 (MiB) or 4G.")
+    return size
+
+
+def structure(value: Any) -> Any:
+    """A list or mapping that `-e name=value` delivered as text."""
+    if isinstance(value, str) and value.strip().startswith(("[", "{")):
+        try:
+            return json.loads(value)
+        except ValueError:
+            raise ValueError('Write it as JSON, with double quotes: ["a", "b"].') from None
+    return value
+
+
+def list_of(item: Callable[[Any], str], split: Callable[[str], list[str]]) -> Callable[[Any], tuple[str, ...]]:
+    def parse(value: Any) -> tuple[str, ...]:
+        value = structure(value)
+        if not isinstance(value, (str, list, tuple)):
+            raise ValueError("Write a list.")
+        return tuple(item(each) for each in (split(value) if isinstance(value, str) else value))
+
+    return parse
+
+
+def _on_commas_and_spaces(value: str) -> list[str]:
+    return value.replace(",", " ").split()
+
+
+def _flag(value: Any) -> str:
+    if not (flag := text(value)).startswith("-"):
+        raise ValueError("Write each flag as one item that starts with a dash, such as --define=name=value.")
+    return flag
+
+
+def _compiler_flag(value: Any) -> str:
+    if (flag := _flag(value)).startswith(("-march=", "-mcpu=")):
+        raise ValueError("Name the CPU in tensorflow_march instead, where it is checked against the nodes.")
+    return flag
+
+
+def _requirement(value: Any) -> str:
+    try:
+        Requirement(line := text(value))
+    except InvalidRequirement:
+        raise ValueError("Write each as pip would take it, such as pandas or scipy>=1.11.") from None
+    return line
+
+
+def repositories(value: Any) -> tuple[tuple[str, str], ...]:
+    """A mapping of names to folders, or one folder whose subfolders are named after the repositories."""
+    value = structure(value)
+    if isinstance(value, str):
+        if not os.path.isdir(folder := controller_path(value)):
+            raise ValueError("Name a folder on the controller, or write a mapping of repository names to folders.")
+        value = {entry.name: entry.path for entry in os.scandir(folder) if entry.is_dir() and entry.name[0] != "."}
+    if not isinstance(value, Mapping) or not all(re.fullmatch(r"\w[\w.-]*", str(name)) for name in value):
+        raise ValueError("Write a mapping of Bazel repository names to folders on the controller.")
+    return tuple(sorted((str(name), controller_path(path)) for name, path in value.items()))
+
+
+words = list_of(word, _on_commas_and_spaces)
+paths = list_of(controller_path, lambda value: [each for each in value.split(",") if each.strip()])
+bazel_flags = list_of(_flag, shlex.split)
+compiler_flags = list_of(_compiler_flag, shlex.split)
+# A comma that a comparison follows is part of a requirement: `scipy>=1.11,<2`.
+requirements = list_of(_requirement, lambda value: re.split(r",\s*(?=\w)(?![^\[]*\])", value))

@@ -1,0 +1,97 @@
+"""Decides, for one node at a time, what each of its variants is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.versions import numbers
+from ...module_utils._survey.machine import cpu_flags
+from .compatibility import Release
+from .cpus import choose_target
+from .inputs import Inputs, Wheel
+from .model import Findings, Node, Wish
+from .pythons import choose_python, usable_pythons
+from .settings import Settings
+
+_COMPILE_INSTEAD = "Compile it for this node, with tensorflow_origin: source."
+_OLD_MANYLINUX = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
+_SOURCE_ONLY = ("source", "patches", "march", "compiler", "compiler_flags", "libcxx", "bazel_flags", "system_libs")
+
+
+def wishes_of(node: Node, inputs_of: Mapping[Settings, Inputs], findings: Findings) -> Iterator[Wish]:
+    """A choice that is refused is replaced by a harmless one, so that the later checks still run and report."""
+    for variant, settings in node.host.settings.variants.items():
+        inputs = inputs_of[settings]
+        release = inputs.release
+        target = node.cpu
+        if settings.origin == "source":
+            with findings.noting(node.name):
+                target = choose_target(settings.march, node.cpu, node.survey.cpu)
+        if release is None:
+            continue
+        made_for, with_fix = usable_pythons(settings, inputs, release)
+        python = interpreter = made_for[-1]
+        with findings.noting(node.name):
+            python, interpreter = choose_python(node, settings, inputs, release)
+        with findings.noting(node.name):
+            if inputs.wheel:
+                _check_wheel(node, inputs.wheel)
+            elif not inputs.source:
+                _check_official_wheel(node, settings, inputs.version, release)
+        if python in with_fix:
+            findings.warn(
+                [node.name],
+                f"TensorFlow {inputs.version} was not made for Python {python}. A known fix is applied to its source.",
+            )
+        if settings.origin != "source" and len(node.host.settings.variants) == 1:
+            if unused := [
+                f"tensorflow_{name}" for name in _SOURCE_ONLY if getattr(settings, name) != getattr(Settings, name)
+            ]:
+                findings.warn(
+                    [node.name],
+                    f"Nothing is compiled with origin {settings.origin}, so this has no effect: {', '.join(unused)}.",
+                )
+        if settings.wheel and settings.origin != "wheel" and len(node.host.settings.variants) == 1:
+            findings.refuse(
+                [node.name],
+                Failure(
+                    f"tensorflow_wheel is set, but the origin is {settings.origin}.",
+                    "Set tensorflow_origin: wheel, or leave tensorflow_wheel unset.",
+                ),
+            )
+        yield Wish(node, variant, settings, inputs, release, python, interpreter, target)
+
+
+def _check_official_wheel(node: Node, settings: Settings, version: str, release: Release) -> None:
+    survey = node.survey
+    if settings.package == "tflite_runtime":
+        return
+    if survey.architecture not in release.wheel:
+        raise Failure(f"There is no official {survey.architecture} wheel of TensorFlow {version}.", _COMPILE_INSTEAD)
+    if lacking := sorted(set(release.wheel[survey.architecture]) - cpu_flags(survey.cpu)):
+        raise Failure(
+            f"The official wheel of {version} needs {', '.join(lacking)}, which this CPU lacks.", _COMPILE_INSTEAD
+        )
+    if numbers(survey.system.glibc) < numbers(release.wheel["glibc"]):
+        raise Failure(
+            f"The official wheel of {version} needs glibc {release.wheel['glibc']}, and this node has {survey.system.glibc}.",
+            "Use an older release. Never replace a node's glibc.",
+        )
+
+
+def _check_wheel(node: Node, wheel: Wheel) -> None:
+    def fits(platform: str) -> bool:
+        found = re.fullmatch(rf"(linux|manylinux\d+|manylinux_(\d+)_(\d+))_{node.survey.architecture}", platform)
+        if not found:
+            return platform == "any"
+        floor = f"{found.group(2)}.{found.group(3)}" if found.group(2) else _OLD_MANYLINUX.get(found.group(1), "0")
+        return numbers(floor) <= numbers(node.survey.system.glibc)
+
+    platforms = sorted({tag.platform for tag in wheel.tags})
+    if not any(map(fits, platforms)):
+        raise Failure(
+            f"The wheel is for {', '.join(platforms)}, and this node is {node.survey.architecture} with glibc {node.survey.system.glibc}.",
+            "Name a wheel that was built for this node.",
+        )

@@ -1,0 +1,133 @@
+"""Turns builds into each host's pending work: the arguments of the roles that are to run there."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Sequence
+from typing import Any
+
+from ...module_utils._base.records import plain
+from ...module_utils._release.instructions import TELLTALE
+from ...module_utils._release.release import Spec
+from .builds import source_dir
+from .model import Build, Recipe, Wish, Work
+from .tools import glibc_headers
+
+
+def release_of(build: Build, wish: Wish) -> Spec:
+    settings = wish.settings
+    return Spec(
+        package=settings.package,
+        version=wish.inputs.version,
+        python=wish.interpreter,
+        node_class=wish.node.node_class,
+        build_key=build.key if build.recipe else "",
+        wheel_sha256=wish.inputs.wheel.sha256 if wish.inputs.wheel else "",
+        pip_packages=settings.pip_packages,
+        constraints=wish.release.pins,
+        modules=settings.modules,
+    )
+
+
+def is_default(wish: Wish) -> bool:
+    """What a bare `activate` gives: the variant named default, else the first."""
+    variants = wish.node.host.settings.variants
+    return wish.variant == ("default" if "default" in variants else next(iter(variants)))
+
+
+def is_pending(build: Build, wish: Wish) -> bool:
+    installed = wish.node.installed
+    return (
+        installed.node_class != wish.node.node_class
+        or installed.live.get(wish.variant) != release_of(build, wish).name
+        or (is_default(wish) and installed.default != wish.variant)
+        or any(name in wish.node.survey.absent_packages for name in wish.settings.system_packages)
+    )
+
+
+def assign_work(builds: Sequence[Build]) -> dict[str, Work]:
+    work: dict[str, Work] = collections.defaultdict(Work)
+    for build in builds:
+        pending = [wish for wish in build.wishes if is_pending(build, wish)]
+        for wish in pending:
+            work[wish.node.name].releases.append(_release_arguments(build, wish))
+        lacking = [wish.node for wish in pending if build.key not in wish.node.installed.wheels]
+        if (recipe := build.recipe) and lacking:
+            supplier = recipe.holder or recipe.builder
+            own = work[supplier.name]
+            if recipe.holder is None and all(each["key"] != build.key for each in own.builds):
+                own.builds.append(_build_arguments(build, recipe))
+            export = {"src": f"{supplier.prefix}/wheels/{build.key}", "dest": _transit(build)}
+            if any(node is not supplier for node in lacking) and export not in own.exports:
+                own.exports.append(export)
+    return dict(work)
+
+
+def _transit(build: Build) -> str:
+    return f"{build.wishes[0].settings.report_dir}/wheels/{build.key}"
+
+
+def _release_arguments(build: Build, wish: Wish) -> dict[str, Any]:
+    compiled_for = build.recipe.compiled_for.features if build.recipe else frozenset()
+    return {
+        **plain(release_of(build, wish)),
+        "prefix": wish.node.prefix,
+        "variant": wish.variant,
+        "default": is_default(wish),
+        "wheel": wish.settings.wheel if wish.inputs.wheel else "",
+        "build_copy": _transit(build) if build.recipe else "",
+        "instruction_sets": [name for name in TELLTALE if name in compiled_for],
+        "class_flags": sorted(wish.node.cpu.features),
+        "system_packages": list(wish.settings.system_packages),
+        "conda_channel": wish.settings.conda_channel,
+    }
+
+
+def _build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
+    wish, builder, compiler = build.wishes[0], recipe.builder, recipe.compiler
+    settings, source = wish.settings, wish.inputs.source
+    assert source is not None
+    software = builder.software(settings.modules)
+    present = any(each.path == compiler.path for each in software.compilers)
+    return {
+        "key": build.key,
+        "prefix": builder.prefix,
+        "conda_channel": settings.conda_channel,
+        "modules": list(settings.modules),
+        "toolchain": {
+            "compiler": "none" if compiler.origin == "hermetic" else compiler.path if present else compiler.family,
+            "version": compiler.version,
+            "origin": "conda-forge" if compiler.origin == "conda-forge" else "auto",
+            "glibc": glibc_headers(wish),
+            "packages": list(settings.system_packages),
+        },
+        "source": {
+            "dest": source_dir(builder, build.key),
+            "location": source.location,
+            "sha256": source.sha256,
+            "ref": source.ref,
+            "version": wish.inputs.version,
+            "patches": list(settings.patches),
+            "fixes": list(wish.release.fixes_for(wish.python)),
+            "repositories": dict(settings.repository_overrides),
+        },
+        "python": {
+            "python": wish.interpreter
+            if any(each.path == wish.interpreter for each in software.pythons)
+            else wish.python,
+            "constraints": list(wish.release.pins),
+        },
+        "bazel": {
+            "version": builder.path(settings.bazel)
+            if settings.bazel.startswith(("/", "~"))
+            else settings.bazel and recipe.setup.bazel,
+            "origin": settings.bazel_origin,
+            "mirror": settings.bazel_mirror,
+            "sha256": settings.bazel_sha256,
+        },
+        "work_dir": f"{builder.build_dir}/{build.key}",
+        "options": plain(recipe.options),
+        "jobs": recipe.setup.jobs,
+        "memory_mib": recipe.setup.memory_mib,
+        "offline": settings.bazel_offline,
+    }

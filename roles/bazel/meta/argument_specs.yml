@@ -1,0 +1,52 @@
+---
+argument_specs:
+  main:
+    short_description: Provide a Bazel that a source tree accepts
+    description:
+      - Takes a suitable one on the node, else the official binary, else conda-forge's. On request it bootstraps Bazel
+        from source, with the right JDK. Versions stand side by side under the prefix.
+      - Sets C(bazel_result.bazel) and C(bazel_result.version).
+    options:
+      bazel_prefix:
+        description: Where everything goes.
+        type: str
+        default: /opt/tensorflow
+      bazel_source:
+        description: A source tree on the node, which declares the versions that it accepts.
+        type: str
+        default: ""
+      bazel_version:
+        description: A version, or a path on the node. If empty, the tree decides.
+        type: str
+        default: ""
+      bazel_origin:
+        description: Where Bazel may come from.
+        type: str
+        choices: [auto, binary, conda-forge, source]
+        default: auto
+      bazel_mirror:
+        description: A URL laid out as C(VERSION/FILE). If empty, Bazel's releases on GitHub.
+        type: str
+        default: ""
+      bazel_sha256:
+        description: The download's digest. If empty, the one published beside it.
+        type: str
+        default: ""
+      bazel_compiler:
+        description: The compiler to bootstrap with. If empty, the system's.
+        type: str
+        default: ""
+      bazel_path:
+        description: Folders with build tools, as in C(toolchain_result.path).
+        type: list
+        elements: str
+        default: []
+      bazel_modules:
+        description: Site modules to load.
+        type: list
+        elements: str
+        default: []
+      bazel_conda_channel:
+        description: The name or URL of conda-forge, or of a mirror of it.
+        type: str
+        default: conda-forge

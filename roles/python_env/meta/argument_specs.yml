@@ -1,0 +1,40 @@
+---
+argument_specs:
+  main:
+    short_description: Provide a Python, and what a source tree needs of it
+    description:
+      - Takes the node's Python, else conda-forge's, under the prefix.
+      - Given a source tree, it also makes an environment with the prerequisites that the tree declares.
+      - Sets C(python_env_result.python).
+    options:
+      python_env_prefix:
+        description: Where everything goes.
+        type: str
+        default: /opt/tensorflow
+      python_env_python:
+        description: A version such as V(3.11), in quotes, or a path on the node.
+        type: str
+        required: true
+      python_env_source:
+        description: A source tree on the node. If empty, only the interpreter is provided.
+        type: str
+        default: ""
+      python_env_package:
+        description: The full package, or the small inference runtime.
+        type: str
+        choices: [tensorflow, tflite_runtime]
+        default: tensorflow
+      python_env_constraints:
+        description: Limits on the packages' versions, such as C(numpy<2).
+        type: list
+        elements: str
+        default: []
+      python_env_modules:
+        description: Site modules to load.
+        type: list
+        elements: str
+        default: []
+      python_env_conda_channel:
+        description: The name or URL of conda-forge, or of a mirror of it.
+        type: str
+        default: conda-forge

@@ -1,0 +1,4 @@
+---
+- name: Survey the node
+  tensorsmith.hpc._survey:
+  register: survey_result

@@ -1,0 +1,66 @@
+---
+argument_specs:
+  main:
+    short_description: Configure and compile TensorFlow into the wheel store
+    description:
+      - Runs M(tensorsmith.hpc.tensorflow_configure) and M(tensorsmith.hpc.tensorflow_build).
+      - Sets C(tensorflow_build_result) to the latter's result.
+    options:
+      tensorflow_build_prefix:
+        description: Where everything goes.
+        type: str
+        default: /opt/tensorflow
+      tensorflow_build_source:
+        description: The source tree on the node.
+        type: str
+        required: true
+      tensorflow_build_bazel:
+        description: Bazel's path.
+        type: str
+        required: true
+      tensorflow_build_python:
+        description: The path of the Python that the wheel is for.
+        type: str
+        required: true
+      tensorflow_build_compiler:
+        description: The compiler's path. If empty, the tree's own, or else the system's GCC.
+        type: str
+        default: ""
+      tensorflow_build_options:
+        description: What shapes the wheel, as the modules' C(options).
+        type: dict
+        default: {}
+      tensorflow_build_repositories:
+        description: Bazel repositories to override, as names mapped to folders on the node.
+        type: dict
+        default: {}
+      tensorflow_build_key:
+        description: The build key. If empty, it is worked out.
+        type: str
+        default: ""
+      tensorflow_build_work_dir:
+        description: A folder on a local disk for Bazel's output. If empty, one beside the source.
+        type: str
+        default: ""
+      tensorflow_build_jobs:
+        description: Parallel compiles. With 0, as many as the CPUs and memory allow.
+        type: int
+        default: 0
+      tensorflow_build_memory_mib:
+        description: The memory that Bazel plans with. With 0, all that may be used.
+        type: int
+        default: 0
+      tensorflow_build_offline:
+        description: Whether to run Bazel with no network.
+        type: bool
+        default: false
+      tensorflow_build_path:
+        description: Folders with build tools, as in C(toolchain_result.path).
+        type: list
+        elements: str
+        default: []
+      tensorflow_build_modules:
+        description: Site modules to load.
+        type: list
+        elements: str
+        default: []

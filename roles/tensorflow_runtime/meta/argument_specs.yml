@@ -1,0 +1,88 @@
+---
+argument_specs:
+  main:
+    short_description: Install a wheel as a new release, verify it, and make it live
+    description:
+      - The wheel is that of a build key, else a file or URL, else the official one. A release that fails verification
+        never goes live.
+      - Sets C(tensorflow_runtime_result.release) and C(tensorflow_runtime_result.path).
+    options:
+      tensorflow_runtime_prefix:
+        description: Where everything goes.
+        type: str
+        default: /opt/tensorflow
+      tensorflow_runtime_package:
+        description: The full package, or the small inference runtime.
+        type: str
+        choices: [tensorflow, tflite_runtime]
+        default: tensorflow
+      tensorflow_runtime_version:
+        description: The full version, such as V(2.20.0).
+        type: str
+        required: true
+      tensorflow_runtime_python:
+        description: A version such as V(3.11), in quotes, or a path on the node.
+        type: str
+        required: true
+      tensorflow_runtime_build_key:
+        description: The key of a wheel in the store, as in C(tensorflow_build_result.key).
+        type: str
+        default: ""
+      tensorflow_runtime_build_copy:
+        description: The controller's copy of that build, for a node whose store lacks it.
+        type: str
+        default: ""
+      tensorflow_runtime_wheel:
+        description: A URL, or a file on the controller.
+        type: str
+        default: ""
+      tensorflow_runtime_wheel_digest:
+        description: That wheel's SHA-256. A URL needs one.
+        type: str
+        default: ""
+      tensorflow_runtime_pip_packages:
+        description: Extra Python packages.
+        type: list
+        elements: str
+        default: []
+      tensorflow_runtime_constraints:
+        description: Limits on the packages' versions, such as C(numpy<2).
+        type: list
+        elements: str
+        default: []
+      tensorflow_runtime_system_packages:
+        description: The distribution's packages that the release needs.
+        type: list
+        elements: str
+        default: []
+      tensorflow_runtime_instruction_sets:
+        description: Those of avx, avx2, fma, avx512f and atomics that the wheel must be found to use.
+        type: list
+        elements: str
+        default: []
+      tensorflow_runtime_variant:
+        description: The name that users choose the release by.
+        type: str
+        default: default
+      tensorflow_runtime_default:
+        description: Whether it is what users get when they name no variant.
+        type: bool
+        default: true
+      tensorflow_runtime_node_class:
+        description: The class of nodes that the release is for.
+        type: str
+        default: default
+      tensorflow_runtime_class_flags:
+        description: The CPU flags by which a node outside the inventory is matched to the class.
+        type: list
+        elements: str
+        default: []
+      tensorflow_runtime_modules:
+        description: Site modules to load.
+        type: list
+        elements: str
+        default: []
+      tensorflow_runtime_conda_channel:
+        description: The name or URL of conda-forge, or of a mirror of it.
+        type: str
+        default: conda-forge

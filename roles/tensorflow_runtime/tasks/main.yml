@@ -1,0 +1,32 @@
+---
+- name: Install the wheel into a new release
+  tensorsmith.hpc._install:
+    prefix: "{{ tensorflow_runtime_prefix }}"
+    package: "{{ tensorflow_runtime_package }}"
+    version: "{{ tensorflow_runtime_version }}"
+    python: "{{ tensorflow_runtime_python }}"
+    build_key: "{{ tensorflow_runtime_build_key }}"
+    build_copy: "{{ tensorflow_runtime_build_copy }}"
+    wheel: "{{ tensorflow_runtime_wheel }}"
+    wheel_sha256: "{{ tensorflow_runtime_wheel_digest }}"
+    pip_packages: "{{ tensorflow_runtime_pip_packages }}"
+    constraints: "{{ tensorflow_runtime_constraints }}"
+    system_packages: "{{ tensorflow_runtime_system_packages }}"
+    node_class: "{{ tensorflow_runtime_node_class }}"
+    modules: "{{ tensorflow_runtime_modules }}"
+    conda_channel: "{{ tensorflow_runtime_conda_channel }}"
+  register: tensorflow_runtime_result
+
+- name: Verify the release on this node
+  tensorsmith.hpc._verify:
+    prefix: "{{ tensorflow_runtime_prefix }}"
+    release: "{{ tensorflow_runtime_result.release }}"
+    instruction_sets: "{{ tensorflow_runtime_instruction_sets }}"
+
+- name: Make the release live
+  tensorsmith.hpc._activate:
+    prefix: "{{ tensorflow_runtime_prefix }}"
+    release: "{{ tensorflow_runtime_result.release }}"
+    variant: "{{ tensorflow_runtime_variant }}"
+    default: "{{ tensorflow_runtime_default }}"
+    class_flags: "{{ tensorflow_runtime_class_flags }}"

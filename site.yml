@@ -1,0 +1,3 @@
+---
+- name: Provision TensorFlow
+  import_playbook: playbooks/site.yml
