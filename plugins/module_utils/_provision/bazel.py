@@ -128,8 +128,11 @@ def _release_file(request: Request, version: str, name: str, dest: Path) -> Path
 
 def _official(request: Request, version: str, home: Path) -> Bazel:
     machine = {"aarch64": "arm64"}.get(platform.machine(), platform.machine())
-    with replacing(home / "bazel") as binary:
-        _release_file(request, version, f"bazel-{version}-linux-{machine}", binary).chmod(0o755)
+    name = f"bazel-{version}-linux-{machine}"
+    binary = _release_file(request, version, name, home.with_name(f".{name}"))
+    binary.chmod(0o755)
+    home.mkdir(exist_ok=True)
+    binary.replace(home / "bazel")
     return Bazel(version, str(home / "bazel"))
 
 

@@ -49,7 +49,8 @@ def this_cpu() -> dict[str, str]:
 
 
 def cpu_flags(fields: dict[str, str]) -> frozenset[str]:
-    return frozenset((fields.get("flags") or fields.get("Features") or "").split())
+    flags = frozenset((fields.get("flags") or fields.get("Features") or "").split())
+    return flags | {"sse3"} if flags & {"pni", "ssse3"} else flags  # Linux calls SSE3 "pni"
 
 
 def usable_memory_mib() -> int:

@@ -51,7 +51,7 @@ def micromamba_for(architecture: str, channel: str) -> Path:
     async def install(dest: Path) -> None:
         subdir = _CONDA_PLATFORMS[architecture]
         machine = [
-            rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), "0")
+            rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
             for name, version in (("__glibc", "2.17"), ("__unix", "0"), ("__linux", "4"))
         ]
         gateway = rattler.Gateway(cache_dir=_cache() / "conda")

@@ -66,7 +66,9 @@ def source_dir(builder: Node, key: str) -> str:
 
 def _likeness(wish: Wish) -> object:
     """Wishes that agree in this are sure to get the same wheel, from the same builder."""
-    shared = dataclasses.replace(wish.settings, prefix="", build_dir="", pip_packages=(), bazel_jobs=0, bazel_memory=0)
+    shared = dataclasses.replace(
+        wish.settings, prefix="", build_dir="", pip_packages=(), system_packages=(), bazel_jobs=0, bazel_memory=0
+    )
     return wish.variant, shared, wish.python, wish.target, wish.node.platform
 
 
@@ -122,7 +124,7 @@ def _recipe(
     options = dataclasses.replace(options, cpu_flags=cpus.as_typed(options.cpu_flags, settings.march))
 
     # How hard to drive the builder is the builder's own setting.
-    own = builder.host.settings.variants.get(wish.variant, builder.host.settings.base)
+    own = builder.settings_for(wish.variant)
     memory = own.bazel_memory or builder.survey.memory_mib
     setup = command.Setup(
         bazel=bazel,

@@ -72,6 +72,9 @@ class Node:
     def installed(self) -> Installed:
         return self.survey.installed.get(self.prefix, Installed())
 
+    def settings_for(self, variant: str) -> Settings:
+        return self.host.settings.variants.get(variant, self.host.settings.base)
+
     def path(self, setting: str) -> str:
         return expand(setting, self.survey.home)
 

@@ -77,7 +77,7 @@ def _release_arguments(build: Build, wish: Wish) -> dict[str, Any]:
         "wheel": wish.settings.wheel if wish.inputs.wheel else "",
         "build_copy": _transit(build) if build.recipe else "",
         "instruction_sets": [name for name in TELLTALE if name in compiled_for],
-        "class_flags": sorted(wish.node.cpu.features),
+        "class_flags": sorted(wish.node.cpu.features - {"sse3"}),  # as /proc/cpuinfo lists them
         "system_packages": list(wish.settings.system_packages),
         "conda_channel": wish.settings.conda_channel,
     }
@@ -99,7 +99,7 @@ def _build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
             "version": compiler.version,
             "origin": "conda-forge" if compiler.origin == "conda-forge" else "auto",
             "glibc": glibc_headers(wish),
-            "packages": list(settings.system_packages),
+            "packages": list(builder.settings_for(wish.variant).system_packages),
         },
         "source": {
             "dest": source_dir(builder, build.key),

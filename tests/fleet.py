@@ -1,0 +1,121 @@
+"""Made-up surveys, and planning from them."""
+
+from pathlib import Path
+
+import archspec.cpu
+import pytest
+from _base.layout import default_build_dir, default_prefix
+from _plan.inputs import resolve
+from _plan.model import Host
+from _plan.planner import make_plan
+from _plan.report import as_data
+from _plan.settings import parse
+from _provision.compilers import Compiler
+from _provision.distributions import System
+from _provision.pythons import Python
+from _survey.installed import Installed
+from _survey.machine import Place, cpu_fields
+from _survey.software import Software
+from _survey.survey import Survey
+
+ROOT = Path(__file__).parent.parent
+HARDWARE = ROOT.parent / "shared/hardware"
+needs_captures = pytest.mark.skipif(not HARDWARE.is_dir(), reason=f"the hardware captures are not in {HARDWARE}")
+
+DEBIAN = System("debian", "12", "2.36")
+ROCKY8 = System("rocky", "8.10", "2.28", ("rhel", "centos", "fedora"))
+SYSTEMS = [
+    DEBIAN,
+    ROCKY8,
+    System("ubuntu", "20.04", "2.31", ("debian",)),
+    System("ubuntu", "24.04", "2.39", ("debian",)),
+    System("almalinux", "9.5", "2.34", ("rhel",)),
+    System("rhel", "9.4", "2.34", ("fedora",)),
+    System("opensuse-leap", "15.6", "2.38", ("suse", "opensuse")),
+    System("sles", "15.5", "2.31", ("suse",)),
+    System("gentoo", "2.17", "2.40"),
+]
+PYTHON = Python("3.11.2", "/usr/bin/python3.11")
+GCC12 = Compiler("gcc", "12.2.0", "system", "/usr/bin/gcc-12")
+ROOMY = Place(writable=True, free_mib=500_000, device=1, filesystem="ext4")
+
+
+def cpu(name):
+    """The architecture and /proc/cpuinfo fields of a CPU that has exactly what archspec lists for it."""
+    target = archspec.cpu.TARGETS[name]
+    if target.family.name == "x86_64":
+        return "x86_64", {"vendor_id": target.vendor, "flags": " ".join(target.features)}
+    return "aarch64", {"CPU implementer": "0x41", "CPU part": target.cpu_part, "Features": " ".join(target.features)}
+
+
+def captured_cpus():
+    """archspec's name -> architecture and fields, for each capture of a supported architecture."""
+    found = {}
+    for path in sorted(HARDWARE.glob("cpuinfo/linux-*")):
+        fields = cpu_fields(path.read_text())
+        if "flags" in fields or "Features" in fields:
+            found[path.name] = ("x86_64" if "flags" in fields else "aarch64", fields)
+    return found
+
+
+def survey(processor="zen3", root=True, system=DEBIAN, installed=None, place=ROOMY, modules=None, cpus=16, **software):
+    architecture, fields = cpu(processor) if isinstance(processor, str) else processor
+    user, home = ("root", "/root") if root else ("admin", "/home/admin")
+    prefix = default_prefix(root, home)
+    return Survey(
+        hostname="node",
+        user=user,
+        root=root,
+        home=home,
+        architecture=architecture,
+        cpu=fields,
+        cpus=cpus,
+        memory_mib=64_000,
+        system=system,
+        software={"": Software(**{"pythons": (PYTHON,), **software}), **(modules or {})},
+        places={prefix: place, default_build_dir(user): place},
+        installed={prefix: installed or Installed()},
+    )
+
+
+def host(name="node1", facts=None, target=True, builder=False, **settings):
+    variables = {f"tensorflow_{key}": value for key, value in settings.items()}
+    return Host(name, parse(variables), facts or survey(), None, target, builder)
+
+
+def plan(*hosts):
+    wanted = {settings for each in hosts for settings in each.settings.variants.values()}
+    return make_plan(hosts, {settings: resolve(settings) for settings in wanted}, any(each.builder for each in hosts))
+
+
+def build(facts=None, **settings):
+    """plan.json's entry for the one build of one host, which must have no problem."""
+    data = as_data(plan(host(facts=facts, **settings)))
+    assert data["problems"] == []
+    (only,) = data["builds"]
+    return only
+
+
+def problem(facts=None, **settings):
+    """The one problem of one host, with its remedy."""
+    (only,) = as_data(plan(host(facts=facts, **settings)))["problems"]
+    return f"{only['problem']} {only['remedy']}"
+
+
+def write_tree(root, version="2.14.1", files=None):
+    """A stand-in for a source tree: only the marks that the tree reader looks for."""
+    major, minor, patch = version.split(".")
+    header = f"#define TF_MAJOR_VERSION {major}\n#define TF_MINOR_VERSION {minor}\n#define TF_PATCH_VERSION {patch}\n"
+    defaults = {
+        "configure.py": "# TF_NEED_CLANG\n",
+        ".bazelversion": "6.1.0\n# a comment",
+        ".bazelrc": "build:monolithic --define a=b\ncommon:nogcp --define c=d\n",
+        "tensorflow/core/public/version.h": header,
+        "tensorflow/op.cc": "one\ntwo\nthree\n",
+        "requirements_lock_3_11.txt": "",
+    }
+    for name, text in {**defaults, **(files or {})}.items():
+        if text is not None:
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text)
+    return root

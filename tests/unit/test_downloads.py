@@ -1,0 +1,124 @@
+"""Downloads, and Bazel's official binary, from a web server on loopback."""
+
+import hashlib
+import http.server
+import io
+import platform
+import threading
+import zipfile
+
+import pytest
+from _base import download as downloads
+from _base.context import Context, Missing
+from _base.errors import Failure
+from _base.layout import Prefix
+from _base.process import redact
+from _provision import bazels
+from _provision.bazel import Request, provide
+from _provision.installers import Installers, pip_settings
+from fleet import write_tree
+
+BODY = b"content" * 1000
+DIGEST = hashlib.sha256(BODY).hexdigest()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Serves `files`. Each entry of `faults` spoils one request: a status, or "cut"."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            web.logins.append(self.headers.get("Authorization"))
+            fault, body = web.faults.pop(0) if web.faults else None, web.files.get(self.path)
+            if body is None or isinstance(fault, int):
+                return self.send_error(fault or 404)
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            return self.wfile.write(body[:10] if fault else body)
+
+        def log_message(self, *_):
+            pass
+
+    monkeypatch.setattr(downloads, "PAUSES", (0, 0, 0))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    web = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+    web.files, web.faults, web.logins, web.url = {"/file": BODY}, [], [], f"http://127.0.0.1:{web.server_port}"
+    threading.Thread(target=web.serve_forever, args=(0.01,), daemon=True).start()
+    yield web
+    web.shutdown()
+    web.server_close()
+
+
+def test_a_download_is_retried_and_then_not_repeated(server, tmp_path):
+    server.faults = [503, "cut"]
+    for _ in range(2):
+        assert downloads.download(f"{server.url}/file", tmp_path / "file", DIGEST).read_bytes() == BODY
+    assert len(server.logins) == 3
+
+
+def test_a_wrong_digest_leaves_no_file(server, tmp_path):
+    with pytest.raises(Failure, match=DIGEST):
+        downloads.download(f"{server.url}/file", tmp_path / "file", "0" * 64)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_missing_file_is_asked_for_once_and_the_password_is_sent_but_not_shown(server, tmp_path):
+    with pytest.raises(downloads.Unreachable) as caught:
+        downloads.download(server.url.replace("//", "//me:hunter2@") + "/none", tmp_path / "file", DIGEST)
+    assert server.logins == ["Basic bWU6aHVudGVyMg=="]
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "https://me:hunter2@h/x",
+        "https://h/x?token=hunter2",
+        "https://h/t/hunter2/channel",
+        "--remote_header=Authorization=Bearer hunter2",
+    ],
+)
+def test_secrets_are_hidden(text):
+    assert "hunter2" not in redact(text)
+
+
+def test_pips_mirror_becomes_uvs(tmp_path):
+    (tmp_path / "pip.conf").write_text("[global]\nindex-url = https://a.example.org/simple\nfind-links = /no/such\n")
+    assert pip_settings({}, [tmp_path / "pip.conf"]) == {"UV_INDEX_URL": "https://a.example.org/simple"}
+    assert pip_settings({"PIP_INDEX_URL": "https://b.example.org"}, [tmp_path / "pip.conf"]) == {
+        "UV_INDEX_URL": "https://b.example.org"
+    }
+
+
+def publish_bazel(server, version, digest=None):
+    """A stand-in for an official binary: like the real one, a program followed by a zip archive with its version."""
+    binary = io.BytesIO(b"#!/bin/false\n")
+    with zipfile.ZipFile(binary, "a") as archive:
+        archive.writestr("build-label.txt", version)
+    name = f"bazel-{version}-linux-{platform.machine().replace('aarch64', 'arm64')}"
+    server.files[f"/{version}/{name}"] = binary.getvalue()
+    server.files[f"/{version}/{name}.sha256"] = (
+        f"{digest or hashlib.sha256(binary.getvalue()).hexdigest()}  {name}".encode()
+    )
+
+
+def test_official_bazels_stand_side_by_side_and_are_found_again(server, tmp_path):
+    installers = Installers(Prefix(tmp_path / "prefix"), Context())
+    for version in ("6.1.0", "7.4.1"):
+        publish_bazel(server, version)
+        tree = write_tree(tmp_path / version, files={".bazelversion": version})
+        request = Request(source=str(tree), mirror=server.url, origin="binary")
+        first, second = provide(request, installers), provide(request, installers)
+        assert (first.changed, second.changed, second.values["version"]) == (True, False, version)
+    assert [bazel.version for bazel in bazels.installed(installers.prefix.tools)] == ["6.1.0", "7.4.1"]
+
+
+def test_only_an_absent_bazel_leads_on_to_conda_forge_and_a_corrupt_one_does_not(server, tmp_path):
+    installers = Installers(Prefix(tmp_path / "prefix"), Context())
+    with pytest.raises(Missing, match="micromamba"):
+        provide(Request("6.0.9", mirror=server.url), installers)
+    publish_bazel(server, "6.0.9", digest="0" * 64)
+    with pytest.raises(Failure, match="was expected"):
+        provide(Request("6.0.9", mirror=server.url), installers)
+    assert bazels.installed(installers.prefix.tools) == []
