@@ -6,7 +6,9 @@
   tasks:
     - name: Make each wheel that no store has
       ansible.builtin.include_tasks: ../tasks/build.yml
-      loop: "{{ __tensorsmith.work[inventory_hostname].builds }}"
+      # By number: Ansible runs hosts side by side only where their loop items are equal.
+      loop: "{{ range(__tensorsmith.work[inventory_hostname].builds | length) | list }}"
       loop_control:
-        loop_var: __build
-        label: "{{ __build.key }}"
+        loop_var: __number
+      vars:
+        __build: "{{ __tensorsmith.work[inventory_hostname].builds[__number] }}"

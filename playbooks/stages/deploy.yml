@@ -7,11 +7,12 @@
     - name: Bring each variant up to date
       ansible.builtin.include_role:
         name: tensorsmith.hpc.tensorflow_runtime
-      loop: "{{ __tensorsmith.work[inventory_hostname].releases }}"
+      # By number: Ansible runs hosts side by side only where their loop items are equal.
+      loop: "{{ range(__tensorsmith.work[inventory_hostname].releases | length) | list }}"
       loop_control:
-        loop_var: __release
-        label: "{{ __release.variant }}"
+        loop_var: __number
       vars:
+        __release: "{{ __tensorsmith.work[inventory_hostname].releases[__number] }}"
         tensorflow_runtime_prefix: "{{ __release.prefix }}"
         tensorflow_runtime_package: "{{ __release.package }}"
         tensorflow_runtime_version: "{{ __release.version }}"

@@ -1,0 +1,36 @@
+---
+- name: Get the kit
+  import_playbook: ../lab/kit.yml
+
+- name: Give the nodes a software stack, as a site would
+  hosts: all
+  gather_facts: false
+  vars:
+    ansible_user: root
+  tasks:
+    - name: Install Lmod
+      ansible.builtin.import_tasks: ../lab/lmod.yml
+
+    - name: Copy the libraries  # noqa: command-instead-of-module
+      ansible.builtin.shell: >-
+        set -o pipefail; tar -C {{ lab | quote }}/kit -c foundation
+        | ssh -F {{ lab | quote }}/ssh_config {{ inventory_hostname | quote }} tar -C /opt -x
+      args:
+        executable: bash
+      delegate_to: localhost
+      changed_when: true
+
+    - name: Write their modulefile
+      ansible.builtin.copy:
+        dest: /usr/share/modulefiles/foundation/1.0.lua
+        mode: "0644"
+        content: |
+          prepend_path("CPATH", "/opt/foundation/include")
+          prepend_path("LIBRARY_PATH", "/opt/foundation/lib")
+          prepend_path("LD_LIBRARY_PATH", "/opt/foundation/lib")
+
+    - name: Fill the login environment with what would spoil the build
+      ansible.builtin.copy:
+        dest: /etc/profile.d/spoil.sh
+        mode: "0644"
+        content: export CC=/bin/false TF_NEED_CUDA=1 PREFIX=/leaked CPATH=/leaked LD_LIBRARY_PATH=/leaked

@@ -1,0 +1,101 @@
+"""What the scenarios' tests share: their nodes, and a way to run Ansible on them."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import testinfra
+import yaml
+from lab import nodes
+
+ROOT = Path(__file__).parent.parent
+
+
+@dataclass
+class Run:
+    """One run of ansible-playbook."""
+
+    status: int
+    output: str
+
+    def changed(self, host):
+        return int(re.search(rf"(?m)^{host} +: ok=\d+ +changed=(\d+)", self.output).group(1))
+
+    @property
+    def words(self):
+        return " ".join(self.output.split())
+
+
+class Lab:
+    def __init__(self, state, inventory, scratch):
+        self.state, self.inventory, self.scratch = state, inventory, scratch
+
+    def node(self, name, user="root"):
+        return testinfra.get_host(f"ssh://{user}@{name}", ssh_config=str(self.state / "ssh_config"), controlpersist=0)
+
+    def play(self, playbook, *options, succeeds=True, **variables):
+        reports = {"tensorflow_report_dir": str(self.scratch / "reports")}
+        command = [Path(sys.executable).with_name("ansible-playbook"), playbook, "-i", self.inventory, *options]
+        env = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
+        done = subprocess.run(
+            [*command, "-e", json.dumps(reports | variables)],
+            cwd=ROOT,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert (done.returncode == 0) == succeeds, done.stdout
+        assert "Traceback" not in done.stdout, done.stdout
+        return Run(done.returncode, done.stdout)
+
+    def tasks(self, host, tasks, *options, succeeds=True):
+        """Runs tasks as a user's own playbook would."""
+        playbook = self.scratch / "tasks.yml"
+        playbook.write_text(yaml.safe_dump([{"hosts": host, "gather_facts": False, "tasks": tasks}]))
+        return self.play(playbook, *options, succeeds=succeeds)
+
+    def role(self, host, name, *options, succeeds=True, **arguments):
+        """Runs one role alone. Returns the run and the role's result."""
+        saved = self.scratch / "result.json"
+        saved.unlink(missing_ok=True)
+        use = {
+            "import_role": {"name": f"tensorsmith.hpc.{name}"},
+            "vars": {f"{name}_{key}": value for key, value in arguments.items()},
+        }
+        save = {"copy": {"content": f"{{{{ {name}_result | to_json }}}}", "dest": str(saved)}}
+        local = {"delegate_to": "localhost", "changed_when": False, "check_mode": False, "diff": False}
+        run = self.tasks(host, [use, save | local], *options, succeeds=succeeds)
+        return run, json.loads(saved.read_text()) if succeeds else None
+
+    def plan(self):
+        return json.loads((self.scratch / "reports/plan.json").read_text())
+
+    def files(self, name):
+        """Every file of a node, with its size and time, but for what logging in touches."""
+        noise = r"-path '*/.ansible' -o -path /tmp -o -path /var/log"
+        return self.node(name).check_output(
+            rf"find / -xdev \( {noise} \) -prune -o ! -type d -printf '%p %s %T@\n' | sort"
+        )
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """The scenario's own nodes, after converge."""
+    state = Path(f"/var/tmp/tensorsmith-lab.{os.environ['MOLECULE_SCENARIO_NAME']}")
+    return Lab(state, Path(os.environ["MOLECULE_INVENTORY_FILE"]).parent, tmp_path_factory.mktemp("lab"))
+
+
+@pytest.fixture
+def bare(tmp_path):
+    """A lab with one new node, named bare."""
+    nodes.up(tmp_path / "lab", ["bare"], owner=os.getpid())
+    (tmp_path / "inventory").write_text(f"bare ansible_ssh_common_args='-F {tmp_path}/lab/ssh_config'\n")
+    yield Lab(tmp_path / "lab", tmp_path / "inventory", tmp_path)
+    nodes.down(tmp_path / "lab")
