@@ -2,10 +2,9 @@ import os
 import sys
 from pathlib import Path
 
+import ansible_collections.tensorsmith.hpc.plugins as plugins
 import pytest
 from hypothesis import HealthCheck, settings
-
-import ansible_collections.tensorsmith.hpc.plugins as plugins
 
 # A short name for the tests to import from. Submodules keep their real names, so there is one copy of each.
 for _kind in ("module_utils", "plugin_utils"):

@@ -6,7 +6,7 @@ platforms:
   - name: node
     groups: [tensorflow]
 provisioner:
-  ansible_args: ["--extra-vars=@${MOLECULE_PROJECT_DIRECTORY}/molecule/lab/offline_build.yml"]
+  ansible_args: ["--extra-vars=@${MOLECULE_PROJECT_DIRECTORY}/molecule/lab/vars/offline_build.yml"]
   inventory:
     group_vars:
       all:

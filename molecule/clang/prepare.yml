@@ -9,7 +9,7 @@
     ansible_user: root
   tasks:
     - name: Install Lmod
-      ansible.builtin.import_tasks: ../lab/lmod.yml
+      ansible.builtin.import_tasks: ../lab/tasks/lmod.yml
 
     - name: Copy the libraries  # noqa: command-instead-of-module
       ansible.builtin.shell: >-

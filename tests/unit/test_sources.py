@@ -82,7 +82,10 @@ def test_the_bazel_range_is_read_from_the_tree(tmp_path, files, bazel, preferred
 
 
 def test_requirements_are_read_without_running_the_setup_script(tmp_path):
-    setup = "raise SystemExit\nREQUIRED_PACKAGES = ['numpy < 2', 'grpcio' if x else None, pick('keras >= 2', 'n'), 'keras_applications']"
+    setup = (
+        "raise SystemExit\nREQUIRED_PACKAGES = ['numpy < 2', 'grpcio' if x else None, pick('keras >= 2', 'n'), "
+        "'keras_applications']"
+    )
     found = read_folder(write_tree(tmp_path, files={"tensorflow/tools/pip_package/setup.py": setup}))
     assert found.requirements == ("numpy < 2", "grpcio", "keras_applications")
     assert found.configs == ("monolithic", "nogcp")

@@ -16,8 +16,10 @@ from _release.verify import judge_instructions
 needs_gcc = pytest.mark.skipif(not shutil.which("g++") or platform.machine() != "x86_64", reason="needs g++ on x86_64")
 # Ordinary code, beside a kernel that is compiled for AVX-512 whatever the flags, as TensorFlow's dependencies have.
 CODE = """
-namespace tflite { void Axpy(float *y, const float *x, int *n) { for (int i = 0; i < 4096; i++) { y[i] += 3 * x[i]; n[i] *= 7; } } }
-namespace ruy { __attribute__((target("avx512f,avx2,fma"))) void Kernel(float *y) { for (int i = 0; i < 4096; i++) y[i] = y[i] * y[i] + 1; } }
+namespace tflite { void Axpy(float *y, const float *x, int *n) {
+  for (int i = 0; i < 4096; i++) { y[i] += 3 * x[i]; n[i] *= 7; } } }
+namespace ruy { __attribute__((target("avx512f,avx2,fma"))) void Kernel(float *y) {
+  for (int i = 0; i < 4096; i++) y[i] = y[i] * y[i] + 1; } }
 """
 HASWELL = {"ssse3", "sse4_1", "sse4_2", "avx", "avx2", "fma", "bmi2", "f16c"}
 

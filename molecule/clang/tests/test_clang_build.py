@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-RECIPE = "--extra-vars=@molecule/lab/offline_build.yml"
+RECIPE = "--extra-vars=@molecule/lab/vars/offline_build.yml"
 PREFIX = "/home/scientist/.local/opt/tensorflow"
 LIBRARY = f"{PREFIX}/releases/*/env/lib/python3.11/site-packages/tflite_runtime/_pywrap*.so"
 LOADED = "import tflite_runtime.interpreter; print(open('/proc/self/maps').read())"

@@ -11,7 +11,8 @@ THREADS = 'python -c \'import os; print(os.environ["TF_NUM_INTRAOP_THREADS"], os
 @pytest.mark.parametrize(("name", "prefix"), NODES)
 def test_an_ordinary_user_computes_with_tensorflow(lab, name, prefix):
     script = "import tensorflow as tf; print(tf.matmul([[1.0, 2.0]], [[3.0], [4.0]]).numpy().item())"
-    assert lab.node(name, "scientist").check_output(f". {prefix}/activate && python -c %s", script) == "11.0"
+    command = f". {prefix}/activate && HOME=/dev/shm python -c %s"  # Keras writes its settings to HOME
+    assert lab.node(name, "scientist").check_output(command, script) == "11.0"
 
 
 @pytest.mark.parametrize(("name", "prefix"), NODES)

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-RECIPE = "--extra-vars=@molecule/lab/offline_build.yml"
+RECIPE = "--extra-vars=@molecule/lab/vars/offline_build.yml"
 TRIPLE = """
 import numpy, sys
 from tflite_runtime.interpreter import Interpreter
@@ -131,7 +131,8 @@ def test_a_configure_that_exits_0_on_a_wrong_answer_is_caught(lab, built):
     good = builder.file(f"{tree}/.tf_configure.bazelrc").content
     # An injected fault, as in a fork that has renamed a variable: the question is asked, and takes its default.
     builder.check_output(
-        f"sed -i.good s/CC_OPT_FLAGS/OTHER_FLAGS/ {tree}/configure.py && sed -i s/-Wno-sign-compare/-march=native/ {tree}/configure.py"
+        f"sed -i.good s/CC_OPT_FLAGS/OTHER_FLAGS/ {tree}/configure.py && sed -i "
+        f"s/-Wno-sign-compare/-march=native/ {tree}/configure.py"
     )
     try:
         run = lab.tasks("builder", [{"tensorsmith.hpc.tensorflow_configure": arguments}], succeeds=False)

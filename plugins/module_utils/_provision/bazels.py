@@ -43,10 +43,9 @@ def probe(path: str) -> Bazel | None:
             # conda-forge's binary runs only with the install folder that its own wrapper names.
             is_conda = (real.parent.parent / "share/bazel/install").is_dir()
             return None if is_conda else Bazel(version.group(), str(binary))
-    if real.is_file() and real.stat().st_size < 4096:
-        if ours := re.search(rf"(?m)^{_LAUNCHER_MARK}(\d\S+)$", read_text(real) or ""):
-            return Bazel(ours.group(1), str(real))
-    return None
+    script = read_text(real) if real.is_file() and real.stat().st_size < 4096 else None
+    ours = re.search(rf"(?m)^{_LAUNCHER_MARK}(\d\S+)$", script or "")
+    return Bazel(ours.group(1), str(real)) if ours else None
 
 
 def find(folders: Iterable[str]) -> list[Bazel]:

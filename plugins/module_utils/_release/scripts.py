@@ -54,7 +54,8 @@ _ACTIVATE = r"""# Puts this TensorFlow's `python` first on PATH, until `deactiva
 
 _tensorsmith_activate() {
     if [ -n "$1" ] && ! ls -d @PREFIX@/live/*/"$1"/ >/dev/null 2>&1; then
-        echo "activate: there is no variant $1. There are:" $(cd @PREFIX@/live && ls -d -- */* | sed 's|.*/||' | sort -u) >&2
+        echo "activate: there is no variant $1. There are:" \
+            $(cd @PREFIX@/live && ls -d -- */* | sed 's|.*/||' | sort -u) >&2
         return 1
     fi
     [ -z "$1" ] || export TENSORSMITH_VARIANT="$1"

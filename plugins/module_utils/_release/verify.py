@@ -128,7 +128,7 @@ def _compute(release: Path, package: str, tools: Path, env: Mapping[str, str]) -
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "numerics.py").write_text(inspect.getsource(numerics))
         Path(folder, "lite_model.py").write_text(inspect.getsource(lite_model))
-        command = [python_of(release), "numerics.py", package, tools]
+        command = [str(python_of(release)), "numerics.py", package, str(tools)]
         done = attempt(command, {**env, "HOME": folder}, Path(folder), TIMEOUT_SECONDS)
     lines = (line.removeprefix(numerics.MARK) for line in done.stdout.splitlines() if line.startswith(numerics.MARK))
     checks = [load(Check, json.loads(line)) for line in lines]

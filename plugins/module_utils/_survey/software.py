@@ -46,7 +46,7 @@ def find_software(modules: Sequence[str], paths: Sequence[str], prefix: str) -> 
         python_probes = {path: pool.submit(pythons.probe, path, variables) for path in [*python_paths, *others]}
         compiler_probes = {path: pool.submit(compilers.probe, path, variables) for path in [*compiler_paths, *others]}
     found_pythons = {path: found for path, probe in python_probes.items() if (found := probe.result())}
-    found_compilers = {path: found for path, probe in compiler_probes.items() if (found := probe.result())}
+    found_compilers = {path: one for path, probe in compiler_probes.items() if (one := probe.result())}
     real = {
         **{path: python.path for path, python in found_pythons.items()},
         **{path: compiler.path for path, compiler in found_compilers.items()},

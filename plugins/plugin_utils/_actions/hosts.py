@@ -50,7 +50,7 @@ def read_survey(folder: str, host: str) -> Survey:
 def hosts_from(
     results: Mapping[str, Mapping[str, Any]], targets: Collection[str] | None, builders: Collection[str], acting: bool
 ) -> list[Host]:
-    """`targets` is None where the inventory has no group `tensorflow`. `acting` says that the plan will be carried out."""
+    """`targets` is None without a group `tensorflow`. `acting` says that the plan will be carried out."""
     parsed: dict[str, Parsed] = {}  # most hosts have the same settings
     hosts = []
     for name, result in results.items():

@@ -8,6 +8,7 @@ import os
 import platform
 import sys
 from pathlib import Path
+from typing import Any
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import locked, staging
@@ -49,7 +50,7 @@ def micromamba_for(architecture: str, channel: str) -> Path:
     import rattler
 
     async def install(dest: Path) -> None:
-        subdir = _CONDA_PLATFORMS[architecture]
+        subdir: Any = _CONDA_PLATFORMS[architecture]
         machine = [
             rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
             for name, version in (("__glibc", "2.17"), ("__unix", "0"), ("__linux", "4"))

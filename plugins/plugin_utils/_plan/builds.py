@@ -160,8 +160,14 @@ def _warnings(wish: Wish, recipe: Recipe, has_builders: bool) -> Iterable[str]:
     compiler, release = recipe.compiler, wish.release
     if not tools.is_tested(compiler, wish):
         tested = Compiler(release.compiler, release.limits(release.compiler).prefer)
-        yield f"TensorFlow {wish.inputs.version} was tested upstream with {tested}. {Compiler(compiler.family, str(major(compiler.version)))} is allowed, but untested there."
+        yield (
+            f"TensorFlow {wish.inputs.version} was tested upstream with {tested}. "
+            f"{Compiler(compiler.family, str(major(compiler.version)))} is allowed, but untested there."
+        )
     if recipe.compiled_for != wish.target:
         yield f"{compiler} does not know {wish.target.name}, so it compiles for {recipe.compiled_for.name}."
     if has_builders and not recipe.builder.host.builder:
-        yield f"No host of tensorflow_builders in this run is {' '.join(wish.node.platform[:2])}, so {recipe.builder.name} compiles."
+        yield (
+            f"No host of tensorflow_builders in this run is {' '.join(wish.node.platform[:2])}, so "
+            f"{recipe.builder.name} compiles."
+        )

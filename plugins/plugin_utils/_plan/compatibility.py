@@ -127,7 +127,8 @@ def find_release(known: Catalog, version: str, has_source: bool) -> tuple[Releas
     earlier = [name for name in known if numbers(name) <= numbers(version)]
     nearest = known[earlier[-1] if earlier else next(iter(known))].newest
     raise Failure(
-        f"TensorFlow {version} is not a known release. The known ones go from {next(iter(known))} to {known[newest].newest}.",
+        f"TensorFlow {version} is not a known release. The known ones go from {next(iter(known))} to "
+        f"{known[newest].newest}.",
         f'The nearest is "{nearest}". For a newer release, name its source in tensorflow_source, '
         "or describe it in a tensorflow_compatibility file.",
     )
@@ -156,9 +157,7 @@ def _merge(ours: dict[str, Any], name: object, entry: Any) -> Any:
             f"Release {name} is said to be like {like!r}, which is not known.",
             'Name a series in quotes, such as "2.22".',
         )
-    base = {
-        key: value for key, value in ours.get(like, own).items() if key not in ("archives", "lite_wheel") or not like
-    }  # type: ignore[arg-type]
+    base = {key: value for key, value in ours[like].items() if key not in ("archives", "lite_wheel")} if like else own
     merged = {**base, **{key: value for key, value in entry.items() if key != "like"}}
     if isinstance(entry.get("archives"), dict):
         merged["archives"] = own.get("archives", {}) | entry["archives"]

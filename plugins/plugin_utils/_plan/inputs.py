@@ -109,7 +109,8 @@ def _source(settings: Settings) -> Inputs:
         release, version = find_release(known, tree.version if tree else settings.version, bool(location or ref))
         if numbers(version)[:2] > numbers(release.newest)[:2]:
             warnings.append(
-                f"TensorFlow {version} is newer than the compatibility data. What its tree does not say is taken from {release.newest}."
+                f"TensorFlow {version} is newer than the compatibility data. What its tree does not say is "
+                f"taken from {release.newest}."
             )
         if is_git(location, ref):
             location = location or f"{UPSTREAM}.git"
@@ -123,7 +124,8 @@ def _source(settings: Settings) -> Inputs:
             if not digest:
                 location, ref = f"{UPSTREAM}.git", f"v{version}"
                 warnings.append(
-                    f"No digest of the {version} archive is on record, so git fetches the tag {ref}. To pin it, set tensorflow_source_sha256."
+                    f"No digest of the {version} archive is on record, so git fetches the tag {ref}. To pin "
+                    "it, set tensorflow_source_sha256."
                 )
             location = location or f"{UPSTREAM}/archive/v{version}.tar.gz"
     except Failure as failure:

@@ -66,7 +66,8 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
             )
         elif place.free_mib < needed[place.device]:
             yield Failure(
-                f"{path} has {place.free_mib / 1024:.1f} GiB free, and {needed[place.device] / 1024:.1f} GiB are needed on its filesystem.",
+                f"{path} has {place.free_mib / 1024:.1f} GiB free, and {needed[place.device] / 1024:.1f} GiB "
+                "are needed on its filesystem.",
                 f"Free some space, or set {setting} to a folder on a larger one.",
             )
             needed[place.device] = 0

@@ -98,7 +98,8 @@ def _row(build: Mapping[str, Any]) -> list[str]:
 def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) -> str:
     """What is where, and how to use it, on the hosts that came through."""
     done = set(finished)
-    rows, usage, left = [], {}, dict.fromkeys(data["unreachable"])
+    usage: dict[str, None] = {}
+    rows, left = [], dict.fromkeys(data["unreachable"])
     for build in data["builds"]:
         for release in build["releases"]:
             left |= dict.fromkeys(host for host in release["hosts"] if host not in done)

@@ -111,7 +111,8 @@ class Settings:
     bazel_origin: str = setting(
         values.choice("auto", "binary", "conda-forge", "source"),
         "auto",
-        "Where Bazel comes from. `auto` tries the builder's own, the official `binary`, then `conda-forge`. `source` bootstraps it.",
+        "Where Bazel comes from. `auto` tries the builder's own, the official `binary`, then `conda-forge`. "
+        "`source` bootstraps it.",
     )
     bazel_mirror: str = setting(
         values.word,
@@ -229,7 +230,8 @@ def parse(variables: Mapping[str, Any]) -> Parsed:
 
 def _apply(base: Settings, given: Mapping[str, Any], label: str, problems: list[Failure]) -> tuple[Settings, set[str]]:
     """`base` with the given values, and the names of those that could not be read."""
-    changes, broken = {}, set()
+    changes: dict[str, Any] = {}
+    broken = set()
     for name, value in given.items():
         what = redact(f"{label.format(name)} is {value!r}")
         if name in UNSUPPORTED:

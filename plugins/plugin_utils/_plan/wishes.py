@@ -45,23 +45,19 @@ def wishes_of(node: Node, inputs_of: Mapping[Settings, Inputs], findings: Findin
                 [node.name],
                 f"TensorFlow {inputs.version} was not made for Python {python}. A known fix is applied to its source.",
             )
-        if settings.origin != "source" and len(node.host.settings.variants) == 1:
-            if unused := [
-                f"tensorflow_{name}" for name in _SOURCE_ONLY if getattr(settings, name) != getattr(Settings, name)
-            ]:
-                findings.warn(
-                    [node.name],
-                    f"Nothing is compiled with origin {settings.origin}, so this has no effect: {', '.join(unused)}.",
-                )
-        if settings.wheel and settings.origin != "wheel" and len(node.host.settings.variants) == 1:
-            findings.refuse(
-                [node.name],
-                Failure(
-                    f"tensorflow_wheel is set, but the origin is {settings.origin}.",
-                    "Set tensorflow_origin: wheel, or leave tensorflow_wheel unset.",
-                ),
-            )
+        if len(node.host.settings.variants) == 1:  # with several, a setting may be meant for another variant
+            _note_unused(node, settings, findings)
         yield Wish(node, variant, settings, inputs, release, python, interpreter, target)
+
+
+def _note_unused(node: Node, settings: Settings, findings: Findings) -> None:
+    origin = settings.origin
+    unused = [f"tensorflow_{name}" for name in _SOURCE_ONLY if getattr(settings, name) != getattr(Settings, name)]
+    if unused and origin != "source":
+        findings.warn([node.name], f"Origin {origin} compiles nothing, so this has no effect: {', '.join(unused)}.")
+    if settings.wheel and origin != "wheel":
+        remedy = "Set tensorflow_origin: wheel, or leave tensorflow_wheel unset."
+        findings.refuse([node.name], Failure(f"tensorflow_wheel is set, but the origin is {origin}.", remedy))
 
 
 def _check_official_wheel(node: Node, settings: Settings, version: str, release: Release) -> None:
@@ -76,7 +72,8 @@ def _check_official_wheel(node: Node, settings: Settings, version: str, release:
         )
     if numbers(survey.system.glibc) < numbers(release.wheel["glibc"]):
         raise Failure(
-            f"The official wheel of {version} needs glibc {release.wheel['glibc']}, and this node has {survey.system.glibc}.",
+            f"The official wheel of {version} needs glibc {release.wheel['glibc']}, and this node has "
+            f"{survey.system.glibc}.",
             "Use an older release. Never replace a node's glibc.",
         )
 
@@ -92,6 +89,7 @@ def _check_wheel(node: Node, wheel: Wheel) -> None:
     platforms = sorted({tag.platform for tag in wheel.tags})
     if not any(map(fits, platforms)):
         raise Failure(
-            f"The wheel is for {', '.join(platforms)}, and this node is {node.survey.architecture} with glibc {node.survey.system.glibc}.",
+            f"The wheel is for {', '.join(platforms)}, and this node is {node.survey.architecture} with glibc "
+            f"{node.survey.system.glibc}.",
             "Name a wheel that was built for this node.",
         )

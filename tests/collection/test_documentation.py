@@ -1,0 +1,62 @@
+"""What ansible-doc shows must be what the code takes."""
+
+import ast
+import importlib
+import json
+import subprocess
+
+import pytest
+import yaml
+from fleet import ROOT
+
+MODULES = sorted(path.stem for path in ROOT.glob("plugins/modules/*.py"))
+ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
+
+
+def rendered(kind, names):
+    command = ["ansible-doc", "--json", "--type", kind, *(f"tensorsmith.hpc.{name}" for name in names)]
+    return json.loads(
+        subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True, check=True).stdout
+    )
+
+
+def shape(options, nested):
+    keys = ("type", "default", "required", "choices", "elements")
+    return {
+        name: ({key: each[key] for key in keys if key in each}, shape(each.get(nested, {}), nested))
+        for name, each in options.items()
+    }
+
+
+def test_every_module_renders_and_documents_its_arguments():
+    pages = rendered("module", MODULES)
+    for name in MODULES:
+        page = pages[f"tensorsmith.hpc.{name}"]
+        module = importlib.import_module(f"ansible_collections.tensorsmith.hpc.plugins.modules.{name}")
+        assert f"tensorsmith.hpc.{name}" in yaml.safe_load(page["examples"])[0]
+        assert "return" in page
+        if hasattr(module, "SPEC"):
+            assert shape(page["doc"]["options"], "suboptions") == shape(module.SPEC, "options"), name
+
+
+def test_every_role_renders_and_its_defaults_are_its_specs():
+    pages = rendered("role", ROLES)
+    for name in ROLES:
+        options = pages[f"tensorsmith.hpc.{name}"]["entry_points"]["main"]["options"]
+        defaults = ROOT / "roles" / name / "defaults/main.yml"
+        assert all(option.startswith(f"{name}_") for option in options)
+        assert {option: each["default"] for option, each in options.items() if "default" in each} == (
+            yaml.safe_load(defaults.read_text()) if defaults.exists() else {}
+        )
+
+
+@pytest.mark.parametrize("name", ["numerics", "lite_model", "startup"])
+def test_what_runs_inside_a_release_stands_alone_on_python_37(name):
+    tree = ast.parse((ROOT / f"plugins/module_utils/_release/{name}.py").read_text(), feature_version=(3, 7))
+    assert not any(isinstance(node, ast.ImportFrom) and node.level for node in ast.walk(tree))
+
+
+def test_node_logic_does_not_import_ansible():
+    assert [path.name for path in ROOT.glob("plugins/module_utils/**/*.py") if "from ansible" in path.read_text()] == [
+        "_entry.py"
+    ]
