@@ -22,7 +22,7 @@
 
     - name: Write their modulefile
       ansible.builtin.copy:
-        dest: /usr/share/modulefiles/foundation/1.0.lua
+        dest: /etc/lmod/modules/foundation/1.0.lua
         mode: "0644"
         content: |
           prepend_path("CPATH", "/opt/foundation/include")

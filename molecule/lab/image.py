@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import subprocess
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from .cache import cached
 
 
 def image() -> Path:
-    return cached("bookworm", _bootstrap)
+    """The image, under a name that changes with its recipe."""
+    return cached("image-" + hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:8], _bootstrap)
 
 
 def _bootstrap(root: Path) -> None:
@@ -23,7 +25,10 @@ def _bootstrap(root: Path) -> None:
     ]
     # In its own mount namespace, so that an interrupt leaves nothing mounted.
     subprocess.run(["unshare", "--mount", *command], check=True, stdin=subprocess.DEVNULL)
-    subprocess.run(["chroot", str(root), "useradd", "--create-home", "--password", "*", "scientist"], check=True)
+    subprocess.run(
+        ["chroot", str(root), "useradd", "--create-home", "--shell=/bin/bash", "--password", "*", "scientist"],
+        check=True,
+    )
     no_services = root / "usr/sbin/policy-rc.d"
     no_services.write_text("#!/bin/sh\nexit 101\n")
     no_services.chmod(0o755)

@@ -6,7 +6,7 @@
 
 - name: Make a folder for the site's modulefiles
   ansible.builtin.file:
-    path: /usr/share/modulefiles/{{ item }}
+    path: /etc/lmod/modules/{{ item }}
     state: directory
     mode: "0755"
   loop: [foundation, gcc]

@@ -90,7 +90,7 @@ def test_each_kind_of_compiler_builds_under_bazel(lab, arguments, words):
 def test_a_compiler_from_a_real_module_is_planned_and_judged(lab):
     _, result = lab.role("node", "toolchain", compiler="gcc", version="13")
     folder = result["compiler"]["path"].rpartition("/")[0]
-    lab.node("node").check_output("echo %s > /usr/share/modulefiles/gcc/13.lua", f'prepend_path("PATH", "{folder}")')
+    lab.node("node").check_output("echo %s > /etc/lmod/modules/gcc/13.lua", f'prepend_path("PATH", "{folder}")')
     lab.play("playbooks/plan.yml", tensorflow_version="2.18", tensorflow_modules=["gcc/13"])
     (build,) = lab.plan()["builds"]
     assert build["compiler"] == "GCC 13.4.0 (site)"
