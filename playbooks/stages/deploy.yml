@@ -4,6 +4,15 @@
   gather_facts: false
   tags: deploy
   tasks:
+    - name: Provide the GPU toolkits
+      ansible.builtin.include_tasks: ../tasks/toolkit.yml
+      loop: "{{ range(__toolkits | length) | list }}"
+      loop_control:
+        loop_var: __number
+      vars:
+        __toolkits: "{{ __tensorsmith.work[inventory_hostname].deploy_toolkits }}"
+        __toolkit: "{{ __toolkits[__number] }}"
+
     - name: Bring each variant up to date
       ansible.builtin.include_role:
         name: tensorsmith.hpc.tensorflow_runtime
@@ -31,3 +40,7 @@
         tensorflow_runtime_class_flags: "{{ __release.class_flags }}"
         tensorflow_runtime_modules: "{{ __release.modules }}"
         tensorflow_runtime_conda_channel: "{{ __release.conda_channel }}"
+        tensorflow_runtime_toolkits: "{{ __release.toolkits }}"
+        tensorflow_runtime_requirement: "{{ __release.requirement }}"
+        tensorflow_runtime_extras: "{{ __release.extras }}"
+        tensorflow_runtime_gpu: "{{ __release.gpu }}"

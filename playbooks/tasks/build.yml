@@ -73,3 +73,4 @@
     tensorflow_build_offline: "{{ __build.offline }}"
     tensorflow_build_path: "{{ toolchain_result.path }}"
     tensorflow_build_modules: "{{ __build.modules }}"
+    tensorflow_build_toolkits: "{{ __build.toolkits }}"

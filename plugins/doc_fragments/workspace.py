@@ -38,6 +38,12 @@ options:
     type: list
     elements: str
     default: []
+  toolkits:
+    description:
+      - The folders of C(cuda), C(cudnn), C(tensorrt) and C(computecpp), such as the roles of those names return.
+      - Up to TensorFlow 2.17, a GPU build needs the first two. Later trees download what is not given.
+    type: dict
+    default: {}
   options:
     description: What shapes the wheel. Give both modules the same.
     type: dict
@@ -76,6 +82,24 @@ options:
         type: list
         elements: str
         default: []
+      cuda_capabilities:
+        description: The compute capabilities to build for, such as V(8.0). With none, it is a CPU build.
+        type: list
+        elements: str
+        default: []
+      cuda_compiler:
+        description: What compiles device code.
+        type: str
+        choices: [nvcc, clang]
+        default: nvcc
+      cuda_version:
+        description: The full version of the CUDA that a tree downloads, such as V(12.5.1). If empty, the tree's own.
+        type: str
+        default: ""
+      cudnn_version:
+        description: The same for cuDNN.
+        type: str
+        default: ""
 attributes:
   check_mode:
     description: Reports whether a real run would change anything.

@@ -23,6 +23,7 @@ Spec = dict[str, dict[str, Any]]
 TEXT: dict[str, Any] = {"type": "str", "default": ""}
 REQUIRED_TEXT: dict[str, Any] = {"type": "str", "required": True}
 STRINGS: dict[str, Any] = {"type": "list", "elements": "str", "default": []}
+MAPPING: dict[str, Any] = {"type": "dict", "default": {}}
 SWITCH: dict[str, Any] = {"type": "bool", "default": False}
 PACKAGE: dict[str, Any] = {"type": "str", "choices": ["tensorflow", "tflite_runtime"], "default": "tensorflow"}
 UPLOADS: Spec = {"uploads": {"type": "dict", "default": {}}}
@@ -39,6 +40,7 @@ WORKSPACE: Spec = {
     "work_dir": {"type": "path", "default": ""},
     "path": STRINGS,
     "modules": STRINGS,
+    "toolkits": MAPPING,
     "options": {
         "type": "dict",
         "default": {},
@@ -50,6 +52,10 @@ WORKSPACE: Spec = {
             "xla": {"type": "bool", "default": True},
             "system_libs": STRINGS,
             "bazel_flags": STRINGS,
+            "cuda_capabilities": STRINGS,
+            "cuda_compiler": {"type": "str", "choices": ["nvcc", "clang"], "default": "nvcc"},
+            "cuda_version": TEXT,
+            "cudnn_version": TEXT,
         },
     },
 }

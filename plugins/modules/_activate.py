@@ -33,6 +33,14 @@ options:
     type: list
     elements: str
     default: []
+  command_sha256:
+    description: Set by the action plugin, to the digest of the tensorsmith command.
+    type: str
+    default: ""
+  uploads:
+    description: Set by the action plugin, to the files that it has sent.
+    type: dict
+    default: {}
 """
 
 EXAMPLES = r"""
@@ -50,13 +58,15 @@ activate:
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
-from ..module_utils._entry import REQUIRED_TEXT, STRINGS, SWITCH, Spec, execute
+from ..module_utils._entry import REQUIRED_TEXT, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute
 from ..module_utils._release.activation import activate
+from ..module_utils._release.command import install_command
 
 SPEC: Spec = {
     "prefix": {"type": "path", "required": True},
@@ -64,12 +74,16 @@ SPEC: Spec = {
     "variant": {"type": "str", "default": "default"},
     "default": SWITCH,
     "class_flags": STRINGS,
+    "command_sha256": TEXT,
+    **UPLOADS,
 }
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
     prefix = Prefix(Path(params["prefix"]))
-    return activate(prefix, params["release"], params["variant"], params["default"], params["class_flags"], context)
+    updated = install_command(prefix, params["command_sha256"], context)
+    outcome = activate(prefix, params["release"], params["variant"], params["default"], params["class_flags"], context)
+    return replace(outcome, changed=outcome.changed or updated)
 
 
 if __name__ == "__main__":

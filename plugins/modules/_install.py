@@ -57,6 +57,23 @@ options:
     type: list
     elements: str
     default: []
+  requirement:
+    description: The name to ask the index for, if it is not the package's.
+    type: str
+    default: ""
+  extras:
+    description: The wheel's extras to install.
+    type: list
+    elements: str
+    default: []
+  gpu:
+    description: What a GPU release needs of the node.
+    type: dict
+    default: {}
+  toolkits:
+    description: The folders of the toolkits that it uses.
+    type: dict
+    default: {}
   system_packages:
     description: The distribution's packages that the release needs.
     type: list
@@ -88,7 +105,7 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PACKAGE, PROVIDERS, REQUIRED_TEXT, STRINGS, TEXT, Spec, execute, installers
+from ..module_utils._entry import MAPPING, PACKAGE, PROVIDERS, REQUIRED_TEXT, STRINGS, TEXT, Spec, execute, installers
 from ..module_utils._release.install import Request, install
 
 SPEC: Spec = {
@@ -103,12 +120,17 @@ SPEC: Spec = {
     "pip_packages": STRINGS,
     "constraints": STRINGS,
     "modules": STRINGS,
+    "requirement": TEXT,
+    "extras": STRINGS,
+    "gpu": MAPPING,
+    "toolkits": MAPPING,
     "system_packages": STRINGS,
 }
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return install(load(Request, {**params, "spec": params}), installers(params, context))
+    spec = {**params, "gpu": params["gpu"] or None}
+    return install(load(Request, {**params, "spec": spec}), installers(params, context))
 
 
 if __name__ == "__main__":

@@ -26,6 +26,11 @@ options:
     type: list
     elements: str
     default: []
+  toolkits:
+    description: Folders of GPU toolkits to look at.
+    type: list
+    elements: str
+    default: []
   module_sets:
     description: Lists of site modules to try loading.
     type: list
@@ -62,6 +67,7 @@ SPEC: Spec = {
     "prefix": TEXT,
     "build_dir": TEXT,
     "programs": STRINGS,
+    "toolkits": STRINGS,
     "module_sets": {"type": "list", "elements": "list", "default": []},
     "packages": STRINGS,
 }

@@ -1,6 +1,7 @@
 import dataclasses
 
 import pytest
+from _actions.command import command_digest
 from _base.errors import Failure
 from _plan.model import Host
 from _plan.report import as_data, as_text, host_list, summary
@@ -24,6 +25,7 @@ def finished(first, **facts):
         node_class=first.nodes[0].node_class,
         live={"default": release},
         default="default",
+        command=command_digest(),
     )
     return survey(installed=installed, **facts)
 

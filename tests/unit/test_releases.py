@@ -10,7 +10,7 @@ from fleet import GCC12, SYSTEMS, build, captured_cpus, cpu, host, needs_capture
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-VERSIONS = [version for release in catalog().values() for version in release.archives]
+VERSIONS = [version for release in catalog().releases.values() for version in release.archives]
 CHOICES = st.fixed_dictionaries(
     {"version": st.sampled_from(VERSIONS)},
     optional={
@@ -87,7 +87,7 @@ def test_so_they_do_on_every_captured_cpu(data, chosen, system):
 
 
 def test_the_data_covers_every_series_with_its_pins():
-    known = catalog()
+    known = catalog().releases
     assert list(known) == ["1.15", *(f"2.{minor}" for minor in range(23))]
     assert "gast==0.2.2" in known["2.0"].pins
     assert "protobuf<3.20" in known["2.11"].pins

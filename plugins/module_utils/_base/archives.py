@@ -28,7 +28,7 @@ class Member:
     content: IO[bytes] | None = None  # readable until the next member is asked for
 
 
-def members(archive: Path, name: str = "") -> Iterator[Member]:
+def members(archive: Path, name: str = "", drop_outside_links: bool = False) -> Iterator[Member]:
     """The archive's members in order. Raises Failure at the first that is unsafe; `name` is what to call the file."""
     name = name or str(archive)
     links: dict[PurePosixPath, str] = {}
@@ -38,6 +38,8 @@ def members(archive: Path, name: str = "") -> Iterator[Member]:
         for member in _zip_members(archive) if is_zip else _tar_members(archive):
             if reason := _danger(member, links):
                 raise _unsafe(name, member.path, reason)
+            if drop_outside_links and member.kind == "symlink" and _leaves(member.path.parent / member.target, links):
+                continue
             if member.kind == "symlink":
                 links[member.path] = member.target
             if member.path.parts:
@@ -53,10 +55,10 @@ def members(archive: Path, name: str = "") -> Iterator[Member]:
             raise _unsafe(name, path, f"is a link to {target}, outside the archive")
 
 
-def unpack(archive: Path, dest: Path, name: str = "") -> None:
+def unpack(archive: Path, dest: Path, name: str = "", drop_outside_links: bool = False) -> None:
     """Unpacks into the empty folder `dest`. Links are made last, so nothing is ever written through one."""
     links = []
-    for member in members(archive, name):
+    for member in members(archive, name, drop_outside_links):
         path = dest / member.path
         (path if member.kind == "folder" else path.parent).mkdir(parents=True, exist_ok=True)
         if member.kind == "symlink":

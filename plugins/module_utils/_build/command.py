@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from .._base.versions import major, numbers, series
 from .._provision.compilers import Compiler
 from .._source.tree import PIP_PACKAGE, Tree
+from . import accelerator
 from .options import Options
 
 LITE_TARGET = "//tensorflow/lite/python/interpreter_wrapper:_pywrap_tensorflow_interpreter_wrapper"
@@ -45,7 +46,8 @@ def build_arguments(tree: Tree, options: Options, setup: Setup) -> list[str]:
 
 
 def flags(tree: Tree, options: Options, setup: Setup) -> list[str]:
-    """The user's flags come last, so that they win."""
+    """The user's flags win over ours, but for the few that one more --config would undo by accident."""
+    final, variables = accelerator.final_flags(tree, options, setup.compiler)
     return [
         "--config=opt",
         *_package(tree, options, setup),
@@ -54,6 +56,8 @@ def flags(tree: Tree, options: Options, setup: Setup) -> list[str]:
         *resource_flags(setup),
         "--verbose_failures",
         *options.bazel_flags,
+        *final,
+        *(_repository_variable(setup, name, value) for name, value in variables.items()),
     ]
 
 

@@ -53,7 +53,7 @@ def build(request: Request, job: Job, context: Context) -> Outcome:
         return Outcome(False, _values(job, stored))
 
     setup = _setup(workspace, job)
-    bazel_command = [*workspace.bazel, *command.build_arguments(workspace.tree, request.options, setup)]
+    bazel_command = [*workspace.bazel, *command.build_arguments(workspace.tree, workspace.request.options, setup)]
     planned = [quoted(step) for step in (bazel_command, packaging_command(workspace)) if step]
     after = "".join(f"{line}\n" for line in planned)
     if context.check_mode:
@@ -70,6 +70,7 @@ def build(request: Request, job: Job, context: Context) -> Outcome:
 def _compile(workspace: Workspace, setup: command.Setup, bazel_command: list[str], entry: Path) -> Build:
     log = BuildLog(workspace.work / "build.log")
     preflight.check_compiler(workspace)
+    preflight.check_nvcc(workspace)
     try:
         preflight.check_flags(workspace, command.flags(workspace.tree, workspace.request.options, setup))
         log.run("Bazel", bazel_command, workspace.environment, workspace.root)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from .._base.context import Context, Outcome
 from .._base.errors import Failure
@@ -15,12 +15,13 @@ from .._base.files import locked, read_json, read_text, write_json, write_text
 from .._base.process import quoted, run
 from .._base.records import fingerprint
 from .._base.versions import numbers
+from . import accelerator
 from .workspace import Request, Workspace, open_workspace
 
 RC_FILE = ".tf_configure.bazelrc"
 TIMEOUT_SECONDS = 600
 _HARMLESS_FLAG = "-Wno-sign-compare"
-_NO = ("TF_NEED_CUDA", "TF_NEED_ROCM", "TF_NEED_OPENCL_SYCL", "TF_NEED_MPI", "TF_DOWNLOAD_CLANG", "TF_SET_ANDROID_WORKSPACE", "TF_CONFIGURE_IOS")
+_NO = ("TF_NEED_ROCM", "TF_NEED_MPI", "TF_DOWNLOAD_CLANG", "TF_SET_ANDROID_WORKSPACE", "TF_CONFIGURE_IOS")
 
 
 def answers(workspace: Workspace) -> dict[str, str]:
@@ -35,6 +36,8 @@ def answers(workspace: Workspace) -> dict[str, str]:
         **({"CLANG_COMPILER_PATH": clang} if clang else {}),
         **({"TF_SYSTEM_LIBS": ",".join(sorted(set(options.system_libs)))} if options.system_libs else {}),
         **dict.fromkeys(_NO, "0"),
+        **accelerator.switches(options, workspace.compiler, workspace.toolkits),
+        **_recorded(workspace),
     }
 
 
@@ -46,13 +49,14 @@ def expected(workspace: Workspace) -> dict[str, str]:
         "optimisation flags": _HARMLESS_FLAG,
         "xla": "on" if options.xla else "off",
         "clang": _clang(workspace),
-        "accelerator": "",
+        "accelerator": " ".join(accelerator.configs(answers(workspace))),
+        **_recorded(workspace),
         "system libraries": ",".join(sorted(set(options.system_libs))),
     }
 
 
-def read_back(rc: str, version: str) -> dict[str, str]:
-    """The choices that a .tf_configure.bazelrc holds."""
+def read_back(rc: str, version: str, variables: Iterable[str] = ()) -> dict[str, str]:
+    """The choices that a .tf_configure.bazelrc holds, and the values that it gives these variables."""
 
     def last(pattern: str) -> str:
         return str(([""] + re.findall(pattern, rc, re.MULTILINE))[-1])
@@ -67,7 +71,8 @@ def read_back(rc: str, version: str) -> dict[str, str]:
         "optimisation flags": " ".join(re.findall(r"(?m)^build:opt --copt=(\S+)", rc)),
         "xla": "on" if stated in ("true", "xla") or (not stated and numbers(version) >= (2, 5, 0)) else "off",
         "clang": variable("CLANG_COMPILER_PATH"),
-        "accelerator": last(r"^build --config=(cuda|cuda_clang|rocm|sycl)$"),
+        "accelerator": " ".join(sorted(set(re.findall(r"(?m)^build --config=(cuda|cuda_clang|tensorrt|rocm|sycl)$", rc)))),
+        **{name: variable(name) for name in variables},
         "system libraries": variable("TF_SYSTEM_LIBS"),
     }
 
@@ -87,7 +92,7 @@ def configure(request: Request, context: Context) -> Outcome:
     if is_configured(workspace):
         return Outcome(False, values)
     previous = read_text(rc_file)
-    before = _lines(read_back(previous, workspace.tree.version)) if previous else ""
+    before = _lines(read_back(previous, workspace.tree.version, _recorded(workspace))) if previous else ""
     if not context.check_mode:
         with locked(workspace.work / "build"):
             try:
@@ -108,7 +113,7 @@ def _run(workspace: Workspace, given: Mapping[str, str], wanted: Mapping[str, st
     script = [f'[ "$1" != --version ] || exec {bazel} --version', f'exec {bazel} {root} "$@"']
     # A site module's PREFIX or TF_ variable would be taken for an answer.
     inherited = workspace.with_bazel_as("configure", script).items()
-    env = {name: value for name, value in inherited if not re.fullmatch(r"PREFIX|LIBDIR|INCLUDEDIR|TF_.*", name)}
+    env = {name: value for name, value in inherited if not re.fullmatch(r"PREFIX|LIBDIR|INCLUDEDIR|TF_.*|.*_(INSTALL|TOOLKIT|HDR)_PATH", name)}
     (workspace.root / RC_FILE).unlink(missing_ok=True)
     said = run(
         ["bash", "./configure"],
@@ -121,7 +126,7 @@ def _run(workspace: Workspace, given: Mapping[str, str], wanted: Mapping[str, st
     rc = read_text(workspace.root / RC_FILE)
     if not rc:
         raise Failure(f"configure wrote nothing, and said: {said.strip()[:400]}", "Correct what it names.")
-    found = read_back(rc, workspace.tree.version)
+    found = read_back(rc, workspace.tree.version, _recorded(workspace))
     wrong = [f"{name} is {found[name]!r}, not {value!r}" for name, value in wanted.items() if found[name] != value]
     if wrong:
         raise Failure(
@@ -137,8 +142,13 @@ def _check_system_libs(workspace: Workspace) -> None:
         raise Failure(f"This tree cannot take {', '.join(unknown)} from the system.", f"It can take: {', '.join(known)}.")
 
 
+def _recorded(workspace: Workspace) -> dict[str, str]:
+    return accelerator.recorded(workspace.tree, workspace.request.options, workspace.compiler, workspace.toolkits)
+
+
 def _clang(workspace: Workspace) -> str:
-    compiler = workspace.compiler
+    """The Clang of a CPU build. A GPU build is asked another question."""
+    compiler = None if workspace.request.options.cuda_capabilities else workspace.compiler
     return compiler.path if compiler and compiler.family == "clang" and workspace.tree.asks_clang else ""
 
 

@@ -28,6 +28,12 @@ class Options:
     xla: bool = True
     system_libs: tuple[str, ...] = ()
     bazel_flags: tuple[str, ...] = ()
+    cuda_capabilities: tuple[str, ...] = ()  # none makes a CPU build
+    cuda_compiler: str = "nvcc"
+    cuda_version: str = ""
+    cudnn_version: str = ""
+    tensorrt_version: str = ""
+    sycl: bool = False
 
 
 def build_key(
@@ -46,6 +52,7 @@ def build_key(
     shaping = replace(
         options,
         system_libs=tuple(sorted(set(options.system_libs))),
+        cuda_capabilities=tuple(sorted(set(options.cuda_capabilities), key=float)),
         bazel_flags=tuple(flag for flag in options.bazel_flags if not _NEUTRAL.fullmatch(flag)),
     )
     # Options at their defaults are left out, so that a new option does not make every stored wheel a stranger.

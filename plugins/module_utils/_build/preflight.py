@@ -8,12 +8,13 @@ from collections.abc import Iterable, Sequence
 
 from .._base.errors import Failure
 from .._base.files import read_text
-from .._base.process import attempt, last_lines, quoted
+from .._base.process import attempt, last_lines, quoted, run
 from .._source.tree import config_names
 from .configure import RC_FILE
 from .workspace import Workspace
 
 _PROGRAM = b"#include <string>\nint main(int n, char **) { return int(std::string(n, 'x').size()) - n; }\n"
+_KERNEL = "#include <string>\n__global__ void twice(float *x) { x[threadIdx.x] *= 2; }\n"
 
 
 def check_compiler(workspace: Workspace) -> None:
@@ -33,6 +34,23 @@ def check_compiler(workspace: Workspace) -> None:
             + last_lines(done.stderr, 5),
             "Correct tensorflow_compiler_flags or tensorflow_march, or choose another compiler.",
         )
+
+
+def check_nvcc(workspace: Workspace) -> None:
+    """Has a local nvcc compile a kernel for each capability, with this host compiler."""
+    options, cuda = workspace.request.options, workspace.toolkits.get("cuda")
+    if not (cuda and workspace.compiler and options.cuda_capabilities and options.cuda_compiler == "nvcc"):
+        return
+    kernel = workspace.work / "tmp/kernel-check.cu"
+    kernel.write_text(_KERNEL)
+    targets = [f"-gencode=arch=compute_{n},code=sm_{n}" for n in (each.replace(".", "") for each in options.cuda_capabilities)]
+    run(
+        [f"{cuda.path}/bin/nvcc", "-ccbin", workspace.compiler.path, *targets, "-c", kernel, "-o", kernel.with_suffix(".o")],
+        f"The nvcc of {cuda} cannot compile for {', '.join(options.cuda_capabilities)} with {workspace.compiler}.",
+        "Choose a CUDA that knows these capabilities and this compiler.",
+        workspace.environment,
+        timeout=600,
+    )
 
 
 def check_configs(flags: Iterable[str], known: Sequence[str]) -> None:

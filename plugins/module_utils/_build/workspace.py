@@ -12,10 +12,12 @@ from .._base.errors import Failure
 from .._base.files import write_text
 from .._base.process import SYSTEM_PATH, clean_environment
 from .._base.versions import series
+from .._gpu.toolkits import Toolkit, open_toolkits
 from .._provision import bazels, compilers, pythons
 from .._provision.compilers import Compiler
 from .._provision.site_modules import added_path, load_modules
 from .._source.tree import Tree, read_folder
+from . import accelerator
 from .options import Options
 
 
@@ -29,11 +31,12 @@ class Request:
     work_dir: str = ""
     path: tuple[str, ...] = ()
     modules: tuple[str, ...] = ()
+    toolkits: dict[str, str] = field(default_factory=dict)  # cuda, cudnn, tensorrt or computecpp -> its folder
 
     @property
     def ready(self) -> bool:
         """False in check mode on a node where the earlier steps have not really been done."""
-        return all(os.path.exists(path) for path in (self.source, self.bazel, self.python, self.compiler or "/"))
+        return all(map(os.path.exists, (self.source, self.bazel, self.python, self.compiler or "/", *self.toolkits.values())))
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Workspace:
     python_version: str
     compiler: Compiler | None
     module_variables: dict[str, str]
+    toolkits: dict[str, Toolkit]
 
     @property
     def root(self) -> Path:
@@ -60,6 +64,10 @@ class Workspace:
         system = SYSTEM_PATH.split(":")
         # A module's Python packages would shadow those of the build environment.
         variables = {name: value for name, value in self.module_variables.items() if not name.startswith("PYTHON")}
+        # Steps of the build load what they have just linked against these.
+        libraries = [folder for toolkit in self.toolkits.values() for folder in toolkit.library_dirs]
+        if libraries:
+            variables["LD_LIBRARY_PATH"] = ":".join(filter(None, [*libraries, variables.get("LD_LIBRARY_PATH")]))
         return {
             **clean_environment(),
             **variables,
@@ -108,4 +116,21 @@ def open_workspace(request: Request) -> Workspace:
         raise Failure(f"{path} cannot compile C++.", "Name the compiler that the toolchain role returns.")
     if compiler and Path(compiler.path).parent.with_name(".complete").exists():
         compiler = replace(compiler, origin="conda-forge")
-    return Workspace(replace(request, bazel=bazel.path), tree, bazel.version, python.version, compiler, variables)
+    toolkits = open_toolkits(request.toolkits)
+    accelerator.check(tree, request.options, compiler, toolkits)
+    request = replace(request, bazel=bazel.path, options=_with_toolkits(request.options, tree, toolkits))
+    return Workspace(request, tree, bazel.version, python.version, compiler, variables, toolkits)
+
+
+def _with_toolkits(options: Options, tree: Tree, toolkits: dict[str, Toolkit]) -> Options:
+    """The options, with what the caller left for the toolkits to say."""
+    found = {name: series(toolkits[name].version) if name in toolkits else "" for name in ("cuda", "cudnn", "tensorrt")}
+    if tree.hermetic_cuda:  # there, these two are keys of the tree's own table, which a series is not
+        found |= {"cuda": "", "cudnn": ""}
+    return replace(
+        options,
+        cuda_version=options.cuda_version or found["cuda"],
+        cudnn_version=options.cudnn_version or found["cudnn"],
+        tensorrt_version=found["tensorrt"],
+        sycl="computecpp" in toolkits,
+    )

@@ -14,7 +14,7 @@ from .._base.versions import major
 
 CONDA_VERSIONS = {
     "gcc": ("7.5.0", "8.5.0", "9.5.0", "10.4.0", "11.4.0", "12.4.0", "13.4.0", "14.3.0"),
-    "clang": ("11.1.0", "12.0.1", "14.0.6", "16.0.6", "17.0.6", "18.1.8", "19.1.7"),
+    "clang": ("11.1.0", "12.0.1", "14.0.6", "16.0.6", "17.0.6", "18.1.8", "19.1.7", "20.1.8"),
 }
 _SYSTEM_FOLDERS = ("/usr/bin/", "/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "/bin/", "/opt/rh/")
 _NAMES = re.compile(r"(gcc|clang)(-\d+)?")
@@ -84,6 +84,6 @@ def conda_specs(family: str, version: str, architecture: str, glibc: str, libcxx
         return [*specs, f"gcc_impl_{platform}={version}", f"gxx_impl_{platform}={version}"]
     # Left alone, the solver pairs Clang with the newest libstdc++ headers, which an older Clang cannot parse.
     headers = "12" if major(version) >= 14 else "9"
-    specs += [f"clangxx={version}", f"lld={version}", f"libstdcxx-devel_{platform}={headers}"]
+    specs += [f"clangxx={version}", f"lld>={major(version)}", f"libstdcxx-devel_{platform}={headers}"]
     specs.append(f"gcc_impl_{platform}={headers}")
     return [*specs, f"libcxx-devel={version}"] if libcxx else specs

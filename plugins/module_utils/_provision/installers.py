@@ -121,7 +121,6 @@ class Installers:
                         micromamba,
                         "create",
                         "--yes",
-                        "--quiet",
                         "--root-prefix",
                         cache,
                         "--prefix",

@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import json
 import re
-import shlex
 import shutil
 import time
 from dataclasses import dataclass
@@ -18,12 +17,15 @@ from .._base.errors import Failure
 from .._base.files import locked, remove, replacing, sha256, staging, write_json, write_text
 from .._base.process import attempt, clean_environment, redact
 from .._base.records import plain
+from .._base.versions import series
 from .._build.store import Build, intact_build
+from .._gpu.toolkits import Toolkit, open_toolkits
 from .._provision import packages, python_env
 from .._provision.installers import Installers
 from .._provision.site_modules import load_modules
 from .._survey.machine import operating_system
 from . import startup
+from .environment import environment_of
 from .release import ENVIRONMENT, MANIFEST, Spec, is_whole, python_of, site_packages
 
 HOOK = "_tensorsmith_startup"
@@ -92,8 +94,11 @@ def _receive(entry: Path, archive: Path) -> Build:
 def _fill(release: Path, request: Request, wheel: Path | None, build: Build | None, installers: Installers) -> None:
     spec = request.spec
     variables = {name: value for name, value in load_modules(spec.modules).items() if not name.startswith("PYTHON")}
-    interpreter = python_env.interpreter_for(python_env.Request(spec.python), installers, variables, False)[0].path
-    requirements = [str(wheel) if wheel else f"{spec.package}=={spec.version}", *spec.pip_packages]
+    python = python_env.interpreter_for(python_env.Request(spec.python), installers, variables, False)[0]
+    interpreter, toolkits = python.path, open_toolkits(spec.toolkits)
+    extras = f"[{','.join(spec.extras)}]" if spec.extras else ""
+    main = f"{wheel}{extras}" if wheel else f"{spec.requirement or spec.package}{extras}=={spec.version}"
+    requirements = [main, *_tensorrt_wheels(toolkits, python.version), *spec.pip_packages]
     # Users cannot write to the release, so without this every import would compile its sources again.
     options = ["--compile-bytecode"]
     python_env.make_venv(installers, release / "env", interpreter, requirements, spec.constraints, variables, options)
@@ -105,8 +110,8 @@ def _fill(release: Path, request: Request, wheel: Path | None, build: Build | No
     if build and wheel:
         _copy_runtime(build, wheel.parent, release / "runtime")
 
-    folders = [folder for folder in variables.get("LD_LIBRARY_PATH", "").split(":") if folder]
-    write_text(release / ENVIRONMENT, _environment_script((release / "runtime").is_dir(), folders))
+    environment = environment_of(release, toolkits, spec.gpu.compat if spec.gpu else "", variables)
+    write_text(release / ENVIRONMENT, environment.script())
     listing = installers.uv(
         ["pip", "list", "--format=json", "--python", python_of(release)],
         "Cannot list the packages.",
@@ -121,17 +126,18 @@ def _fill(release: Path, request: Request, wheel: Path | None, build: Build | No
         **plain(spec),
         "pip_packages": [redact(line) for line in spec.pip_packages],
         "interpreter": interpreter,
-        "library_path": folders,
+        "environment": environment,
         "packages": {package["name"]: package["version"] for package in json.loads(listing)},
         "build": build,
     }
     write_json(release / MANIFEST, manifest)
 
 
-def _environment_script(own_runtime: bool, folders: list[str]) -> str:
-    """What the launcher reads before it starts the release's Python. It has set `release`."""
-    words = [*(['"$release/runtime"'] if own_runtime else []), *map(shlex.quote, folders)]
-    return f'export LD_LIBRARY_PATH={":".join(words)}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"\n' if words else ""
+def _tensorrt_wheels(toolkits: dict[str, Toolkit], python: str) -> list[str]:
+    """TensorRT's own Python packages, from its archive. It has one `tensorrt` wheel for each Python."""
+    wheels = sorted(Path(toolkits["tensorrt"].path).glob("python/*.whl")) if "tensorrt" in toolkits else []
+    tags = (f"-cp{series(python).replace('.', '')}-", "py3-none-any")
+    return [str(wheel) for wheel in wheels if any(tag in wheel.name for tag in tags)]
 
 
 def _copy_runtime(build: Build, entry: Path, dest: Path) -> None:

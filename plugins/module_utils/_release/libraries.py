@@ -18,7 +18,9 @@ def shared_libraries(folder: Path) -> list[Path]:
     return sorted(path for path in paths if not path.is_symlink() and is_elf(path))
 
 
-def unresolved(libraries: Sequence[Path], env: Mapping[str, str]) -> dict[Path, list[str]]:
+def unresolved(
+    libraries: Sequence[Path], env: Mapping[str, str], optional: tuple[str, ...] = ()
+) -> dict[Path, list[str]]:
     """For each library with a problem, the libraries and symbol versions that it lacks.
 
     One that the release itself holds is no problem: plug-ins rely on TensorFlow having loaded it first.
@@ -28,7 +30,11 @@ def unresolved(libraries: Sequence[Path], env: Mapping[str, str]) -> dict[Path, 
     # ldd heads each file's part with its name only when it is given several.
     output = attempt(["ldd", *libraries, *libraries[:1]], env).stdout
     for path, listing in re.findall(r"(?m)^(/[^\n]*):\n((?:(?!/[^\n]*:\n).*\n)*)", output):
-        missing = [name for name in re.findall(r"(\S+) => not found", listing) if name not in own]
+        missing = [
+            name
+            for name in re.findall(r"(\S+) => not found", listing)
+            if name not in own and not name.startswith(optional)
+        ]
         missing += [
             f"{version} in {file}" for file, version in re.findall(r"(\S+): version `(\S+)' not found", listing)
         ]

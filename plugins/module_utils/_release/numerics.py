@@ -6,7 +6,9 @@ The sizes are no multiple of a vector's width, so that the kernels' remainder lo
 
 from __future__ import annotations
 
+import functools
 import importlib
+import inspect
 import json
 import sys
 import traceback
@@ -81,6 +83,49 @@ def training(tf: Any) -> str:
     return compare(first - weights[0].numpy(), inputs.T.dot(at_hidden))
 
 
+def gpu(tf: Any) -> str:
+    """Fails unless there is a GPU, and from here on makes an operation that cannot run on it an error."""
+    devices = tf.config.experimental.list_physical_devices("GPU")
+    if not devices:
+        raise RuntimeError("TensorFlow sees no GPU, so the work would fall back to the CPU")
+    for device in devices:
+        tf.config.experimental.set_memory_growth(device, True)  # other jobs may be running on it
+    tf.config.set_soft_device_placement(False)
+    if hasattr(tf.config.experimental, "enable_tensor_float_32_execution"):
+        tf.config.experimental.enable_tensor_float_32_execution(False)  # it keeps only ten bits
+    return f"{len(devices)} visible"
+
+
+def on_each_gpu(tf: Any, operation: Callable[[], Any], reference: Any) -> str:
+    for index in range(len(tf.config.experimental.list_physical_devices("GPU"))):
+        with tf.device(f"/GPU:{index}"):
+            result = operation()
+        if not result.device.endswith(f"GPU:{index}"):
+            raise RuntimeError(f"it ran on {result.device}, and not on GPU {index}")
+        detail = compare(result, reference)
+    return detail
+
+
+def gpu_matmul(tf: Any) -> str:
+    left, right = random(1, 259, 131), random(2, 131, 197)
+    return on_each_gpu(tf, lambda: tf.matmul(left, right), left.astype("float64").dot(right))
+
+
+def gpu_convolution(tf: Any) -> str:
+    images, filters = random(3, 2, 19, 23, 5), random(4, 3, 3, 5, 17)
+    return on_each_gpu(tf, lambda: tf.nn.conv2d(images, filters, [1, 1, 1, 1], "VALID"), convolve(images, filters))
+
+
+def xla(tf: Any) -> str:
+    """Compiles a function that needs libdevice, whose absence shows only when something is compiled at run time."""
+    import numpy
+
+    if "jit_compile" not in inspect.signature(tf.function).parameters or not tf.test.is_built_with_xla():
+        return "not tried: this build has no jit_compile"
+    values, compiled = random(11, 257), tf.function(lambda x: tf.exp(tf.sin(x)), jit_compile=True)
+    return on_each_gpu(tf, lambda: compiled(tf.constant(values)), numpy.exp(numpy.sin(values.astype("float64"))))
+
+
 def inference(runtime: Any) -> str:
     import numpy
 
@@ -103,7 +148,11 @@ def load(package: str) -> Any:
     return tf
 
 
-CHECKS = {"tensorflow": (matmul, convolution, training), "tflite_runtime": (inference,)}
+SUITES = {
+    "tensorflow": (matmul, convolution, training),
+    "tflite_runtime": (inference,),
+    "gpu": (gpu, gpu_matmul, gpu_convolution, xla),
+}
 
 
 def report(name: str, check: Callable[[], str]) -> bool:
@@ -115,16 +164,17 @@ def report(name: str, check: Callable[[], str]) -> bool:
     return passed
 
 
-def main(package: str) -> None:
-    loaded = []
+def main(suite: str) -> None:
+    package, loaded = "tensorflow" if suite == "gpu" else suite, []
 
     def import_it() -> str:
         loaded.append(load(package))
         return f"{package} {sys.modules[package].__version__}"
 
     if report("import", import_it):
-        for check in CHECKS[package]:
-            report(check.__name__, lambda check=check: check(loaded[0]))  # type: ignore[misc]
+        for check in SUITES[suite]:
+            if not report(check.__name__, functools.partial(check, loaded[0])) and check is gpu:
+                break
 
 
 if __name__ == "__main__":

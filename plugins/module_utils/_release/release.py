@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from .._base.files import read_json
 from .._base.layout import Prefix
 from .._base.records import fingerprint
+from .._gpu.chain import Chain
 
 MANIFEST = "manifest.json"
 ENVIRONMENT = "environment.sh"
@@ -27,6 +27,10 @@ class Spec:
     pip_packages: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
     modules: tuple[str, ...] = ()
+    requirement: str = ""  # what to ask the index for in place of the package's plain name
+    extras: tuple[str, ...] = ()
+    gpu: Chain | None = None
+    toolkits: dict[str, str] = field(default_factory=dict)  # name -> folder
 
     @property
     def origin(self) -> str:
@@ -35,7 +39,7 @@ class Spec:
     @property
     def name(self) -> str:
         # Empty fields are left out, so that a field added later renames no release.
-        digest = fingerprint({field: value for field, value in vars(self).items() if value}, 10)
+        digest = fingerprint({name: value for name, value in vars(self).items() if value}, 10)
         return f"{self.package}-{self.version}-{self.origin}-{digest}"
 
 
@@ -45,12 +49,6 @@ def python_of(release: Path) -> Path:
 
 def site_packages(release: Path) -> Path:
     return next((release / "env/lib").glob("python3*/site-packages"))
-
-
-def library_path(release: Path, manifest: dict[str, Any]) -> str:
-    """Where the release's Python looks for shared libraries before the system's folders."""
-    own = [str(release / "runtime")] if (release / "runtime").is_dir() else []
-    return ":".join([*own, *manifest.get("library_path", [])])
 
 
 def is_whole(release: Path) -> bool:

@@ -14,6 +14,8 @@ best_class() {
     case $ID in ubuntu) ;; *) VERSION_ID=${VERSION_ID%%.*} ;; esac
     here="$(uname -m) $ID$VERSION_ID"
     flags=" $(sed -n -E '/^(flags|Features)/{s/.*: //p;q}' /proc/cpuinfo) "
+    flags="$flags$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+        sed 's/^/sm/; s/\.//' | tr '\n' ' ')"
     most=-1
     for needs in "$prefix"/live/*/.needs; do
         [ -r "$needs" ] && { read -r system && read -r wanted; } <"$needs" && [ "$system" = "$here" ] || continue

@@ -43,6 +43,9 @@ class Tree:
     wheel_type: bool = False  # whether the version gets a development suffix unless told otherwise
     asks_clang: bool = False
     lite: bool = False  # whether it can package tflite_runtime
+    hermetic_cuda: bool = False
+    tensorrt: bool = False
+    sycl: bool = False  # through ComputeCpp
     configs: tuple[str, ...] = ()
     system_libs: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
@@ -77,6 +80,9 @@ def read(text_of: Callable[[str], str | None], name: str) -> Tree:
         wheel_type="ML_WHEEL_TYPE" in bazelrc,
         asks_clang="TF_NEED_CLANG" in configure,
         lite=text_of(LITE_SCRIPT) is not None,
+        hermetic_cuda="HERMETIC_CUDA_VERSION" in configure,
+        tensorrt="TF_NEED_TENSORRT" in configure and "HERMETIC_CUDA_VERSION" not in configure,
+        sycl="TF_NEED_OPENCL_SYCL" in configure,
         configs=config_names(bazelrc),
         system_libs=tuple(re.findall(r'"(\w+)"', libraries.group(1))) if libraries else (),
         requirements=tuple(line for line in _declared(setup, "REQUIRED_PACKAGES") if not _COMPANIONS.match(line)),

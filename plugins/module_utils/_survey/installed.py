@@ -10,10 +10,12 @@ from pathlib import Path
 from .._base.files import link_target, read_json
 from .._base.layout import FORMAT, Prefix
 from .._build.store import read_build
+from .._gpu.toolkits import TITLES
 from .._provision import bazels
 from .._provision.bazels import Bazel
 from .._provision.compilers import Compiler
 from .._release.activation import DEFAULT, is_serving
+from .._release.command import command_digest
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Installed:
     node_class: str = ""  # as recorded for this node
     live: dict[str, str] = field(default_factory=dict)  # variant -> release, for those that work from end to end
     default: str = ""
+    command: str = ""  # the digest of the tensorsmith command
+    toolkits: tuple[str, ...] = ()  # their folders
 
 
 def find_installed(prefix: Prefix) -> Installed:
@@ -42,6 +46,8 @@ def find_installed(prefix: Prefix) -> Installed:
         node_class=node_class,
         live={variant: release for variant, release in live.items() if is_serving(prefix, release)},
         default=link_target(prefix.live(node_class) / DEFAULT) or "",
+        command=command_digest(prefix),
+        toolkits=tuple(str(home) for name in TITLES for home in _children(prefix.tools / name) if home.exists()),
     )
 
 

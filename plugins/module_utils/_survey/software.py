@@ -1,7 +1,8 @@
-"""The Pythons, compilers and Bazels that a node has, with a given set of site modules loaded."""
+"""The Pythons, compilers, Bazels and GPU toolkits that a node has, with a given set of site modules loaded."""
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field
 
 from .._base.errors import Failure
 from .._base.process import SYSTEM_PATH
+from .._gpu.toolkits import Toolkit, find_toolkits, module_roots
 from .._provision import bazels, compilers, pythons
 from .._provision.bazels import Bazel
 from .._provision.compilers import Compiler
@@ -21,16 +23,18 @@ class Software:
     pythons: tuple[Python, ...] = ()
     compilers: tuple[Compiler, ...] = ()
     bazels: tuple[Bazel, ...] = ()
+    toolkits: tuple[Toolkit, ...] = ()
     named: dict[str, str] = field(default_factory=dict)  # a path in the settings -> the real path of what it is
     from_modules: tuple[str, ...] = ()  # the paths above that a module put on PATH
+    module_roots: tuple[str, ...] = ()  # the folders that modules point at
     loaded: tuple[str, ...] = ()  # the modules, with their versions and dependencies
     variables: tuple[str, ...] = ()  # the names that they set
     problem: str = ""
     remedy: str = ""
 
 
-def find_software(modules: Sequence[str], paths: Sequence[str], prefix: str) -> Software:
-    """`paths` are programs that the settings name, wherever they are."""
+def find_software(modules: Sequence[str], paths: Sequence[str], toolkits: Sequence[str], prefix: str) -> Software:
+    """`paths` are programs and `toolkits` are folders that the settings name, wherever they are."""
     try:
         variables = load_modules(modules)
     except Failure as failure:
@@ -56,10 +60,15 @@ def find_software(modules: Sequence[str], paths: Sequence[str], prefix: str) -> 
         pythons=tuple(dict.fromkeys(found_pythons.values())),
         compilers=tuple(dict.fromkeys(found_compilers.values())),
         bazels=tuple(dict.fromkeys([*bazels.find([*added, *system]), *named_bazels.values()])),
-        named={path: real[path] for path in paths if path in real},
+        toolkits=tuple(
+            find_toolkits([*toolkits, *module_roots(variables), *sorted(glob.glob("/usr/local/cuda*")), "/usr"])
+        ),
+        named={path: real[path] for path in paths if path in real}
+        | {path: os.path.realpath(path) for path in toolkits if os.path.isdir(path)},
         from_modules=tuple(
             real[path] for path in pythons.candidates(added) + compilers.candidates(added) if path in real
         ),
+        module_roots=tuple(map(os.path.realpath, module_roots(variables))),
         loaded=tuple(filter(None, variables.get("LOADEDMODULES", "").split(":"))),
         variables=tuple(sorted(variables)),
     )

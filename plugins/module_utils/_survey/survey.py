@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._base.layout import Prefix, default_build_dir, default_prefix, expand
+from .._gpu.devices import Devices, find_devices
 from .._provision.distributions import System
 from .._provision.packages import absent
 from .._release.startup import usable_cpus
@@ -32,6 +33,7 @@ class Survey:
     cpus: int
     memory_mib: int
     system: System
+    devices: Devices = field(default_factory=Devices)
     software: dict[str, Software] = field(default_factory=dict)  # by the modules loaded, joined by spaces
     places: dict[str, Place] = field(default_factory=dict)
     installed: dict[str, Installed] = field(default_factory=dict)  # by prefix
@@ -45,6 +47,7 @@ class Request:
     prefix: str = ""
     build_dir: str = ""
     programs: tuple[str, ...] = ()
+    toolkits: tuple[str, ...] = ()
     module_sets: tuple[tuple[str, ...], ...] = ()
     packages: tuple[str, ...] = ()
 
@@ -58,6 +61,7 @@ def survey(request: Request) -> Survey:
     prefix = expand(request.prefix or default_prefix(root, home), home)
     build_dir = expand(request.build_dir or default_build_dir(_user()), home)
     programs = [expand(path, home) for path in request.programs]
+    toolkits = [expand(path, home) for path in request.toolkits]
     module_sets = dict.fromkeys([(), *request.module_sets])
     return Survey(
         hostname=socket.gethostname(),
@@ -69,7 +73,8 @@ def survey(request: Request) -> Survey:
         cpus=usable_cpus(),
         memory_mib=usable_memory_mib(),
         system=system,
-        software={software_key(modules): find_software(modules, programs, prefix) for modules in module_sets},
+        devices=find_devices(toolkits),
+        software={software_key(modules): find_software(modules, programs, toolkits, prefix) for modules in module_sets},
         places={path: place(path) for path in (prefix, build_dir)},
         installed={prefix: find_installed(Prefix(Path(prefix)))},
         absent_packages=tuple(absent(system, request.packages)),

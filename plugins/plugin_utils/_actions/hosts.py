@@ -11,6 +11,7 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import read_json
 from ...module_utils._base.layout import newer_format
 from ...module_utils._base.records import load
+from ...module_utils._gpu.toolkits import TITLES
 from ...module_utils._survey.survey import FORMAT, Survey
 from .._plan.model import Host
 from .._plan.settings import Parsed, parse
@@ -24,8 +25,11 @@ def survey_request(settings: Parsed) -> dict[str, Any]:
         "prefix": settings.base.prefix,
         "build_dir": settings.base.build_dir,
         "programs": sorted({value for value in named if value.startswith(("/", "~"))}),
+        "toolkits": sorted({path for each in variants for name in TITLES if (path := getattr(each, f"{name}_path"))}),
         "module_sets": [list(modules) for modules in dict.fromkeys(each.modules for each in variants) if modules],
-        "packages": sorted({name for each in variants for name in each.system_packages}),
+        "packages": sorted(
+            {name for each in variants for name in (*each.system_packages, *each.nvidia_driver_packages)}
+        ),
     }
 
 

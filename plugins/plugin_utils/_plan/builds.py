@@ -18,6 +18,7 @@ from ...module_utils._source.prepare import override_paths
 from . import cpus, tools
 from .inputs import Source
 from .model import Build, Findings, Node, Recipe, Wish
+from .toolkits import toolkit_versions, toolkits_for
 
 
 def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bool, findings: Findings) -> list[Build]:
@@ -46,7 +47,14 @@ def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bo
             else:
                 digest = wish.inputs.wheel.sha256 if wish.inputs.wheel else ""
                 key = fingerprint(
-                    [wish.settings.package, wish.inputs.version, wish.python, wish.node.platform[0], digest]
+                    [
+                        wish.settings.package,
+                        wish.inputs.version,
+                        wish.python,
+                        wish.node.platform[0],
+                        digest,
+                        bool(wish.gpu),
+                    ]
                 )
                 recipe = None
             known = builds.get((key, wish.variant))
@@ -69,7 +77,14 @@ def _likeness(wish: Wish) -> object:
     shared = dataclasses.replace(
         wish.settings, prefix="", build_dir="", pip_packages=(), system_packages=(), bazel_jobs=0, bazel_memory=0
     )
-    return wish.variant, shared, wish.python, wish.target, wish.node.platform
+    return (
+        wish.variant,
+        shared,
+        wish.python,
+        wish.target,
+        wish.node.platform,
+        wish.gpu and dataclasses.replace(wish.gpu, compat=""),
+    )
 
 
 def _builder(group: Sequence[Wish], builders: Sequence[Node]) -> Node:
@@ -95,16 +110,23 @@ def _recipe(
         source.ref or source.sha256, wish.release.fixes_for(wish.python), source.patches, source.repositories
     )
 
+    toolkits = toolkits_for(builder, wish, to_build=True)
+    if archives := sorted(archive.sha256 for request in toolkits.values() for archive in request.archives):
+        content = fingerprint([content, archives], 64)
+
     def options_for(compiler: Compiler) -> Options:
-        flags = cpus.spell(wish.target, compiler)[1]
         return Options(
-            settings.package,
-            flags,
-            settings.compiler_flags,
-            settings.libcxx,
-            settings.xla is not False,
-            settings.system_libs,
-            settings.bazel_flags,
+            package=settings.package,
+            cpu_flags=cpus.spell(wish.target, compiler)[1],
+            compiler_flags=settings.compiler_flags,
+            libcxx=settings.libcxx,
+            xla=wish.xla,
+            system_libs=settings.system_libs,
+            bazel_flags=settings.bazel_flags,
+            cuda_capabilities=wish.gpu.capabilities if wish.gpu else (),
+            cuda_compiler=tools.device_compiler(wish, compiler.family),
+            sycl="computecpp" in toolkits,
+            **toolkit_versions(wish),
         )
 
     def key_for(compiler: Compiler) -> str:

@@ -49,6 +49,33 @@ class LiteWheel:
 
 
 @dataclass(frozen=True)
+class GpuWheel:
+    least_capability: str
+    name: str = ""  # where the wheel with GPU support has another
+    extra: str = ""  # the one that brings CUDA's libraries
+
+
+@dataclass(frozen=True)
+class Cuda:
+    """One series of CUDA."""
+
+    full: str
+    driver: str  # the oldest that runs it. From 11 on, any of its major version does
+    gcc: str  # the newest that nvcc accepts
+    clang: str
+    capabilities: tuple[str, ...]  # the oldest and the newest
+    cudnn: str = "0"  # the oldest made for it
+    download: bool = True
+
+    @property
+    def series(self) -> str:
+        return series(self.full)
+
+    def builds(self, capability: str) -> bool:
+        return capability in Range(*self.capabilities)
+
+
+@dataclass(frozen=True)
 class Release:
     """One entry of the data: a series such as 2.14, with all its patch versions."""
 
@@ -57,13 +84,14 @@ class Release:
     compiler: str
     gcc: Limits
     clang: Limits
-    cuda: str
-    cudnn: str
+    cuda: Limits
+    cudnn: Limits
+    gpu_wheel: GpuWheel
     pins: tuple[str, ...]
     tree: tuple[str, ...]
     wheel: dict[str, Any]
     archives: dict[str, Any]
-    tensorrt: str = ""
+    tensorrt: Limits | None = None
     newest_glibc_headers: str = ""
     fixes: tuple[Fix, ...] = field(default=())
     lite_wheel: LiteWheel | None = None
@@ -90,10 +118,17 @@ class Release:
             wheel_type="wheel_type" in self.tree,
             asks_clang="asks_clang" in self.tree,
             lite="lite" in self.tree,
+            hermetic_cuda="hermetic_cuda" in self.tree,
+            tensorrt=self.tensorrt is not None,
+            sycl="sycl" in self.tree,
         )
 
 
-Catalog = dict[str, Release]
+@dataclass(frozen=True)
+class Catalog:
+    releases: dict[str, Release]  # by series, the oldest first
+    cuda: dict[str, Cuda]
+    cudnn: dict[str, str]  # series -> full version
 
 
 @functools.cache
@@ -103,7 +138,8 @@ def catalog(site_file: str = "") -> Catalog:
     if site_file:
         site = _read(Path(site_file))
         ours = data["releases"]
-        data = {**data, **site}
+        tables = {name: data[name] | site[name] for name in ("cuda", "cudnn") if isinstance(site.get(name), dict)}
+        data = {**data, **site, **tables}
         if isinstance(site.get("releases"), dict):
             data["releases"] = ours | {name: _merge(ours, name, entry) for name, entry in site["releases"].items()}
     schema = json.loads((DATA / "compatibility.schema.json").read_text())
@@ -113,10 +149,11 @@ def catalog(site_file: str = "") -> Catalog:
             f"{site_file or 'The compatibility data'} is wrong at {where}: {error.message}.",
             "Correct it: docs/releases.md lists the keys. Put every version in quotes.",
         )
-    return {name: _release(data["releases"][name]) for name in sorted(data["releases"], key=numbers)}
+    releases = {name: _release(data["releases"][name]) for name in sorted(data["releases"], key=numbers)}
+    return Catalog(releases, {name: load(Cuda, row) for name, row in data["cuda"].items()}, data["cudnn"])
 
 
-def find_release(known: Catalog, version: str, has_source: bool) -> tuple[Release, str]:
+def find_release(known: dict[str, Release], version: str, has_source: bool) -> tuple[Release, str]:
     """The entry for a version, and the full version. With its own source, a version need not be in the data."""
     newest = list(known)[-1]
     release = known.get(series(version or newest))
@@ -165,5 +202,9 @@ def _merge(ours: dict[str, Any], name: object, entry: Any) -> Any:
 
 
 def _release(entry: dict[str, Any]) -> Release:
-    limits = {tool: {**entry[tool], "excluded": entry[tool].get("except")} for tool in ("bazel", "gcc", "clang")}
+    limits = {
+        tool: {**entry[tool], "excluded": entry[tool].get("except")}
+        for tool in ("bazel", "gcc", "clang", "cuda", "cudnn", "tensorrt")
+        if entry[tool]
+    }
     return load(Release, entry | limits)

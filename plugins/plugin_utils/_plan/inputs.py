@@ -6,7 +6,7 @@ import base64
 import os
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
@@ -21,11 +21,13 @@ from ...module_utils._base.folders import folder_digest
 from ...module_utils._base.process import redact
 from ...module_utils._base.records import fingerprint
 from ...module_utils._base.versions import numbers
+from ...module_utils._gpu.provide import Archive
+from ...module_utils._gpu.toolkits import TITLES
 from ...module_utils._source import tree as trees
 from ...module_utils._source.origin import UPSTREAM, is_git, is_local, resolve_ref
 from ...module_utils._source.patches import Patch, apply_patches, read_patch
 from ...module_utils._source.tree import Tree
-from .compatibility import Release, catalog, find_release
+from .compatibility import Catalog, Release, catalog, find_release
 from .settings import Settings
 
 T = TypeVar("T")
@@ -58,15 +60,35 @@ class Inputs:
     wheel: Wheel | None = None
     problems: tuple[Failure, ...] = ()
     warnings: tuple[str, ...] = ()
+    catalog: Catalog | None = None
+    archives: dict[str, tuple[Archive, ...]] = field(default_factory=dict)  # of each GPU toolkit
 
 
 def resolve(settings: Settings) -> Inputs:
+    inputs, archives, problems = _tensorflow(settings), {}, []
+    for name in TITLES:
+        try:
+            paths, setting = getattr(settings, f"{name}_archives"), f"tensorflow_{name}_archives"
+            archives[name] = tuple(Archive(Path(path).name, _digest(Path(path), "", setting)) for path in paths)
+        except Failure as failure:
+            problems.append(failure)
+    known = catalog(settings.compatibility) if inputs.release else None
+    return replace(
+        inputs,
+        release=None if problems else inputs.release,
+        catalog=known,
+        archives=archives,
+        problems=(*inputs.problems, *problems),
+    )
+
+
+def _tensorflow(settings: Settings) -> Inputs:
     try:
         if settings.origin == "source":
             return _source(settings)
         if settings.origin == "wheel":
             return _wheel(settings)
-        known = catalog(settings.compatibility)
+        known = catalog(settings.compatibility).releases
         lite = [release.lite_wheel.version for release in known.values() if release.lite_wheel]
         if settings.package != "tflite_runtime":
             return Inputs(*find_release(known, settings.version, has_source=False))
@@ -95,7 +117,7 @@ def _source(settings: Settings) -> Inputs:
     repositories = {name: trying(_repository, name, Path(path)) or "" for name, path in settings.repository_overrides}
     location, ref, digest, warnings = settings.source, settings.source_ref, settings.source_sha256, []
     try:
-        known, tree = catalog(settings.compatibility), None
+        known, tree = catalog(settings.compatibility).releases, None
         if location and is_local(location, ref):
             digest, files = _local_files(settings, patches)
             tree = trees.read(lambda name: files[name].decode(errors="replace") if name in files else None, location)
@@ -189,7 +211,8 @@ def _digest(path: Path, expected: str, setting: str) -> str:
     if not path.is_file() or not os.access(path, os.R_OK):
         raise Failure(
             f"{setting} is {path}, which cannot be read on the controller.",
-            "Name a path on the controller. For an archive or wheel on the nodes, use a file:// URL and its digest.",
+            "Name a path on the controller."
+            + (" For a file on the nodes, use a file:// URL and its digest." if "archives" not in setting else ""),
         )
     if expected:
         check_digest(path, expected, str(path))
@@ -232,4 +255,6 @@ def _wheel(settings: Settings) -> Inputs:
     )
     if not is_url(location) and not any(member.path.name == "WHEEL" for member in members(Path(location))):
         raise Failure(f"{location} is an archive, but no wheel.", "Name a wheel of TensorFlow.")
-    return Inputs(*find_release(catalog(settings.compatibility), version, has_source=True), wheel=Wheel(digest, tags))
+    return Inputs(
+        *find_release(catalog(settings.compatibility).releases, version, has_source=True), wheel=Wheel(digest, tags)
+    )

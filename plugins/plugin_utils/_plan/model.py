@@ -11,13 +11,15 @@ from typing import Any
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import default_build_dir, default_prefix, expand
 from ...module_utils._base.process import redact
+from ...module_utils._base.versions import numbers, series
 from ...module_utils._build.command import Setup
 from ...module_utils._build.options import Options
+from ...module_utils._gpu.chain import Chain
 from ...module_utils._provision.compilers import Compiler
 from ...module_utils._survey.installed import Installed
 from ...module_utils._survey.software import Software
 from ...module_utils._survey.survey import Survey, software_key
-from .compatibility import Release
+from .compatibility import Cuda, Release
 from .cpus import Cpu, identify
 from .inputs import Inputs
 from .settings import Parsed, Settings
@@ -58,7 +60,11 @@ class Node:
     @property
     def node_class(self) -> str:
         architecture, system, glibc = self.platform
-        return f"{architecture}-{self.cpu.name}-{system}-glibc{glibc}"
+        return "-".join([architecture, self.cpu.name, system, f"glibc{glibc}", *self.gpu_marks])
+
+    @property
+    def gpu_marks(self) -> list[str]:
+        return [f"sm{capability.replace('.', '')}" for capability in self.survey.devices.capabilities]
 
     @property
     def prefix(self) -> str:
@@ -103,6 +109,17 @@ class Wish:
     python: str  # its version
     interpreter: str  # its path, or the version again if it is to be installed
     target: Cpu
+    gpu: Chain | None = None
+    driver_packages: tuple[str, ...] = ()  # to install on the node
+
+    @property
+    def cuda(self) -> Cuda | None:
+        return self.inputs.catalog.cuda[series(self.gpu.cuda)] if self.gpu and self.inputs.catalog else None
+
+    @property
+    def xla(self) -> bool:
+        """XLA cannot generate code for capability 3.0."""
+        return self.settings.xla is not False and not (self.gpu and numbers(self.gpu.capabilities[0]) < (3, 5, 0))
 
 
 @dataclass(frozen=True)
@@ -131,8 +148,10 @@ class Build:
 class Work:
     """One host's slice of the plan: the roles' arguments for what is still to be done there."""
 
+    build_toolkits: list[dict[str, Any]] = field(default_factory=list)
     builds: list[dict[str, Any]] = field(default_factory=list)
     exports: list[dict[str, Any]] = field(default_factory=list)
+    deploy_toolkits: list[dict[str, Any]] = field(default_factory=list)
     releases: list[dict[str, Any]] = field(default_factory=list)
 
 

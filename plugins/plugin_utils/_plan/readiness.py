@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import FORMAT, newer_format
 from ...module_utils._base.records import load
+from ...module_utils._gpu.provide import license_needed
 from ...module_utils._release.release import Spec
 from .model import Node, Work
 
@@ -15,6 +16,8 @@ from .model import Node, Work
 RELEASE_MIB = {"tensorflow": 5 * 1024, "tflite_runtime": 512}
 BUILD_MIB = {"tensorflow": 30 * 1024, "tflite_runtime": 2 * 1024}
 BUILD_TOOLS_MIB = 3 * 1024
+TOOLKIT_MIB = 5 * 1024
+CUDA_WHEELS_MIB = 9 * 1024
 _NETWORK_FILESYSTEMS = ("nfs", "nfs4")
 
 
@@ -31,10 +34,20 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
             "Install them, run with --become, or take them out of tensorflow_system_packages.",
         )
 
-    new = [release for release in work.releases if load(Spec, release).name not in node.installed.releases]
+    downloads = [each for each in (*work.build_toolkits, *work.deploy_toolkits) if not each["archives"]]
+    if any(not each["accept_license"] for each in downloads):
+        yield license_needed("CUDA or cuDNN")
+
+    new = [
+        release
+        for release in work.releases
+        if load(Spec, {**release, "gpu": release["gpu"] or None}).name not in node.installed.releases
+    ]
     folders = []
     if work.releases or work.builds or undecided:
         size = sum(RELEASE_MIB[release["package"]] for release in new) + BUILD_TOOLS_MIB * bool(work.builds)
+        size += CUDA_WHEELS_MIB * sum(bool(release["extras"]) for release in new)
+        size += TOOLKIT_MIB * max(len(work.build_toolkits), len(work.deploy_toolkits))
         folders.append(("tensorflow_prefix", node.prefix, size))
     if work.builds:
         # A build that was begun has taken its space already, and must be allowed to go on.

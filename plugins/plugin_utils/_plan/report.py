@@ -55,8 +55,11 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         if recipe
         else None,
         "march": recipe.compiled_for.name if recipe else None,
-        "cuda": None,
-        "cudnn": None,
+        "cuda": wish.gpu.cuda if wish.gpu else None,
+        "cudnn": wish.gpu.cudnn if wish.gpu else None,
+        "tensorrt": (wish.gpu.tensorrt or None) if wish.gpu else None,
+        "capabilities": list(wish.gpu.capabilities) if wish.gpu and recipe else [],
+        "xla": recipe.options.xla if recipe else None,
         "fixes": list(wish.release.fixes_for(wish.python)) if recipe else [],
         "command": [redact(word) for word in recipe.command] if recipe else [],
         "builder": recipe.builder.name if recipe else None,
@@ -77,6 +80,10 @@ def as_text(data: Mapping[str, Any]) -> str:
     if data["builds"]:
         header = ["VARIANT", "PACKAGE", "ORIGIN", "PYTHON", "COMPILER", "CPU", "BAZEL", "HOSTS", "TO DO"]
         parts.append(table(header, [_row(build) for build in data["builds"]]))
+    if on_gpu := [build for build in data["builds"] if build["cuda"]]:
+        parts.append(
+            table(["VARIANT", "CUDA", "CUDNN", "TENSORRT", "CAPABILITIES", "HOSTS"], list(map(_gpu_row, on_gpu)))
+        )
     parts += [_paragraph("Warning", each["hosts"], each["warning"]) for each in data["warnings"]]
     parts += [_paragraph("Problem", each["hosts"], f"{each['problem']}\n{each['remedy']}") for each in data["problems"]]
     return "\n\n".join(parts) + "\n"
@@ -93,6 +100,11 @@ def _row(build: Mapping[str, Any]) -> list[str]:
         host_list(build["hosts"]),
         ", ".join(steps) or "nothing",
     ]
+
+
+def _gpu_row(build: Mapping[str, Any]) -> list[str]:
+    versions = (build[name] or "-" for name in ("cuda", "cudnn", "tensorrt"))
+    return [build["variant"], *versions, ",".join(build["capabilities"]) or "-", host_list(build["hosts"])]
 
 
 def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) -> str:

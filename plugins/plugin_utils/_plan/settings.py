@@ -133,6 +133,60 @@ class Settings:
         False,
         "Run Bazel with no network, so that a dependency that is not overridden or cached fails at once.",
     )
+    cuda: bool | None = setting(
+        values.switch_or_auto, None, "Whether to use NVIDIA GPUs. `auto` is on where the node has one.", "`auto`"
+    )
+    cuda_capabilities: tuple[str, ...] = setting(
+        values.capabilities, (), "Compute capabilities to build for, such as `8.0,9.0`.", "those of the node's GPUs"
+    )
+    cuda_compiler: str = setting(
+        values.choice("auto", "nvcc", "clang"),
+        "auto",
+        "What compiles device code. `auto` is Clang beside Clang, and nvcc beside GCC.",
+    )
+    accept_nvidia_licenses: bool = setting(
+        values.switch, False, "Needed before any of NVIDIA's software is downloaded."
+    )
+    cuda_version: str = setting(
+        values.version("12.5"), "", "The version of CUDA.", "the site's, else the nearest to the tested one that works"
+    )
+    cuda_path: str = setting(values.node_folder, "", "The folder of the site's CUDA, on builders and nodes.")
+    cuda_archives: tuple[str, ...] = setting(
+        values.paths, (), "Files of CUDA on the controller to install from: tar, RPM or deb."
+    )
+    cudnn_version: str = setting(
+        values.version("8.9"), "", "The version of cuDNN.", "the site's, else the nearest to the tested one that works"
+    )
+    cudnn_path: str = setting(values.node_folder, "", "The folder of the site's cuDNN, on builders and nodes.")
+    cudnn_archives: tuple[str, ...] = setting(
+        values.paths, (), "Files of cuDNN on the controller to install from: tar, RPM or deb."
+    )
+    tensorrt: bool = setting(values.switch, False, "Whether to build with TensorRT, for 2.17 and older.")
+    tensorrt_version: str = setting(
+        values.version("8.6"),
+        "",
+        "The version of TensorRT.",
+        "the site's, else the nearest to the tested one that works",
+    )
+    tensorrt_path: str = setting(values.node_folder, "", "The folder of the site's TensorRT, on builders and nodes.")
+    tensorrt_archives: tuple[str, ...] = setting(
+        values.paths, (), "Files of TensorRT on the controller to install from: tar, RPM or deb."
+    )
+    nvidia_origin: str = setting(
+        values.choice("auto", "nvidia", "conda-forge"),
+        "auto",
+        "Where CUDA and cuDNN are downloaded from. `auto` tries `nvidia`, then `conda-forge`.",
+    )
+    nvidia_mirror: str = setting(values.word, "", "A mirror of NVIDIA's `compute` download folder.")
+    nvidia_driver_packages: tuple[str, ...] = setting(
+        values.words, (), "The distribution's packages of a driver, installed where the driver is missing or too old."
+    )
+    computecpp_path: str = setting(
+        values.node_folder, "", "The folder of the site's ComputeCpp, for a SYCL build of 2.3 or older."
+    )
+    computecpp_archives: tuple[str, ...] = setting(
+        values.paths, (), "ComputeCpp's archive on the controller, for the same."
+    )
     build_dir: str = setting(
         values.node_folder, "", "Scratch space on a builder's local disk.", "`/var/tmp/tensorsmith-USER`", variant=False
     )
@@ -157,10 +211,6 @@ class Settings:
 FIELDS = {field.name: field for field in dataclasses.fields(Settings)}
 # Names that are set aside for features to come. Ignoring one would give the user something other than was asked for.
 UNSUPPORTED = {
-    "cuda": ("auto", "false", "no", "off"),
-    "cuda_capabilities": (),
-    "accept_nvidia_licenses": ("true", "yes", "on", "false", "no", "off"),
-    "tensorrt": ("false", "no", "off"),
     "mkl": ("false", "no", "off"),
     "profile": ("training",),
     "tune": ("false", "no", "off"),

@@ -15,6 +15,7 @@ from .compatibility import Limits
 from .model import Node, Wish
 
 _NAMES = {"gcc": "GCC", "clang": "Clang"}
+_CLANG_FOR = {8.0: "11", 8.6: "13", 8.9: "16", 10.0: "20"}  # the oldest Clang that compiles for a capability
 
 
 def glibc_headers(wish: Wish) -> str:
@@ -28,6 +29,10 @@ def requested(wish: Wish) -> tuple[tuple[str, ...], str]:
     family, _dash, version = wish.settings.compiler.partition("-")
     if family in _NAMES:
         return (family,), version
+    if wish.gpu and wish.settings.cuda_compiler == "clang":
+        return ("clang",), ""
+    if wish.gpu and not wish.settings.libcxx and (wish.release.compiler == "gcc" or not _can_pair(wish, "clang")):
+        return ("gcc",), ""
     return ("clang",) if wish.settings.libcxx else (
         wish.release.compiler,
         *(_NAMES.keys() - {wish.release.compiler}),
@@ -44,13 +49,28 @@ def suits(compiler: Compiler, wish: Wish, bazel: str) -> bool:
     )
 
 
+def device_compiler(wish: Wish, family: str) -> str:
+    chosen = wish.settings.cuda_compiler
+    return "nvcc" if not wish.gpu else chosen if chosen != "auto" else "clang" if family == "clang" else "nvcc"
+
+
 def limits(wish: Wish, family: str, bazel: str) -> Limits:
-    """The release's limits, narrowed where the same compiler must also bootstrap an old Bazel."""
+    """The release's limits, narrowed by CUDA's, and where the same compiler must also bootstrap an old Bazel."""
     own = wish.release.limits(family)
-    newest = "10" if major(bazel) <= 4 else "12" if major(bazel) == 5 else ""
-    if family == "gcc" and wish.settings.bazel_origin == "source" and newest:
-        return Limits(own.least, own.prefer, min(filter(None, (own.most, newest)), key=numbers), own.excluded)
-    return own
+    least, most = [own.least], [own.most]
+    if family == "gcc" and wish.settings.bazel_origin == "source":
+        most.append("10" if major(bazel) <= 4 else "12" if major(bazel) == 5 else "")
+    if wish.gpu and wish.cuda and device_compiler(wish, family) == "nvcc":
+        most.append(wish.cuda.gcc if family == "gcc" else wish.cuda.clang)
+    elif wish.gpu:
+        least += [clang for capability, clang in _CLANG_FOR.items() if float(wish.gpu.capabilities[-1]) >= capability]
+    return Limits(max(least, key=numbers), own.prefer, min(filter(None, most), key=numbers, default=""), own.excluded)
+
+
+def _can_pair(wish: Wish, family: str) -> bool:
+    """Whether this host compiler can work with the device compiler that the settings ask for."""
+    device = device_compiler(wish, family)
+    return device == "nvcc" if family == "gcc" else device == "clang" or numbers(wish.inputs.version) >= (2, 16, 0)
 
 
 def choose_compiler(builder: Node, wish: Wish, tree: Tree, bazel: str) -> Compiler:
@@ -70,7 +90,7 @@ def choose_compiler(builder: Node, wish: Wish, tree: Tree, bazel: str) -> Compil
     loaded = [each for each in software.compilers if each.path in software.from_modules and each.family in families]
     if loaded and not version:
         return _checked(next((each for each in loaded if suits(each, wish, bazel)), loaded[0]), wish, bazel)
-    if tree.hermetic_cc and settings.compiler == "auto" and not settings.libcxx:
+    if tree.hermetic_cc and settings.compiler == "auto" and not settings.libcxx and not wish.gpu:
         return Compiler("clang", f"{wish.release.clang.prefer}.1.0", "hermetic")
 
     system = builder.survey.system
@@ -146,6 +166,12 @@ def _checked(compiler: Compiler, wish: Wish, bazel: str) -> Compiler:
         raise Failure(
             "tensorflow_libcxx is on, but the compiler is GCC.", "Set tensorflow_compiler: clang, or leave libc++ off."
         )
+    if wish.gpu and not _can_pair(wish, compiler.family):
+        raise Failure(
+            f"TensorFlow {wish.inputs.version} cannot pair {compiler} with {wish.settings.cuda_compiler} for "
+            "device code.",
+            "Leave tensorflow_cuda_compiler unset.",
+        )
     if compiler.version not in limits(wish, compiler.family, bazel):
         raise _unsuitable(compiler.family, compiler.version, wish, bazel)
     return compiler
@@ -153,9 +179,22 @@ def _checked(compiler: Compiler, wish: Wish, bazel: str) -> Compiler:
 
 def _unsuitable(family: str, version: str, wish: Wish, bazel: str) -> Failure:
     allowed = limits(wish, family, bazel)
-    usable = [each for each in CONDA_VERSIONS[family] if each in allowed]
-    nearest = min(usable, key=lambda each: abs(major(each) - major(version)), default=allowed.prefer)
+    subject = f"TensorFlow {wish.inputs.version}"
+    if wish.gpu and allowed != wish.release.limits(family):
+        subject += f" for CUDA {wish.gpu.cuda} and capability {wish.gpu.capabilities[-1]}"
+    usable = [(family, each) for each in CONDA_VERSIONS[family] if each in allowed]
+    usable = usable or [
+        (other, each) for other in _NAMES for each in CONDA_VERSIONS[other] if each in limits(wish, other, bazel)
+    ]
+    nearest = min(usable, key=lambda each: abs(major(each[1]) - major(version)), default=None)
+    needs = (
+        f"it needs {allowed}"
+        if numbers(allowed.least) <= numbers(f"{allowed.most or 999}.99")
+        else "no version of it suits"
+    )
     return Failure(
-        f"TensorFlow {wish.inputs.version} cannot be built with {_NAMES[family]} {version}: it needs {allowed}.",
-        f"Set tensorflow_compiler: {family}-{major(nearest)}, which is installed if need be.",
+        f"{subject} cannot be built with {_NAMES[family]} {version}: {needs}.",
+        f"Set tensorflow_compiler: {nearest[0]}-{major(nearest[1])}, which is installed if need be."
+        if nearest
+        else "Choose another tensorflow_cuda_version or tensorflow_cuda_compiler.",
     )

@@ -174,6 +174,18 @@ def _requirement(value: Any) -> str:
     return line
 
 
+def capabilities(value: Any) -> tuple[str, ...]:
+    """`8.0,9.0`, `sm_80`, `compute_90` or a list. A capability has one decimal, so a number loses nothing."""
+    value = structure(value)
+    found = set()
+    for item in value if isinstance(value, (list, tuple)) else re.split(r"[,;\s]+", str(value).strip()):
+        parts = re.fullmatch(r"(?:sm|compute)_?(\d{1,2})(\d)|(\d{1,2})\.(\d)", str(item).strip().lower())
+        if not parts:
+            raise ValueError("Write compute capabilities such as 8.0,9.0 or sm_80.")
+        found.add(".".join(part for part in parts.groups() if part is not None))
+    return tuple(sorted(found, key=float))
+
+
 def repositories(value: Any) -> tuple[tuple[str, str], ...]:
     """A mapping of names to folders, or one folder whose subfolders are named after the repositories."""
     value = structure(value)

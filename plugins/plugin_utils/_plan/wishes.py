@@ -10,10 +10,12 @@ from ...module_utils._base.versions import numbers
 from ...module_utils._survey.machine import cpu_flags
 from .compatibility import Release
 from .cpus import choose_target
+from .gpus import with_gpu
 from .inputs import Inputs, Wheel
 from .model import Findings, Node, Wish
 from .pythons import choose_python, usable_pythons
 from .settings import Settings
+from .toolkits import toolkits_for
 
 _COMPILE_INSTEAD = "Compile it for this node, with tensorflow_origin: source."
 _OLD_MANYLINUX = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
@@ -47,7 +49,12 @@ def wishes_of(node: Node, inputs_of: Mapping[Settings, Inputs], findings: Findin
             )
         if len(node.host.settings.variants) == 1:  # with several, a setting may be meant for another variant
             _note_unused(node, settings, findings)
-        yield Wish(node, variant, settings, inputs, release, python, interpreter, target)
+        wish = Wish(node, variant, settings, inputs, release, python, interpreter, target)
+        with findings.noting(node.name):
+            with_chain = with_gpu(wish, findings)
+            toolkits_for(node, with_chain, to_build=False)
+            wish = with_chain
+        yield wish
 
 
 def _note_unused(node: Node, settings: Settings, findings: Findings) -> None:

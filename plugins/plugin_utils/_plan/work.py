@@ -9,13 +9,16 @@ from typing import Any
 from ...module_utils._base.records import plain
 from ...module_utils._release.instructions import TELLTALE
 from ...module_utils._release.release import Spec
+from .._actions.command import command_digest
 from .builds import source_dir
-from .model import Build, Recipe, Wish, Work
+from .model import Build, Node, Recipe, Wish, Work
+from .toolkits import gpu_packages, homes, toolkits_for
 from .tools import glibc_headers
 
 
 def release_of(build: Build, wish: Wish) -> Spec:
     settings = wish.settings
+    name, extras, more = gpu_packages(wish)
     return Spec(
         package=settings.package,
         version=wish.inputs.version,
@@ -23,9 +26,13 @@ def release_of(build: Build, wish: Wish) -> Spec:
         node_class=wish.node.node_class,
         build_key=build.key if build.recipe else "",
         wheel_sha256=wish.inputs.wheel.sha256 if wish.inputs.wheel else "",
-        pip_packages=settings.pip_packages,
+        pip_packages=(*more, *settings.pip_packages),
         constraints=wish.release.pins,
         modules=settings.modules,
+        requirement=name,
+        extras=extras,
+        gpu=wish.gpu,
+        toolkits=homes(wish.node, toolkits_for(wish.node, wish, to_build=False)),
     )
 
 
@@ -41,7 +48,9 @@ def is_pending(build: Build, wish: Wish) -> bool:
         installed.node_class != wish.node.node_class
         or installed.live.get(wish.variant) != release_of(build, wish).name
         or (is_default(wish) and installed.default != wish.variant)
-        or any(name in wish.node.survey.absent_packages for name in wish.settings.system_packages)
+        or any(name in wish.node.survey.absent_packages for name in _system_packages(wish))
+        or bool(_toolkit_arguments(wish.node, wish, to_build=False))
+        or installed.command != command_digest()
     )
 
 
@@ -51,16 +60,41 @@ def assign_work(builds: Sequence[Build]) -> dict[str, Work]:
         pending = [wish for wish in build.wishes if is_pending(build, wish)]
         for wish in pending:
             work[wish.node.name].releases.append(_release_arguments(build, wish))
+            _add(work[wish.node.name].deploy_toolkits, _toolkit_arguments(wish.node, wish, to_build=False))
         lacking = [wish.node for wish in pending if build.key not in wish.node.installed.wheels]
         if (recipe := build.recipe) and lacking:
             supplier = recipe.holder or recipe.builder
             own = work[supplier.name]
             if recipe.holder is None and all(each["key"] != build.key for each in own.builds):
                 own.builds.append(_build_arguments(build, recipe))
+                _add(own.build_toolkits, _toolkit_arguments(recipe.builder, build.wishes[0], to_build=True))
             export = {"src": f"{supplier.prefix}/wheels/{build.key}", "dest": _transit(build)}
-            if any(node is not supplier for node in lacking) and export not in own.exports:
-                own.exports.append(export)
+            if any(node is not supplier for node in lacking):
+                _add(own.exports, [export])
     return dict(work)
+
+
+def _add(items: list[dict[str, Any]], more: list[dict[str, Any]]) -> None:
+    items += [item for item in more if item not in items]
+
+
+def _system_packages(wish: Wish) -> list[str]:
+    return [*wish.settings.system_packages, *wish.driver_packages]
+
+
+def _toolkit_arguments(node: Node, wish: Wish, to_build: bool) -> list[dict[str, Any]]:
+    """For each toolkit that is still to be installed on the node."""
+    requests = toolkits_for(node, wish, to_build)
+    return [
+        {
+            **plain(requests[name]),
+            "archives": list(getattr(wish.settings, f"{name}_archives")),
+            "prefix": node.prefix,
+            "conda_channel": wish.settings.conda_channel,
+        }
+        for name, home in homes(node, requests).items()
+        if not requests[name].path and home not in node.installed.toolkits
+    ]
 
 
 def _transit(build: Build) -> str:
@@ -77,8 +111,9 @@ def _release_arguments(build: Build, wish: Wish) -> dict[str, Any]:
         "wheel": wish.settings.wheel if wish.inputs.wheel else "",
         "build_copy": _transit(build) if build.recipe else "",
         "instruction_sets": [name for name in TELLTALE if name in compiled_for],
-        "class_flags": sorted(wish.node.cpu.features - {"sse3"}),  # as /proc/cpuinfo lists them
-        "system_packages": list(wish.settings.system_packages),
+        "class_flags": [*sorted(wish.node.cpu.features - {"sse3"}), *wish.node.gpu_marks],  # Linux has no "sse3"
+        "system_packages": _system_packages(wish),
+        "gpu": plain(wish.gpu) or {},
         "conda_channel": wish.settings.conda_channel,
     }
 
@@ -126,7 +161,11 @@ def _build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
             "sha256": settings.bazel_sha256,
         },
         "work_dir": f"{builder.build_dir}/{build.key}",
-        "options": plain(recipe.options),
+        "toolkits": homes(builder, toolkits_for(builder, wish, to_build=True)),
+        # The builder reads these two off the toolkits.
+        "options": {
+            name: value for name, value in plain(recipe.options).items() if name not in ("tensorrt_version", "sycl")
+        },
         "jobs": recipe.setup.jobs,
         "memory_mib": recipe.setup.memory_mib,
         "offline": settings.bazel_offline,

@@ -2,9 +2,33 @@
 # What each TensorFlow release needs. docs/releases.md explains the keys, and compatibility.schema.json checks them.
 # This serves to plan before the source is at hand. Where a source tree says otherwise, the tree is followed.
 #
-# Tested versions are those of TensorFlow's install guide. The archive digests, and most of the compiler limits, are
+# Tested versions are those of TensorFlow's install guide. The archive digests, and most compiler and CUDA limits, are
 # facts recorded by the Spack project. Wheels are as the Python Package Index lists them.
 format: 1
+cuda:
+  "10.0": {full: "10.0.130", driver: "410.48", gcc: "7", clang: "6", capabilities: ["3.0", "7.5"], download: false}
+  "10.1": {full: "10.1.243", driver: "418.39", gcc: "8", clang: "8", capabilities: ["3.0", "7.5"], download: false}
+  "10.2": {full: "10.2.89", driver: "440.33", gcc: "8", clang: "8", capabilities: ["3.0", "7.5"], download: false}
+  "11.0": {full: "11.0.3", driver: "450.36.06", gcc: "9", clang: "9", capabilities: ["3.5", "8.0"], download: false}
+  "11.1": {full: "11.1.1", driver: "450.80.02", gcc: "10", clang: "10", capabilities: ["3.5", "8.6"], download: false}
+  "11.2": {full: "11.2.2", driver: "450.80.02", gcc: "10", clang: "11", capabilities: ["3.5", "8.6"], download: false}
+  "11.3": {full: "11.3.1", driver: "450.80.02", gcc: "10", clang: "11", capabilities: ["3.5", "8.6"], download: false}
+  "11.4": {full: "11.4.4", driver: "450.80.02", gcc: "10", clang: "12", capabilities: ["3.5", "8.7"]}
+  "11.5": {full: "11.5.2", driver: "450.80.02", gcc: "11", clang: "12", capabilities: ["3.5", "8.7"]}
+  "11.6": {full: "11.6.2", driver: "450.80.02", gcc: "11", clang: "13", capabilities: ["3.5", "8.7"]}
+  "11.7": {full: "11.7.1", driver: "450.80.02", gcc: "11", clang: "13", capabilities: ["3.5", "8.7"]}
+  "11.8": {full: "11.8.0", driver: "450.80.02", gcc: "11", clang: "14", capabilities: ["3.5", "9.0"]}
+  "12.0": {full: "12.0.1", driver: "525.60.13", gcc: "12", clang: "14", capabilities: ["5.0", "9.0"], cudnn: "8.9"}
+  "12.1": {full: "12.1.1", driver: "525.60.13", gcc: "12", clang: "15", capabilities: ["5.0", "9.0"], cudnn: "8.9"}
+  "12.2": {full: "12.2.2", driver: "525.60.13", gcc: "12", clang: "16", capabilities: ["5.0", "9.0"], cudnn: "8.9"}
+  "12.3": {full: "12.3.2", driver: "525.60.13", gcc: "12", clang: "16", capabilities: ["5.0", "9.0"], cudnn: "8.9"}
+  "12.4": {full: "12.4.1", driver: "525.60.13", gcc: "13", clang: "17", capabilities: ["5.0", "9.0"], cudnn: "8.9"}
+  "12.5": {full: "12.5.1", driver: "525.60.13", gcc: "13", clang: "17", capabilities: ["5.0", "9.0"], cudnn: "8.9"}
+  "12.6": {full: "12.6.0", driver: "525.60.13", gcc: "13", clang: "18", capabilities: ["5.0", "9.0"], cudnn: "8.9"}
+  "12.8": {full: "12.8.1", driver: "525.60.13", gcc: "14", clang: "19", capabilities: ["5.0", "12.0"], cudnn: "9.8"}
+  "12.9": {full: "12.9.1", driver: "525.60.13", gcc: "14", clang: "19", capabilities: ["5.0", "12.1"], cudnn: "9.8"}
+# The full versions by which NVIDIA's manifests of cuDNN go.
+cudnn: {"8.6": "8.6.0", "8.7": "8.7.0", "8.9": "8.9.7.29", "9.1": "9.1.1", "9.3": "9.3.0", "9.8": "9.8.0", "9.10": "9.10.2"}
 releases:
   "1.15":
     bazel: {least: "0.24.1", most: "0.26.1", prefer: "0.26.1"}
@@ -13,12 +37,13 @@ releases:
     gcc: {least: "5", most: "9", prefer: "7"}
     clang: {least: "8", most: "12", prefer: "11"}
     newest_glibc_headers: "2.29"
-    cuda: "10.0"
-    cudnn: "7.4"
-    tensorrt: "5.1"
+    cuda: {least: "10.0", most: "10.2", prefer: "10.0"}
+    cudnn: {least: "7.4", most: "7", prefer: "7.4"}
+    tensorrt: {least: "5", most: "6", prefer: "5.1"}
     pins: ["gast==0.2.2", "h5py<3", "numpy<1.19", "protobuf<3.20", "setuptools<81"]
-    tree: []
+    tree: [sycl]
     wheel: {glibc: "2.12", x86_64: [avx]}
+    gpu_wheel: {least_capability: "3.5", name: tensorflow-gpu}
     archives:
       "1.15.0": a5d49c00a175a61da7431a9b289747d62339be9cf37600330ad63b611f7f5dc9
       "1.15.2": d95d75d26a298211b5e802842e87fda5b8b14f6ad83719377b391e5fb71b8746
@@ -32,13 +57,14 @@ releases:
     gcc: {least: "5", most: "9", prefer: "7"}
     clang: {least: "8", most: "12", prefer: "11"}
     newest_glibc_headers: "2.29"
-    cuda: "10.0"
-    cudnn: "7.4"
-    tensorrt: "5.1"
+    cuda: {least: "10.0", most: "10.2", prefer: "10.0"}
+    cudnn: {least: "7.4", most: "7", prefer: "7.4"}
+    tensorrt: {least: "5", most: "6", prefer: "5.1"}
     pins: ["gast==0.2.2", "h5py<3", "numpy<1.19", "protobuf<3.20", "setuptools<81"]
-    tree: []
+    tree: [sycl]
     fixes: [{name: python38, python: "3.8"}]
     wheel: {glibc: "2.12", x86_64: [avx]}
+    gpu_wheel: {least_capability: "3.5", name: tensorflow-gpu}
     archives:
       "2.0.0": 49b5f0495cd681cbcb5296a4476853d4aea19a43bdd9f179c928a977308a0617
       "2.0.1": 29197d30923b9670992ee4b9c6161f50c7452e9a4158c720746e846080ac245a
@@ -52,13 +78,14 @@ releases:
     gcc: {least: "5", most: "9", prefer: "7"}
     clang: {least: "8", most: "12", prefer: "11"}
     newest_glibc_headers: "2.29"
-    cuda: "10.1"
-    cudnn: "7.6"
-    tensorrt: "6.0"
+    cuda: {least: "10.0", most: "10.2", prefer: "10.1"}
+    cudnn: {least: "7.4", most: "7", prefer: "7.6"}
+    tensorrt: {least: "6", most: "7", prefer: "6.0"}
     pins: ["gast==0.2.2", "h5py<3", "numpy<1.19", "protobuf<3.20", "setuptools<81"]
-    tree: []
+    tree: [sycl]
     fixes: [{name: python38, python: "3.8"}]
     wheel: {glibc: "2.12", x86_64: [avx]}
+    gpu_wheel: {least_capability: "3.5"}
     archives:
       "2.1.0": 638e541a4981f52c69da4a311815f1e7989bf1d67a41d204511966e1daed14f7
       "2.1.1": a200bc16e4b630db3ac7225bcb6f239a76841967b0aec1d7d7bbe44dc5661318
@@ -71,12 +98,13 @@ releases:
     compiler: gcc
     gcc: {least: "5", most: "9", prefer: "7"}
     clang: {least: "8", most: "12", prefer: "11"}
-    cuda: "10.1"
-    cudnn: "7.6"
-    tensorrt: "6.0"
+    cuda: {least: "10.0", most: "10.2", prefer: "10.1"}
+    cudnn: {least: "7.4", most: "7", prefer: "7.6"}
+    tensorrt: {least: "6", most: "7", prefer: "6.0"}
     pins: ["h5py<3", "numpy<1.19", "protobuf<3.20", "setuptools<81"]
-    tree: []
+    tree: [sycl]
     wheel: {glibc: "2.12", x86_64: [avx]}
+    gpu_wheel: {least_capability: "3.5"}
     archives:
       "2.2.0": 69cd836f87b8c53506c4f706f655d423270f5a563b76dc1cfa60fbc3184185a3
       "2.2.1": e6a28e64236d729e598dbeaa02152219e67d0ac94d6ed22438606026a02e0f88
@@ -88,12 +116,13 @@ releases:
     compiler: gcc
     gcc: {least: "5", most: "10", prefer: "7"}
     clang: {least: "8", most: "12", prefer: "11"}
-    cuda: "10.1"
-    cudnn: "7.6"
-    tensorrt: "6.0"
+    cuda: {least: "10.0", most: "10.2", prefer: "10.1"}
+    cudnn: {least: "7.4", most: "7", prefer: "7.6"}
+    tensorrt: {least: "6", most: "7", prefer: "6.0"}
     pins: ["h5py<3", "numpy<1.19", "protobuf<3.20", "setuptools<81"]
-    tree: [lite]
+    tree: [lite, sycl]
     wheel: {glibc: "2.12", x86_64: [avx]}
+    gpu_wheel: {least_capability: "3.5"}
     archives:
       "2.3.0": 2595a5c401521f20a2734c4e5d54120996f8391f00bb62a57267d930bce95350
       "2.3.1": ee534dd31a811f7a759453567257d1e643f216d8d55a25c32d2fbfff8153a1ac
@@ -106,12 +135,13 @@ releases:
     compiler: gcc
     gcc: {least: "5", most: "10", prefer: "7"}
     clang: {least: "8", most: "12", prefer: "11"}
-    cuda: "11.0"
-    cudnn: "8.0"
-    tensorrt: "7.1"
+    cuda: {least: "11.0", most: "11.4", prefer: "11.0"}
+    cudnn: {least: "8.0", most: "8", prefer: "8.0"}
+    tensorrt: {least: "7", most: "7", prefer: "7.1"}
     pins: ["numpy<2", "protobuf<3.20", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.12", x86_64: [avx]}
+    gpu_wheel: {least_capability: "3.5"}
     archives:
       "2.4.0": 26c833b7e1873936379e810a39d14700281125257ddda8cd822c89111db6f6ae
       "2.4.1": f681331f8fc0800883761c7709d13cda11942d4ad5ff9f44ad855e9dc78387e0
@@ -124,12 +154,13 @@ releases:
     compiler: gcc
     gcc: {least: "5", most: "10", prefer: "7"}
     clang: {least: "8", most: "12", prefer: "11"}
-    cuda: "11.2"
-    cudnn: "8.1"
-    tensorrt: "7.2"
+    cuda: {least: "11.0", most: "11.4", prefer: "11.2"}
+    cudnn: {least: "8.0", most: "8", prefer: "8.1"}
+    tensorrt: {least: "7", most: "7", prefer: "7.2"}
     pins: ["numpy<2", "protobuf<3.20", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.12", x86_64: [avx]}
+    gpu_wheel: {least_capability: "3.5"}
     archives:
       "2.5.0": 233875ea27fc357f6b714b2a0de5f6ff124b50c1ee9b3b41f9e726e9e677b86c
       "2.5.1": 8d2728e155a3aa6befd9cb3d0980fabd25e2142d124f8f6b6c78cdf17ff79da5
@@ -141,12 +172,13 @@ releases:
     compiler: gcc
     gcc: {least: "5", most: "10", prefer: "7"}
     clang: {least: "8", most: "12", prefer: "11"}
-    cuda: "11.2"
-    cudnn: "8.1"
-    tensorrt: "7.2"
+    cuda: {least: "11.0", most: "11.4", prefer: "11.2"}
+    cudnn: {least: "8.0", most: "8", prefer: "8.1"}
+    tensorrt: {least: "7", most: "7", prefer: "7.2"}
     pins: ["numpy<2", "protobuf<3.20", "keras<2.7", "tensorflow-estimator<2.7", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.12", x86_64: [avx]}
+    gpu_wheel: {least_capability: "3.5"}
     archives:
       "2.6.0": 41b32eeaddcbc02b0583660bcf508469550e4cd0f86b22d2abe72dfebeacde0f
       "2.6.1": 8e457f617bc2eb43de2a51900e7922b60a8107e2524b2576438f1acccee1d043
@@ -160,12 +192,13 @@ releases:
     compiler: gcc
     gcc: {least: "7", most: "11", prefer: "7"}
     clang: {least: "8", most: "16", prefer: "14"}
-    cuda: "11.2"
-    cudnn: "8.1"
-    tensorrt: "7.2"
+    cuda: {least: "11.0", most: "11.4", prefer: "11.2"}
+    cudnn: {least: "8.0", most: "8", prefer: "8.1"}
+    tensorrt: {least: "7", most: "8", prefer: "7.2"}
     pins: ["numpy<2", "protobuf<3.20", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.12", x86_64: [avx]}
+    gpu_wheel: {least_capability: "3.5"}
     lite_wheel: {version: "2.7.0", python: ["3.7", "3.8", "3.9"]}
     archives:
       "2.7.0": bb124905c7fdacd81e7c842b287c169bbf377d29c74c9dacc04f96c9793747bb
@@ -179,12 +212,13 @@ releases:
     compiler: gcc
     gcc: {least: "7", most: "11", prefer: "7"}
     clang: {least: "8", most: "16", prefer: "14"}
-    cuda: "11.2"
-    cudnn: "8.1"
-    tensorrt: "7.2"
+    cuda: {least: "11.0", most: "11.4", prefer: "11.2"}
+    cudnn: {least: "8.0", most: "8", prefer: "8.1"}
+    tensorrt: {least: "7", most: "8", prefer: "7.2"}
     pins: ["numpy<2", "protobuf<3.20", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.12", x86_64: [avx]}
+    gpu_wheel: {least_capability: "3.5"}
     lite_wheel: {version: "2.8.0", python: ["3.7", "3.8", "3.9"]}
     archives:
       "2.8.0": 66b953ae7fba61fd78969a2e24e350b26ec116cf2e6a7eb93d02c63939c6f9f7
@@ -198,12 +232,13 @@ releases:
     compiler: gcc
     gcc: {least: "9.3.1", most: "12", prefer: "9"}
     clang: {least: "8", most: "16", prefer: "14"}
-    cuda: "11.2"
-    cudnn: "8.1"
-    tensorrt: "7.2"
+    cuda: {least: "11.0", most: "11.4", prefer: "11.2"}
+    cudnn: {least: "8.0", most: "8", prefer: "8.1"}
+    tensorrt: {least: "7", most: "8", prefer: "7.2"}
     pins: ["numpy<2", "protobuf<3.20", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.17", x86_64: [avx]}
+    gpu_wheel: {least_capability: "3.5"}
     lite_wheel: {version: "2.9.1", python: ["3.7", "3.8", "3.9"]}
     archives:
       "2.9.0": 8087cb0c529f04a4bfe480e49925cd64a904ad16d8ec66b98e2aacdfd53c80ff
@@ -216,12 +251,13 @@ releases:
     compiler: gcc
     gcc: {least: "9.3.1", most: "12", prefer: "9"}
     clang: {least: "8", most: "16", prefer: "14"}
-    cuda: "11.2"
-    cudnn: "8.1"
-    tensorrt: "7.2"
+    cuda: {least: "11.0", most: "11.8", prefer: "11.2"}
+    cudnn: {least: "8.0", most: "8", prefer: "8.1"}
+    tensorrt: {least: "7", most: "8", prefer: "7.2"}
     pins: ["numpy<2", "protobuf<3.20", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
+    gpu_wheel: {least_capability: "3.5"}
     lite_wheel: {version: "2.10.0", python: ["3.7", "3.8", "3.9"]}
     archives:
       "2.10.0": b5a1bb04c84b6fe1538377e5a1f649bb5d5f0b2e3625a3c526ff3a8af88633e8
@@ -232,12 +268,13 @@ releases:
     compiler: gcc
     gcc: {least: "9.3.1", most: "12", prefer: "9"}
     clang: {least: "8", most: "16", prefer: "14"}
-    cuda: "11.2"
-    cudnn: "8.1"
-    tensorrt: "7.2"
+    cuda: {least: "11.0", most: "11.8", prefer: "11.2"}
+    cudnn: {least: "8.0", most: "8", prefer: "8.1"}
+    tensorrt: {least: "7", most: "8", prefer: "7.2"}
     pins: ["numpy<2", "protobuf<3.20", "wheel<0.40", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
+    gpu_wheel: {least_capability: "3.5"}
     lite_wheel: {version: "2.11.0", python: ["3.7", "3.8", "3.9"]}
     archives:
       "2.11.0": 99c732b92b1b37fc243a559e02f9aef5671771e272758aa4aec7f34dc92dac48
@@ -248,12 +285,13 @@ releases:
     compiler: gcc
     gcc: {least: "9.3.1", most: "12", prefer: "9"}
     clang: {least: "8", most: "16", prefer: "14"}
-    cuda: "11.8"
-    cudnn: "8.6"
-    tensorrt: "8.4"
+    cuda: {least: "11.2", most: "11.8", prefer: "11.8"}
+    cudnn: {least: "8.0", most: "8", prefer: "8.6"}
+    tensorrt: {least: "7", most: "8", prefer: "8.4"}
     pins: ["numpy<2", "wheel<0.40", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
+    gpu_wheel: {least_capability: "3.5"}
     lite_wheel: {version: "2.12.0", python: ["3.8", "3.9"]}
     archives:
       "2.12.0": c030cb1905bff1d2446615992aad8d8d85cbe90c4fb625cee458c63bf466bc8e
@@ -264,12 +302,13 @@ releases:
     compiler: clang
     gcc: {least: "9.3.1", most: "12", prefer: "12"}
     clang: {least: "12", most: "16", prefer: "16"}
-    cuda: "11.8"
-    cudnn: "8.6"
-    tensorrt: "8.4"
+    cuda: {least: "11.2", most: "11.8", prefer: "11.8"}
+    cudnn: {least: "8.0", most: "8", prefer: "8.6"}
+    tensorrt: {least: "7", most: "8", prefer: "8.4"}
     pins: ["numpy<2", "wheel<0.40", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
+    gpu_wheel: {least_capability: "3.5"}
     lite_wheel: {version: "2.13.0", python: ["3.8", "3.9", "3.10"]}
     archives:
       "2.13.0": e58c939079588623e6fa1d054aec2f90f95018266e0a970fd353a5244f5173dc
@@ -280,12 +319,13 @@ releases:
     compiler: clang
     gcc: {least: "9.3.1", most: "12", prefer: "12"}
     clang: {least: "12", most: "16", prefer: "16"}
-    cuda: "11.8"
-    cudnn: "8.7"
-    tensorrt: "8.5.3"
+    cuda: {least: "11.8", most: "12.2", prefer: "11.8"}
+    cudnn: {least: "8.6", most: "8", prefer: "8.7"}
+    tensorrt: {least: "8", most: "8", prefer: "8.5"}
     pins: ["numpy<2", "setuptools<81"]
     tree: [lite, hermetic_python, asks_clang]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
+    gpu_wheel: {least_capability: "3.5"}
     lite_wheel: {version: "2.14.0", python: ["3.8", "3.9", "3.10", "3.11"]}
     archives:
       "2.14.0": ce357fd0728f0d1b0831d1653f475591662ec5bca736a94ff789e6b1944df19f
@@ -296,12 +336,13 @@ releases:
     compiler: clang
     gcc: {least: "9.3.1", prefer: "12"}
     clang: {least: "12", most: "17", prefer: "16"}
-    cuda: "12.2"
-    cudnn: "8.9"
-    tensorrt: "8.6.1"
+    cuda: {least: "11.8", most: "12.4", prefer: "12.2"}
+    cudnn: {least: "8.6", most: "8", prefer: "8.9"}
+    tensorrt: {least: "8", most: "8", prefer: "8.6"}
     pins: ["numpy<2", "setuptools<81"]
     tree: [lite, hermetic_python, asks_clang]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
+    gpu_wheel: {least_capability: "5.0", extra: and-cuda}
     archives:
       "2.15.0": 9cec5acb0ecf2d47b16891f8bc5bc6fbfdffe1700bdadc0d9ebe27ea34f0c220
       "2.15.1": f36416d831f06fe866e149c7cd752da410a11178b01ff5620e9f265511ed57cf
@@ -311,12 +352,13 @@ releases:
     compiler: clang
     gcc: {least: "9.3.1", prefer: "12"}
     clang: {least: "14", prefer: "17"}
-    cuda: "12.3"
-    cudnn: "8.9"
-    tensorrt: "8.6.1"
+    cuda: {least: "11.8", most: "12.4", prefer: "12.3"}
+    cudnn: {least: "8.6", most: "8", prefer: "8.9"}
+    tensorrt: {least: "8", most: "8", prefer: "8.6"}
     pins: ["numpy<2", "setuptools<81"]
     tree: [lite, hermetic_python, asks_clang]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
+    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
     archives:
       "2.16.1": c729e56efc945c6df08efe5c9f5b8b89329c7c91b8f40ad2bb3e13900bd4876d
       "2.16.2": 023849bf253080cb1e4f09386f5eb900492da2288274086ed6cfecd6d99da9eb
@@ -326,13 +368,14 @@ releases:
     compiler: clang
     gcc: {least: "12", prefer: "13"}
     clang: {least: "14", prefer: "17"}
-    cuda: "12.3"
-    cudnn: "8.9"
-    tensorrt: "8.6.1"
+    cuda: {least: "11.8", most: "12.4", prefer: "12.3"}
+    cudnn: {least: "8.6", most: "8", prefer: "8.9"}
+    tensorrt: {least: "8", most: "8", prefer: "8.6"}
     pins: ["numpy<2", "setuptools<81"]
     tree: [lite, hermetic_python, asks_clang, wheel_target]
     fixes: [{name: wheel_path}]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
+    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
     archives:
       "2.17.0": 9cc4d5773b8ee910079baaecb4086d0c28939f024dd74b33fc5e64779b6533dc
       "2.17.1": 2d3cfb48510f92f3a52fb05b820481c6f066a342a9f5296fe26d72c4ea757700
@@ -342,13 +385,14 @@ releases:
     compiler: clang
     gcc: {least: "12", prefer: "13"}
     clang: {least: "16", prefer: "17"}
-    cuda: "12.5.1"
-    cudnn: "9.3.0"
+    cuda: {least: "12.3", most: "12.6", prefer: "12.5"}
+    cudnn: {least: "9.1", most: "9", prefer: "9.3"}
     tensorrt: null
     pins: ["setuptools<81"]
-    tree: [lite, hermetic_python, asks_clang, wheel_target]
+    tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda]
     fixes: [{name: wheel_path}]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
+    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
     archives:
       "2.18.0": d7876f4bb0235cac60eb6316392a7c48676729860da1ab659fb440379ad5186d
       "2.18.1": 467c512b631e72ad5c9d5c16b23669bcf89675de630cfbb58f9dde746d34afa8
@@ -358,13 +402,14 @@ releases:
     compiler: clang
     gcc: {least: "12", prefer: "12", except: ["13"]}
     clang: {least: "16", prefer: "18"}
-    cuda: "12.5.1"
-    cudnn: "9.3.0"
+    cuda: {least: "12.3", most: "12.6", prefer: "12.5"}
+    cudnn: {least: "9.1", most: "9", prefer: "9.3"}
     tensorrt: null
     pins: ["setuptools<81"]
-    tree: [lite, hermetic_python, asks_clang, wheel_target]
+    tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda]
     fixes: [{name: wheel_path}]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
+    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
     archives:
       "2.19.0": 4691b18e8c914cdf6759b80f1b3b7f3e17be41099607ed0143134f38836d058e
       "2.19.1": fcfb3e88ab3eebdbab98a03c869a4d2616d52ea166c8d8021de1ef921b47be8d
@@ -374,12 +419,13 @@ releases:
     compiler: clang
     gcc: {least: "12", prefer: "13"}
     clang: {least: "16", prefer: "18"}
-    cuda: "12.5.1"
-    cudnn: "9.3.0"
+    cuda: {least: "12.5", most: "12.8", prefer: "12.5"}
+    cudnn: {least: "9.1", most: "9", prefer: "9.3"}
     tensorrt: null
     pins: ["setuptools<81"]
-    tree: [lite, hermetic_python, asks_clang, wheel_target, wheel_type]
+    tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda, wheel_type]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
+    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
     archives:
       "2.20.0": a640d1f97be316a09301dfc9347e3d929ad4d9a2336e3ca23c32c93b0ff7e5d0
   "2.21":
@@ -388,12 +434,13 @@ releases:
     compiler: clang
     gcc: {least: "12", prefer: "13"}
     clang: {least: "16", prefer: "18"}
-    cuda: "12.5.1"
-    cudnn: "9.3.0"
+    cuda: {least: "12.5", most: "12.8", prefer: "12.5"}
+    cudnn: {least: "9.1", most: "9", prefer: "9.3"}
     tensorrt: null
     pins: []
-    tree: [lite, hermetic_python, asks_clang, wheel_target, wheel_type, hermetic_cc]
+    tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda, wheel_type, hermetic_cc]
     wheel: {glibc: "2.27", x86_64: [avx], aarch64: []}
+    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
     archives:
       "2.21.0": null
   "2.22":
@@ -402,11 +449,12 @@ releases:
     compiler: clang
     gcc: {least: "12", prefer: "13"}
     clang: {least: "16", prefer: "18"}
-    cuda: "12.5.1"
-    cudnn: "9.10.2"
+    cuda: {least: "12.5", most: "12.9", prefer: "12.5"}
+    cudnn: {least: "9.1", most: "9", prefer: "9.10"}
     tensorrt: null
     pins: []
-    tree: [lite, hermetic_python, asks_clang, wheel_target, wheel_type, hermetic_cc]
+    tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda, wheel_type, hermetic_cc]
     wheel: {glibc: "2.27", x86_64: [avx, f16c], aarch64: []}
+    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
     archives:
       "2.22.0": null

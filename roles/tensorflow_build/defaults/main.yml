@@ -10,3 +10,4 @@ tensorflow_build_memory_mib: 0
 tensorflow_build_offline: false
 tensorflow_build_path: []
 tensorflow_build_modules: []
+tensorflow_build_toolkits: {}

@@ -64,3 +64,7 @@ argument_specs:
         type: list
         elements: str
         default: []
+      tensorflow_build_toolkits:
+        description: The folders of C(cuda), C(cudnn), C(tensorrt) and C(computecpp), as those roles return them.
+        type: dict
+        default: {}

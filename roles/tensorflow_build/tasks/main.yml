@@ -8,6 +8,7 @@
     work_dir: "{{ tensorflow_build_work_dir }}"
     path: "{{ tensorflow_build_path }}"
     modules: "{{ tensorflow_build_modules }}"
+    toolkits: "{{ tensorflow_build_toolkits }}"
     options: "{{ tensorflow_build_options }}"
 
 - name: Compile the wheel, which may take hours
@@ -19,6 +20,7 @@
     work_dir: "{{ tensorflow_build_work_dir }}"
     path: "{{ tensorflow_build_path }}"
     modules: "{{ tensorflow_build_modules }}"
+    toolkits: "{{ tensorflow_build_toolkits }}"
     options: "{{ tensorflow_build_options }}"
     repositories: "{{ tensorflow_build_repositories }}"
     key: "{{ tensorflow_build_key }}"

@@ -15,3 +15,7 @@ tensorflow_runtime_node_class: default
 tensorflow_runtime_class_flags: []
 tensorflow_runtime_modules: []
 tensorflow_runtime_conda_channel: conda-forge
+tensorflow_runtime_toolkits: {}
+tensorflow_runtime_requirement: ""
+tensorflow_runtime_extras: []
+tensorflow_runtime_gpu: {}

@@ -86,3 +86,20 @@ argument_specs:
         description: The name or URL of conda-forge, or of a mirror of it.
         type: str
         default: conda-forge
+      tensorflow_runtime_toolkits:
+        description: The folders of C(cuda), C(cudnn), C(tensorrt) and C(computecpp), as those roles return them.
+        type: dict
+        default: {}
+      tensorflow_runtime_requirement:
+        description: The name to ask the index for, such as V(tensorflow-gpu), if it is not the package's.
+        type: str
+        default: ""
+      tensorflow_runtime_extras:
+        description: The wheel's extras, such as V(and-cuda).
+        type: list
+        elements: str
+        default: []
+      tensorflow_runtime_gpu:
+        description: For a GPU release, its C(cuda), C(cudnn), C(least_driver) and C(capabilities). Each GPU is then checked.
+        type: dict
+        default: {}

@@ -14,6 +14,10 @@
     system_packages: "{{ tensorflow_runtime_system_packages }}"
     node_class: "{{ tensorflow_runtime_node_class }}"
     modules: "{{ tensorflow_runtime_modules }}"
+    toolkits: "{{ tensorflow_runtime_toolkits }}"
+    requirement: "{{ tensorflow_runtime_requirement }}"
+    extras: "{{ tensorflow_runtime_extras }}"
+    gpu: "{{ tensorflow_runtime_gpu }}"
     conda_channel: "{{ tensorflow_runtime_conda_channel }}"
   register: tensorflow_runtime_result
 

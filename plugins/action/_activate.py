@@ -1,0 +1,18 @@
+"""Sends a node the `tensorsmith` command, if it lacks this version of it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ..plugin_utils._actions.command import command_archive, command_digest
+from ..plugin_utils._actions.supplying import SupplyingAction
+
+
+class ActionModule(SupplyingAction):
+    def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return {**arguments, "command_sha256": command_digest()}
+
+    def supply(self, name: str, arguments: dict[str, Any], scratch: Path) -> Path | None:
+        (scratch / "command").write_bytes(command_archive())
+        return scratch / "command" if name == "command" else None

@@ -1,0 +1,220 @@
+"""Provides one toolkit: the site's own, one from the admin's files, NVIDIA's archives, or conda-forge's packages.
+
+Each version gets its own folder under the prefix. No driver is touched.
+"""
+
+from __future__ import annotations
+
+import os
+import platform
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._base.context import Outcome
+from .._base.download import Unreachable, check_digest
+from .._base.errors import Failure
+from .._base.files import link, locked, remove, staging
+from .._base.layout import Prefix
+from .._base.process import SYSTEM_PATH
+from .._base.records import fingerprint
+from .._base.versions import major, series
+from .._provision.installers import Installers
+from . import redistributables
+from .toolkits import TITLES, Toolkit, check_made_for, probe
+from .vendor_files import assemble
+
+CONDA_COMPILER_FROM = 12  # before that, conda-forge has only CUDA's run-time libraries
+
+
+@dataclass(frozen=True)
+class Archive:
+    name: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    version: str = ""
+    path: str = ""
+    archives: tuple[Archive, ...] = ()
+    cuda: str = ""  # the CUDA that a cuDNN is for
+    origin: str = "auto"  # or nvidia, conda-forge
+    mirror: str = ""
+    accept_license: bool = False
+    runtime_only: bool = False
+
+
+def home_of(prefix: Prefix, request: Request) -> Path:
+    """Where the toolkit will be, which the planner must know beforehand."""
+    if request.path:
+        return Path(request.path)
+    if request.archives:
+        return prefix.tools / request.name / fingerprint(sorted(archive.sha256 for archive in request.archives), 12)
+    for_cuda = (
+        f"-cuda{major(request.cuda) if major(request.cuda) >= 11 else series(request.cuda)}" if request.cuda else ""
+    )
+    return prefix.tools / request.name / f"{series(request.version)}{for_cuda}{'-runtime' * request.runtime_only}"
+
+
+def license_needed(what: str) -> Failure:
+    return Failure(
+        f"{what} would be downloaded, under NVIDIA's licences, which have not been accepted.",
+        "Read them, and set tensorflow_accept_nvidia_licenses: true. For a CPU build, set tensorflow_cuda: false.",
+    )
+
+
+def provide(request: Request, installers: Installers) -> Outcome:
+    home, title = home_of(installers.prefix, request), TITLES[request.name]
+    if request.path or home.exists():
+        return Outcome(False, _values(_checked(request, home, str(home))))
+    if not request.archives:
+        if (
+            request.name not in ("cuda", "cudnn")
+            or not request.version
+            or (request.name == "cudnn" and not request.cuda)
+        ):
+            raise Failure(
+                f"It is not said which {title} to install.",
+                "Give its folder or its archives. CUDA and cuDNN can also be downloaded by version.",
+            )
+        if not request.accept_license:
+            raise license_needed(f"{title} {request.version}")
+    if installers.context.check_mode:
+        return Outcome(True, {"path": str(home), "version": request.version}, after=f"{title} {request.version}\n")
+
+    files = [(archive.name, installers.context.upload(f"archive-{archive.sha256}")) for archive in request.archives]
+    for (name, file), archive in zip(files, request.archives):
+        check_digest(file, archive.sha256, name)
+    installers.prefix.claim()
+    with locked(home):
+        if not home.exists():
+            if files:
+                _from_files(request, files, home, installers)
+            else:
+                _download(request, home, installers)
+    toolkit = _checked(request, home, str(home))
+    return Outcome(True, _values(toolkit), after=f"{toolkit}\n")
+
+
+def _values(toolkit: Toolkit) -> dict[str, str]:
+    return {"path": toolkit.path, "version": toolkit.version}
+
+
+def _checked(request: Request, folder: Path, where: str) -> Toolkit:
+    title, toolkit = TITLES[request.name], probe(request.name, str(folder))
+    if toolkit is None or not (toolkit.complete or request.runtime_only):
+        raise Failure(
+            f"{where} holds no complete {title}.",
+            "It needs the headers as well as the libraries. Packages come in pairs: give the -dev one too.",
+        )
+    # cuDNN and TensorRT keep their interface within a major version, and what comes from a channel may be newer.
+    loose = request.name != "cuda" and not request.archives
+    if request.version and (
+        major(toolkit.version) != major(request.version)
+        if loose
+        else series(toolkit.version) != series(request.version)
+    ):
+        raise Failure(
+            f"{where} holds {toolkit}, but {series(request.version)} is planned.",
+            f'Set tensorflow_{request.name}_version: "{series(toolkit.version)}", or use {title} '
+            f"{series(request.version)}.",
+        )
+    check_made_for(toolkit, request.cuda, where)
+    return toolkit
+
+
+def _from_files(request: Request, files: list[tuple[str, Path]], home: Path, installers: Installers) -> None:
+    def bsdtar() -> Path:
+        found = shutil.which("bsdtar", path=SYSTEM_PATH)
+        return Path(found) if found else installers.conda("bsdtar", ["libarchive"])[0] / "bin/bsdtar"
+
+    with staging(home) as partial:
+        assemble(request.name, files, partial, bsdtar)
+        _checked(request, partial, ", ".join(name for name, _file in files[:3]))
+
+
+def _download(request: Request, home: Path, installers: Installers) -> None:
+    reason = ""
+    # A micromamba in this call's uploads means that NVIDIA has just been tried, so it is not waited for again.
+    if request.origin == "nvidia" or (
+        request.origin == "auto" and not request.runtime_only and "micromamba" not in installers.context.uploads
+    ):
+        folder = installers.prefix.cache / f"{request.name}-{request.version}"
+        try:
+            files = redistributables.download_all(
+                request.name,
+                request.version,
+                platform.machine(),
+                request.cuda or request.version,
+                request.mirror,
+                folder,
+            )
+        except Unreachable as error:
+            if request.origin == "nvidia":
+                raise
+            reason = error.problem + "\n"
+        else:
+            _from_files(request, files, home, installers)
+            remove(folder)
+            return
+    try:
+        link(home, str(_from_conda(request, installers)))
+    except Failure as error:
+        raise Failure(
+            f"{TITLES[request.name]} {request.version} cannot be had. {reason}{error.problem}",
+            f"Name a mirror in tensorflow_nvidia_mirror, the site's copy in tensorflow_{request.name}_path, "
+            f"or files in tensorflow_{request.name}_archives.",
+        ) from None
+
+
+def conda_specs(request: Request) -> list[str]:
+    cuda = series(request.cuda or request.version)
+    pin = f"cuda-version={cuda}" if major(cuda) >= CONDA_COMPILER_FROM else f"cudatoolkit={cuda}"
+    if request.name == "cudnn":
+        return [pin, f"cudnn>={series(request.version)},<{major(request.version) + 1}"]
+    if major(cuda) < CONDA_COMPILER_FROM:
+        if not request.runtime_only:
+            raise Failure("conda-forge has no compiler for a CUDA before 12.", "")
+        return [pin]
+    # Not cuda-nvcc, which would bring a GCC of its own choosing.
+    tools = (
+        "nvcc-impl",
+        "nvcc-tools",
+        "libraries-dev",
+        "cupti-dev",
+        "nvtx-dev",
+        "nvml-dev",
+        "nvprune",
+        "cuobjdump",
+        "nvdisasm",
+        "profiler-api",
+    )
+    return [pin, *(f"cuda-{tool}" for tool in tools), "nccl"]
+
+
+def _from_conda(request: Request, installers: Installers) -> Path:
+    """The folder to use. An environment's own lib/ is not it: its C++ runtime and zlib must not shadow the system's."""
+
+    def finish(env: Path) -> None:
+        libraries = next(env.glob("targets/*-linux/lib"), None) if request.name == "cuda" else None
+        if libraries:
+            _link_all(env / "lib", "libnccl.so*", libraries)
+        elif request.name == "cudnn":
+            _link_all(env / "lib", "libcudnn*.so*", env / "view/lib")
+            _link_all(env / "include", "cudnn*.h", env / "view/include")
+        else:
+            for pattern in ("libcu*.so*", "libnv*.so*"):
+                _link_all(env / "lib", pattern, env / "view/lib")
+            _link_all(env / "lib", "libdevice*.bc", env / "view/nvvm/libdevice")
+
+    env = installers.conda(f"{request.name}-{series(request.version)}", conda_specs(request), finish)[0]
+    return env / "view" if (env / "view").exists() else env
+
+
+def _link_all(folder: Path, pattern: str, dest: Path) -> None:
+    dest.mkdir(parents=True, exist_ok=True)
+    for path in folder.glob(pattern):
+        if not os.path.lexists(dest / path.name):
+            (dest / path.name).symlink_to(path)

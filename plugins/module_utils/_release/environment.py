@@ -1,0 +1,73 @@
+"""What a release's Python needs in its environment. The launcher sets it, so that users need set nothing."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._gpu.toolkits import Toolkit
+from .release import site_packages
+
+_SYSTEM_LIBRARIES = ("/usr/lib", "/usr/lib64", "/lib", "/lib64")
+
+
+@dataclass(frozen=True)
+class Environment:
+    """Paths that are not absolute are inside the release, which is renamed after these are worked out."""
+
+    library_path: tuple[str, ...] = ()
+    cuda_data_dir: str = ""  # where XLA finds libdevice and ptxas
+
+    def folders(self, release: Path) -> list[str]:
+        return [str(release / folder) for folder in self.library_path]
+
+    def variables(self, release: Path) -> dict[str, str]:
+        """What `script` sets when the user has set nothing."""
+        # A system folder is searched anyway, and in front it would shadow what the user has loaded.
+        search = ":".join(folder for folder in self.folders(release) if not _is_system(folder))
+        xla = f"--xla_gpu_cuda_data_dir={release / self.cuda_data_dir}" if self.cuda_data_dir else ""
+        return {name: value for name, value in (("LD_LIBRARY_PATH", search), ("XLA_FLAGS", xla)) if value}
+
+    def script(self) -> str:
+        """For the launcher, which has set `release`. The user's own XLA flags are kept."""
+        lines = []
+        if words := [_word(folder) for folder in self.library_path if not _is_system(folder)]:
+            lines.append(f'export LD_LIBRARY_PATH={":".join(words)}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"')
+        if self.cuda_data_dir:
+            export = (
+                f'export XLA_FLAGS=--xla_gpu_cuda_data_dir={_word(self.cuda_data_dir)}"${{XLA_FLAGS:+ $XLA_FLAGS}}"'
+            )
+            lines.append(f"case ${{XLA_FLAGS-}} in *xla_gpu_cuda_data_dir*) ;; *) {export} ;; esac")
+        return "".join(f"{line}\n" for line in lines)
+
+
+def environment_of(
+    release: Path, toolkits: Mapping[str, Toolkit], compat: str, module_variables: Mapping[str, str]
+) -> Environment:
+    from_wheels = site_packages(release) / "nvidia"
+    own = [release / "runtime", *sorted(from_wheels.glob("*/lib"))]
+    folders = [
+        compat,
+        *(str(folder.relative_to(release)) for folder in own if folder.is_dir()),
+        *(folder for toolkit in toolkits.values() for folder in toolkit.library_dirs),
+        *module_variables.get("LD_LIBRARY_PATH", "").split(":"),
+    ]
+    data = [
+        os.path.relpath(from_wheels / "cuda_nvcc", release),
+        *([toolkits["cuda"].path] if "cuda" in toolkits else []),
+    ]
+    with_libdevice = (folder for folder in data if (release / folder / "nvvm/libdevice").is_dir())
+    return Environment(tuple(dict.fromkeys(filter(None, folders))), next(with_libdevice, ""))
+
+
+def _is_system(folder: str) -> bool:
+    return folder in _SYSTEM_LIBRARIES or (
+        os.path.dirname(folder) in _SYSTEM_LIBRARIES and folder.endswith("-linux-gnu")
+    )
+
+
+def _word(path: str) -> str:
+    return shlex.quote(path) if os.path.isabs(path) else '"$release"/' + shlex.quote(path)

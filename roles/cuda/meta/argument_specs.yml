@@ -1,0 +1,46 @@
+---
+argument_specs:
+  main:
+    short_description: Provide a CUDA toolkit
+    description:
+      - Includes CUPTI. The driver is not touched.
+      - Versions stand side by side under the prefix. Sets C(cuda_result.path) and C(cuda_result.version).
+    options:
+      cuda_prefix:
+        description: Where everything goes.
+        type: str
+        default: /opt/tensorflow
+      cuda_version:
+        description: The version. A download needs the full one, such as V(12.2.2).
+        type: str
+        default: ""
+      cuda_path:
+        description: The folder of the site's own copy, on the node. Nothing is then installed.
+        type: str
+        default: ""
+      cuda_archives:
+        description: Files on the controller to install from (tar, RPM or deb).
+        type: list
+        elements: str
+        default: []
+      cuda_origin:
+        description: Where a download may come from. V(auto) tries NVIDIA, then conda-forge.
+        type: str
+        choices: [auto, nvidia, conda-forge]
+        default: auto
+      cuda_mirror:
+        description: A mirror of NVIDIA's C(compute) download folder.
+        type: str
+        default: ""
+      cuda_accept_license:
+        description: Whether you accept NVIDIA's licences, without which nothing is downloaded.
+        type: bool
+        default: false
+      cuda_runtime_only:
+        description: Whether the libraries will do, with no compiler.
+        type: bool
+        default: false
+      cuda_conda_channel:
+        description: The name or URL of conda-forge, or of a mirror of it.
+        type: str
+        default: conda-forge
