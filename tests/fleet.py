@@ -5,6 +5,8 @@ from pathlib import Path
 import archspec.cpu
 import pytest
 from _base.layout import default_build_dir, default_prefix
+from _gpu.devices import Devices, Gpu
+from _gpu.toolkits import Toolkit
 from _plan.inputs import resolve
 from _plan.model import Host
 from _plan.planner import make_plan
@@ -58,7 +60,26 @@ def captured_cpus():
     return found
 
 
-def survey(processor="zen3", root=True, system=DEBIAN, installed=None, place=ROOMY, modules=None, cpus=16, **software):
+def gpus(capability="9.0", driver="590.48.01", name="NVIDIA H100", **more):
+    return Devices((Gpu(name, capability, 81559, "GPU-0"),), driver, cards=1, **more)
+
+
+def toolkit(name, version, path=None, for_cuda=""):
+    path = path or f"/apps/{name}/{version}"
+    return Toolkit(name, version, path, (path,), (f"{path}/lib64",), for_cuda=for_cuda)
+
+
+def survey(
+    processor="zen3",
+    root=True,
+    system=DEBIAN,
+    installed=None,
+    place=ROOMY,
+    modules=None,
+    cpus=16,
+    devices=None,
+    **software,
+):
     architecture, fields = cpu(processor) if isinstance(processor, str) else processor
     user, home = ("root", "/root") if root else ("admin", "/home/admin")
     prefix = default_prefix(root, home)
@@ -72,6 +93,7 @@ def survey(processor="zen3", root=True, system=DEBIAN, installed=None, place=ROO
         cpus=cpus,
         memory_mib=64_000,
         system=system,
+        devices=devices or Devices(),
         software={"": Software(**{"pythons": (PYTHON,), **software}), **(modules or {})},
         places={prefix: place, default_build_dir(user): place},
         installed={prefix: installed or Installed()},

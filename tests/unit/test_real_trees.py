@@ -4,32 +4,70 @@ Set TENSORSMITH_TREES to a folder of unpacked trees. They are configured in plac
 """
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 from _base.context import Context
+from _base.errors import Failure
 from _build.configure import RC_FILE, configure, read_back
 from _build.options import Options
 from _build.workspace import Request
 from _provision.bazels import launcher_header
 from _source.tree import read_folder
+from stand_ins import computecpp, local_cuda
 
 FOLDER = os.environ.get("TENSORSMITH_TREES")
 pytestmark = pytest.mark.skipif(not FOLDER, reason="TENSORSMITH_TREES names no folder of TensorFlow source trees")
 
 
+each_tree = pytest.mark.parametrize("root", sorted(Path(FOLDER).iterdir()) if FOLDER else [None], ids=str)
+
+
+def request_for(root, tmp_path, options, toolkits=None, compiler="/usr/bin/gcc"):
+    # A stand-in, since the oldest Bazels are not on conda-forge. configure asks it only for its version.
+    version, bazel = read_folder(root).bazel_tested, tmp_path / "bazel"
+    bazel.write_text(
+        f'{launcher_header(version)}[ "$1" = --version ] && echo bazel {version} || echo Build label: {version}'
+    )
+    bazel.chmod(0o755)
+    return Request(
+        str(root), str(bazel), sys.executable, options, compiler, str(tmp_path / "work"), toolkits=toolkits or {}
+    )
+
+
+@each_tree
 @pytest.mark.parametrize("xla", [True, False])
-@pytest.mark.parametrize("root", sorted(Path(FOLDER).iterdir()) if FOLDER else [None], ids=str)
 def test_configure_does_as_asked(root, xla, tmp_path):
     tree = read_folder(root)
-    # A stand-in, since the oldest Bazels are not on conda-forge. configure asks it only for its version.
-    bazel = tmp_path / "bazel"
-    answer = f'[ "$1" = --version ] && echo bazel {tree.bazel_tested} || echo Build label: {tree.bazel_tested}\n'
-    bazel.write_text(launcher_header(tree.bazel_tested) + answer)
-    bazel.chmod(0o755)
-    options = Options(xla=xla, system_libs=tree.system_libs[:2])
-    request = Request(str(root), str(bazel), sys.executable, options, "/usr/bin/gcc", str(tmp_path / "work"))
+    request = request_for(root, tmp_path, Options(xla=xla, system_libs=tree.system_libs[:2]))
     assert configure(request, Context()).changed
     assert read_back((root / RC_FILE).read_text(), tree.version)["xla"] == ("on" if xla else "off")
     assert not configure(request, Context()).changed
+
+
+@each_tree
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_configure_takes_our_gpu_answers_and_a_replaced_capability_is_caught(root, compiler, tmp_path):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    tree = read_folder(root)
+    toolkits = {} if tree.hermetic_cuda else local_cuda(tmp_path)
+    options = Options(cuda_capabilities=("7.0", "7.5"), cuda_version="12.6.0" * tree.hermetic_cuda)
+    configure(request_for(root, tmp_path, options, toolkits, shutil.which(compiler)), Context())
+    found = read_back((root / RC_FILE).read_text(), tree.version)["accelerator"]
+    assert found == ("cuda" if compiler == "gcc" else "cuda_clang") + " tensorrt" * tree.tensorrt
+    with pytest.raises(Failure, match=r"CAPABILITIES is '3\.5,7\.0'"):
+        configure(request_for(root, tmp_path, Options(cuda_capabilities=("2.0",)), toolkits), Context())
+
+
+@each_tree
+def test_configure_takes_our_sycl_answers_where_the_tree_asks(root, tmp_path):
+    request = request_for(root, tmp_path, Options(), {"computecpp": computecpp(tmp_path)})
+    if read_folder(root).sycl:
+        configure(request, Context())
+        assert "build --config=sycl" in (root / RC_FILE).read_text()
+    else:
+        with pytest.raises(Failure, match="cannot be built with ComputeCpp"):
+            configure(request, Context())

@@ -74,3 +74,11 @@ def test_an_unreachable_host_is_named_and_stops_no_other(lab):
     run = lab.play("site.yml", "-i", lab.scratch / "more", succeeds=False)
     assert "Verified and live" in run.output
     assert "Not finished: gone" in run.output
+
+
+def test_doctor_passes_and_notices_a_shadowed_package(lab):
+    node = lab.node("node1", "scientist")
+    assert "ok     training" in node.check_output(". /opt/tensorflow/activate && tensorsmith doctor")
+    done = node.run("touch /dev/shm/numpy.py && PYTHONPATH=/dev/shm /opt/tensorflow/bin/tensorsmith doctor")
+    assert done.rc == 1
+    assert "BROKEN python path     numpy from /dev/shm/numpy.py" in done.stdout

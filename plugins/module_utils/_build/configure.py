@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from .._base.context import Context, Outcome
 from .._base.errors import Failure
 from .._base.files import locked, read_json, read_text, write_json, write_text
-from .._base.process import quoted, run
+from .._base.process import attempt, last_lines, quoted
 from .._base.records import fingerprint
 from .._base.versions import numbers
 from . import accelerator
@@ -115,14 +115,12 @@ def _run(workspace: Workspace, given: Mapping[str, str], wanted: Mapping[str, st
     inherited = workspace.with_bazel_as("configure", script).items()
     env = {name: value for name, value in inherited if not re.fullmatch(r"PREFIX|LIBDIR|INCLUDEDIR|TF_.*|.*_(INSTALL|TOOLKIT|HDR)_PATH", name)}
     (workspace.root / RC_FILE).unlink(missing_ok=True)
-    said = run(
-        ["bash", "./configure"],
-        "TensorFlow's configure failed.",
-        "Correct what it names.",
-        {**env, **given},
-        workspace.root,
-        TIMEOUT_SECONDS,
-    )
+    done = attempt(["bash", "./configure"], {**env, **given}, workspace.root, TIMEOUT_SECONDS)
+    said = done.stdout
+    if done.returncode != 0:
+        # Its last words about CUDA are only that it asked ten times. What it could not find comes long before.
+        cause = re.search(r"(?m)^(Could not find any .*?)( in any subdirectory:)?$", done.stderr)
+        raise Failure(f"TensorFlow's configure failed.\n{last_lines(cause.group(1) if cause else done.stderr or said, 4)}", "Correct what it names.")
     rc = read_text(workspace.root / RC_FILE)
     if not rc:
         raise Failure(f"configure wrote nothing, and said: {said.strip()[:400]}", "Correct what it names.")

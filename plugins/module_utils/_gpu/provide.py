@@ -25,6 +25,7 @@ from .toolkits import TITLES, Toolkit, check_made_for, probe
 from .vendor_files import assemble
 
 CONDA_COMPILER_FROM = 12  # before that, conda-forge has only CUDA's run-time libraries
+_NVTX = "cuda-nvtx-dev"  # a mirror may lack it for an older CUDA, and the trees of that time download their own
 
 
 @dataclass(frozen=True)
@@ -184,14 +185,13 @@ def conda_specs(request: Request) -> list[str]:
         "nvcc-tools",
         "libraries-dev",
         "cupti-dev",
-        "nvtx-dev",
         "nvml-dev",
         "nvprune",
         "cuobjdump",
         "nvdisasm",
         "profiler-api",
     )
-    return [pin, *(f"cuda-{tool}" for tool in tools), "nccl"]
+    return [pin, *(f"cuda-{tool}" for tool in tools), _NVTX, "nccl"]
 
 
 def _from_conda(request: Request, installers: Installers) -> Path:
@@ -209,7 +209,13 @@ def _from_conda(request: Request, installers: Installers) -> Path:
                 _link_all(env / "lib", pattern, env / "view/lib")
             _link_all(env / "lib", "libdevice*.bc", env / "view/nvvm/libdevice")
 
-    env = installers.conda(f"{request.name}-{series(request.version)}", conda_specs(request), finish)[0]
+    name, specs = f"{request.name}-{series(request.version)}", conda_specs(request)
+    try:
+        env = installers.conda(name, specs, finish)[0]
+    except Failure:
+        if _NVTX not in specs:
+            raise
+        env = installers.conda(name, [spec for spec in specs if spec != _NVTX], finish)[0]
     return env / "view" if (env / "view").exists() else env
 
 

@@ -86,4 +86,4 @@ def conda_specs(family: str, version: str, architecture: str, glibc: str, libcxx
     headers = "12" if major(version) >= 14 else "9"
     specs += [f"clangxx={version}", f"lld>={major(version)}", f"libstdcxx-devel_{platform}={headers}"]
     specs.append(f"gcc_impl_{platform}={headers}")
-    return [*specs, f"libcxx-devel={version}"] if libcxx else specs
+    return [*specs, f"libcxx-devel>={major(version)},<{major(version) + 2}"] if libcxx else specs

@@ -54,10 +54,13 @@ _ACTIVATE = r"""# Puts this TensorFlow's `python` first on PATH, until `deactiva
 #   . PREFIX/activate [VARIANT]
 # Where `.` passes on no argument (dash), export TENSORSMITH_VARIANT instead.
 
+_tensorsmith_variants() {
+    find @PREFIX@/live -mindepth 2 -maxdepth 2 ! -name '.*' -printf '%f\n' | sort -u
+}
+
 _tensorsmith_activate() {
-    if [ -n "$1" ] && ! ls -d @PREFIX@/live/*/"$1"/ >/dev/null 2>&1; then
-        echo "activate: there is no variant $1. There are:" \
-            $(cd @PREFIX@/live && ls -d -- */* | sed 's|.*/||' | sort -u) >&2
+    if [ -n "$1" ] && ! _tensorsmith_variants | grep -xF -- "$1" >/dev/null; then
+        echo "activate: there is no variant $1. There are:" $(_tensorsmith_variants) >&2
         return 1
     fi
     [ -z "$1" ] || export TENSORSMITH_VARIANT="$1"
@@ -81,14 +84,14 @@ _tensorsmith_leave_path() {
 deactivate() {
     _tensorsmith_leave_path
     unset TENSORSMITH_VARIANT
-    unset -f deactivate _tensorsmith_activate _tensorsmith_leave_path
+    unset -f deactivate _tensorsmith_variants _tensorsmith_activate _tensorsmith_leave_path
     hash -r 2>/dev/null || true
 }
 
 # Sourced with no argument, a script sees those of the job script around it, which name no variant.
 if [ -n "${BASH_VERSION-}" ] && eval '[ "${BASH_ARGV[0]-}" != "${BASH_SOURCE[0]}" ]'; then
     _tensorsmith_activate "${1-}"
-elif [ -n "${ZSH_VERSION-}" ] && ls -d @PREFIX@/live/*/"${1-}"/ >/dev/null 2>&1; then
+elif [ -n "${ZSH_VERSION-}" ] && _tensorsmith_variants | grep -xF -- "${1-}" >/dev/null; then
     _tensorsmith_activate "${1-}"
 else
     _tensorsmith_activate ""

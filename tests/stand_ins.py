@@ -1,0 +1,65 @@
+"""Stand-ins for NVIDIA's and Codeplay's toolkits: the files that tell a version, laid out as the real ones are."""
+
+import subprocess
+
+
+def write(root, files):
+    """A value that starts with `->` makes a link."""
+    for name, text in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if text.startswith("->"):
+            path.symlink_to(text[2:])
+        else:
+            path.write_text(text)
+            path.chmod(0o755)
+    return root
+
+
+def defines(prefix, version, names=("MAJOR", "MINOR", "PATCH")):
+    return "".join(f"#define {prefix}_{name} {part}\n" for name, part in zip(names, version.split("."), strict=True))
+
+
+def cudnn_header(version):
+    return defines("CUDNN", version, ("MAJOR", "MINOR", "PATCHLEVEL"))
+
+
+def cudnn_library(path, cuda_number):
+    """A real shared library, which says which CUDA it is for as cuDNN does."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    code = f"long cudnnGetCudartVersion(void) {{ return {cuda_number}; }}"
+    subprocess.run(["gcc", "-shared", "-fPIC", "-x", "c", "-", "-o", path], input=code, text=True, check=True)
+
+
+def cuda_files(major=10, minor=1):
+    version = f"{major}.{minor}"
+    libraries = ("cudart", "cupti", "cublas", "cusolver", "curand", "cufft", "cusparse")
+    return {
+        "include/cuda.h": f"#define CUDA_VERSION {major * 1000 + minor * 10}\n",
+        "include/cublas_api.h": defines("CUBLAS_VER", f"{version}.0"),
+        **{f"include/{name}.h": "" for name in ("cupti", "nvml", "cusolver_common", "curand", "cufft", "cusparse")},
+        **{f"lib64/lib{name}.so.{version}": "" for name in libraries},
+        "bin/nvcc": f"#!/bin/sh\necho 'Cuda compilation tools, release {version}, V{version}.243'\n",
+        "nvvm/libdevice/libdevice.10.bc": "",
+    }
+
+
+def tensorrt_files(version="6.0.1"):
+    return {
+        "include/NvInferVersion.h": defines("NV_TENSORRT", version),
+        "include/NvInfer.h": "",
+        f"lib/libnvinfer.so.{version}": "",
+    }
+
+
+def local_cuda(folder):
+    toolkits = {
+        "cuda": cuda_files(),
+        "cudnn": {"include/cudnn.h": cudnn_header("7.6.5"), "lib64/libcudnn.so.7": ""},
+        "tensorrt": tensorrt_files(),
+    }
+    return {name: str(write(folder / name, files)) for name, files in toolkits.items()}
+
+
+def computecpp(folder):
+    return str(write(folder / "ComputeCpp-CE-1.1.6", {"lib/libComputeCpp.so": "", "bin/compute++": ""}))
