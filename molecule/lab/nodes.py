@@ -94,6 +94,7 @@ def _boot(home: Path, port: int) -> subprocess.Popen[bytes]:
     shares = []
     if bazel_cache := os.environ.get("TENSORSMITH_LAB_BAZEL_CACHE"):
         Path(bazel_cache).mkdir(parents=True, exist_ok=True)
+        Path(bazel_cache).chmod(0o1777)
         shares.append(f"{bazel_cache}:/var/cache/bazel")
     namespaces = ["unshare", "--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child"]
     boot = ["sh", str(Path(__file__).with_name("boot.sh")), home.name, str(image()), str(home), str(port), *shares]

@@ -89,6 +89,8 @@ def compiler_flags(tree: Tree, options: Options, setup: Setup) -> list[str]:
         found += _both("linkopt", f"-Wl,-rpath,{compiler.runtime_dir}")
     if compiler.family == "clang" and major(compiler.version) >= 16:  # the bundled upb makes this warning an error
         found += _both("copt", "-Wno-gnu-offsetof-extensions")
+    if compiler.lld:  # TensorFlow's version scripts name symbols that do not exist, which lld refuses from 16 on
+        found += _both("linkopt", "-Wl,--undefined-version")
     if compiler.family == "gcc" and major(compiler.version) < 13 and numbers(tree.version) >= (2, 18, 0):
         found.append("--define=xnn_enable_avxvnniint8=false")  # XNNPACK compiles these kernels for every target
     if options.libcxx:

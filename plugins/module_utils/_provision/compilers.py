@@ -28,6 +28,7 @@ class Compiler:
     origin: str = "system"
     path: str = ""
     runtime_dir: str = ""  # where its C++ runtime is, if that is not the system's
+    lld: bool = False  # whether it is a Clang with LLVM's linker, which Bazel then prefers
 
     @property
     def identity(self) -> str:
@@ -51,10 +52,11 @@ def probe(path: str, variables: Mapping[str, str] | None = None) -> Compiler | N
     names = ("__clang_major__", "__clang_minor__", "__clang_patchlevel__")
     names = names if family == "clang" else ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
     version = ".".join(macros[name] for name in names)
+    lld = family == "clang" and os.path.isabs(attempt([real, "-print-prog-name=ld.lld"], env, timeout=30).stdout)
     if real.startswith(_SYSTEM_FOLDERS):
-        return Compiler(family, version, "system", real)
+        return Compiler(family, version, "system", real, lld=lld)
     runtime = library_folder(real, "libstdc++.so.6", env)
-    return Compiler(family, version, "site", real, "" if (runtime + "/").startswith(_SYSTEM_FOLDERS) else runtime)
+    return Compiler(family, version, "site", real, "" if (runtime + "/").startswith(_SYSTEM_FOLDERS) else runtime, lld)
 
 
 def library_folder(compiler: str, library: str, env: Mapping[str, str]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import platform
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.context import Outcome
@@ -16,7 +16,7 @@ from .._base.versions import major
 from .._survey.machine import operating_system
 from . import compilers, packages
 from .compilers import Compiler
-from .distributions import System
+from .distributions import Offer, System
 from .installers import Installers, conda_home
 from .site_modules import added_path, load_modules
 
@@ -44,6 +44,11 @@ class Request:
     packages: tuple[str, ...] = ()
 
 
+def offered(offer: Offer) -> Compiler:
+    """The compiler that the distribution would give."""
+    return Compiler(offer.family, offer.version, "system", offer.path, lld=offer.family == "clang")
+
+
 def conda_compiler(prefix: Prefix, request: Request, architecture: str, glibc: str) -> tuple[Compiler, list[str]]:
     """The compiler that conda-forge would give for this request, and its packages."""
     known = compilers.CONDA_VERSIONS[request.compiler]
@@ -52,7 +57,8 @@ def conda_compiler(prefix: Prefix, request: Request, architecture: str, glibc: s
     specs = compilers.conda_specs(request.compiler, version, architecture, request.glibc or glibc, request.libcxx)
     home = conda_home(prefix, f"{request.compiler}-{version}", specs)
     driver = f"clang-{major(version)}" if request.compiler == "clang" else f"{architecture}-conda-linux-gnu-gcc"
-    return Compiler(request.compiler, version, "conda-forge", str(home / "bin" / driver), str(home / "lib")), specs
+    paths = str(home / "bin" / driver), str(home / "lib")
+    return Compiler(request.compiler, version, "conda-forge", *paths, lld=request.compiler == "clang"), specs
 
 
 def provide(request: Request, installers: Installers) -> Outcome:
@@ -108,14 +114,10 @@ def _on_node(request: Request, system: System, variables: dict[str, str]) -> tup
         found = next((each for each in probed if each and suits(each.family, each.version)), None)
     for offer in system.offers:
         libcxx = offer.libcxx_packages if request.libcxx else ()
-        if (
-            found
-            and found.origin == "system"
-            and replace(found, family=offer.family, version=offer.version).identity == found.identity
-        ):
+        if found and offered(offer).identity == found.identity:
             return found, libcxx
         if not found and suits(offer.family, offer.version) and packages.can_install(system):
-            return Compiler(offer.family, offer.version, "system", offer.path), offer.packages + libcxx
+            return offered(offer), offer.packages + libcxx
     return found, ()
 
 
