@@ -1,4 +1,4 @@
-"""Stand-ins for NVIDIA's and Codeplay's toolkits: the files that tell a version, laid out as the real ones are."""
+"""Stand-ins for source trees and GPU toolkits: the files that tell a version, laid out as the real ones are."""
 
 import subprocess
 
@@ -63,3 +63,22 @@ def local_cuda(folder):
 
 def computecpp(folder):
     return str(write(folder / "ComputeCpp-CE-1.1.6", {"lib/libComputeCpp.so": "", "bin/compute++": ""}))
+
+
+def write_tree(root, version="2.14.1", files=None):
+    """A stand-in for a source tree: only the marks that the tree reader looks for."""
+    major, minor, patch = version.split(".")
+    header = f"#define TF_MAJOR_VERSION {major}\n#define TF_MINOR_VERSION {minor}\n#define TF_PATCH_VERSION {patch}\n"
+    defaults = {
+        "configure.py": "# TF_NEED_CLANG\n",
+        ".bazelversion": "6.1.0\n# a comment",
+        ".bazelrc": "build:monolithic --define a=b\ncommon:nogcp --define c=d\n",
+        "tensorflow/core/public/version.h": header,
+        "tensorflow/op.cc": "one\ntwo\nthree\n",
+        "requirements_lock_3_11.txt": "",
+    }
+    for name, text in {**defaults, **(files or {})}.items():
+        if text is not None:
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text)
+    return root

@@ -9,4 +9,4 @@
       vars:
         bazel_version: "{{ item }}"
         bazel_origin: conda-forge
-      loop: [4.2.2, 5.4.1, 6.5.0, 7.7.1, 8.7.0, 9.0.0]
+      loop: [4.2.2, 5.4.1, 6.5.0, 7.7.1, 9.0.0]

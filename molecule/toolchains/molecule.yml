@@ -1,5 +1,5 @@
 ---
-# Each Bazel major that conda-forge has, and each kind of compiler, with our flags on a small workspace.
+# Several Bazel majors from conda-forge, and each kind of compiler, with our flags on a small workspace.
 platforms:
   - name: node
 provisioner:

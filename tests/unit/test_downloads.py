@@ -16,7 +16,7 @@ from _base.process import redact
 from _provision import bazels
 from _provision.bazel import Request, provide
 from _provision.installers import Installers, pip_settings
-from fleet import write_tree
+from stand_ins import write_tree
 
 BODY = b"content" * 1000
 DIGEST = hashlib.sha256(BODY).hexdigest()

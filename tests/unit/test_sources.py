@@ -17,7 +17,8 @@ from _source.fixes import apply_fixes
 from _source.patches import read_patch
 from _source.prepare import Request, prepare
 from _source.tree import read_folder
-from fleet import build, host, plan, problem, write_tree
+from fleet import build, host, plan, problem
+from stand_ins import write_tree
 
 PATCH = "--- {0}tensorflow/op.cc\n+++ {1}tensorflow/op.cc\n@@ -1,3 +1,3 @@\n one\n-{2}\n+{3}\n three\n"
 

@@ -5,6 +5,7 @@ import sys
 import zipfile
 
 import pytest
+from stand_ins import write_tree
 
 LITE = {"tensorflow_origin": "pypi", "tensorflow_package": "tflite_runtime"}
 SHOW = ". /opt/tensorflow/activate && python -c 'import sys; print(sys.prefix)'"
@@ -99,3 +100,14 @@ def test_a_generic_wheel_is_not_taken_for_a_tuned_one(bare):
     run, _ = bare.role("bare", "tensorflow_runtime", succeeds=False, instruction_sets=["avx2", "fma"], **arguments)
     assert "built with avx2, fma, but its code has none" in run.words
     assert [bare.role("bare", "tensorflow_runtime", **arguments)[0].changed("bare") for _ in range(2)] == [3, 0]
+
+
+def test_a_source_folder_and_its_overrides_reach_the_node_once(bare):
+    tree = write_tree(bare.scratch / "tree")  # a stand-in, as the point is the transfer
+    (tree / "link").symlink_to("configure.py")
+    override = write_tree(bare.scratch / "eigen", files={"WORKSPACE": ""})
+    arguments = {"dest": "/var/tmp/source", "location": str(tree), "repositories": {"eigen": str(override)}}
+    runs = [bare.role("bare", "tensorflow_source", **arguments) for _ in range(2)]
+    assert [run.changed("bare") for run, _result in runs] == [1, 0]
+    assert bare.node("bare").file("/var/tmp/source/link").linked_to == "/var/tmp/source/configure.py"
+    assert bare.node("bare").file(f"{runs[0][1]['repositories']['eigen']}/WORKSPACE").exists

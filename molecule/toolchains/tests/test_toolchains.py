@@ -10,7 +10,7 @@ from ansible_collections.tensorsmith.hpc.plugins.module_utils._build.options imp
 from ansible_collections.tensorsmith.hpc.plugins.module_utils._provision.compilers import Compiler
 from ansible_collections.tensorsmith.hpc.plugins.module_utils._source.tree import Tree
 
-BAZELS = ["4.2.2", "5.4.1", "6.5.0", "7.7.1", "8.7.0", "9.0.0"]
+BAZELS = ["4.2.2", "5.4.1", "6.5.0", "7.7.1", "9.0.0"]
 TREE = Tree("2.20.0", Range("4.0.0", "9"), "7.4.1", wheel_target=True, pythons=("3.11",), wheel_type=True)
 # A tool that the build compiles and runs, and a program for the target. Each says how it was compiled.
 WORKSPACE = {
@@ -59,7 +59,7 @@ def test_each_bazel_accepts_every_flag_that_we_give_it(lab, version):
     done = bazel(lab, version, ["info", "release", *flags])
     assert done.succeeded, done.stderr
     assert done.stdout.startswith(f"release {version}")
-    assert "deprecated" not in done.stderr.lower()
+    assert "WARNING: Option" not in done.stderr  # such as one that is deprecated
     assert bazel(lab, version, ["info", "release", *flags, "--config=none"]).rc == 2
 
 

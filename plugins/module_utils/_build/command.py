@@ -95,9 +95,13 @@ def compiler_flags(tree: Tree, options: Options, setup: Setup) -> list[str]:
         found.append("--define=xnn_enable_avxvnniint8=false")  # XNNPACK compiles these kernels for every target
     if options.libcxx:
         # As variables, because Bazel learns the standard library's include folders from them.
-        variables = {"BAZEL_CXXOPTS": "-stdlib=libc++", "BAZEL_LINKOPTS": "-lm", "BAZEL_LINKLIBS": "-lc++:-lm"}
+        variables = {"BAZEL_CXXOPTS": "-stdlib=libc++", "BAZEL_LINKOPTS": "-lm", "BAZEL_LINKLIBS": ":".join(libcxx_link_flags(compiler))}
         found += [_repository_variable(setup, name, value) for name, value in variables.items()]
     return found
+
+
+def libcxx_link_flags(compiler: Compiler) -> list[str]:
+    return [*([f"-L{compiler.runtime_dir}"] if compiler.runtime_dir else []), "-lc++", "-lm"]
 
 
 def _package(tree: Tree, options: Options, setup: Setup) -> list[str]:

@@ -10,6 +10,7 @@ from .._base.errors import Failure
 from .._base.files import read_text
 from .._base.process import attempt, last_lines, quoted, run
 from .._source.tree import config_names
+from .command import libcxx_link_flags
 from .configure import RC_FILE
 from .workspace import Workspace
 
@@ -25,8 +26,8 @@ def check_compiler(workspace: Workspace) -> None:
     flags = [*options.cpu_flags, *options.compiler_flags, *(["-stdlib=libc++"] if options.libcxx else [])]
     output = workspace.work / "tmp/flags-check"
     output.parent.mkdir(parents=True, exist_ok=True)
-    library = "-lc++" if options.libcxx else "-lstdc++"
-    command = [workspace.compiler.path, *flags, "-x", "c++", "-", "-o", str(output), library, "-lm"]
+    libraries = libcxx_link_flags(workspace.compiler) if options.libcxx else ["-lstdc++", "-lm"]
+    command = [workspace.compiler.path, *flags, "-x", "c++", "-", "-o", str(output), *libraries]
     done = attempt(command, workspace.environment, timeout=300, stdin=_PROGRAM)
     if done.returncode != 0:
         raise Failure(

@@ -143,8 +143,10 @@ def _from_conda(accepted: Range, installers: Installers) -> Bazel:
         for path in (env / "share/bazel/install").rglob("*"):
             os.utime(path, (ahead, ahead), follow_symlinks=False)
 
-    env, _made = installers.conda("bazel", [f"bazel{accepted.specifier()}"], finish)
-    install_base = next((env / "share/bazel/install").iterdir())
+    # Left alone, the solver takes the newest JDK, which is years younger than the Bazels that TensorFlow uses.
+    jdk = ["openjdk<22"] if numbers(accepted.most) < (8, 0, 0) else []
+    env, _made = installers.conda("bazel", [f"bazel{accepted.specifier()}", *jdk], finish)
+    install_base = next(env.glob("share/bazel/install/*/build-label.txt")).parent
     version = (read_text(install_base / "build-label.txt") or "").split("-")[0].strip()
     home = installers.prefix.tools / "bazel" / version
     return _launcher(home, version, env, env / "bin/bazel-real", f"--install_base={install_base}")
