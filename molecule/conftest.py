@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -73,6 +74,13 @@ class Lab:
         local = {"delegate_to": "localhost", "changed_when": False, "check_mode": False, "diff": False}
         run = self.tasks(host, [use, save | local], *options, succeeds=succeeds)
         return run, json.loads(saved.read_text()) if succeeds else None
+
+    def offline(self, name, script):
+        """Runs a shell script on a node, in a network with only loopback."""
+        loopback = (
+            "import fcntl, socket, struct; fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sH22x', b'lo', 1))"
+        )
+        return self.node(name).run("unshare --net sh -c %s", f"python3 -c {shlex.quote(loopback)} && {script}")
 
     def plan(self):
         return json.loads((self.scratch / "reports/plan.json").read_text())

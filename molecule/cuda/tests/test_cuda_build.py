@@ -59,7 +59,8 @@ def test_the_trees_own_repository_rule_accepts_the_toolkits(lab, planned):
         "@local_config_cuda//cuda:cudnn_header",
     ]
     script = shlex.join([words[0], "--batch", *words[1:], *targets])
-    node.check_output(f"cd {work}/source && unshare --net sh -c %s", script)
+    done = lab.offline("node", f"cd {work}/source && {script}")
+    assert done.succeeded, done.stderr
     header = node.check_output(f"cat {work}/bazel/*/external/local_config_cuda/cuda/cuda/cuda_config.h")
     assert "#define TF_CUDA_COMPUTE_CAPABILITIES 80, 90" in header
 

@@ -77,7 +77,7 @@ def test_cpu_flags_reach_target_code_and_not_host_tools(lab, built):
         ]
     )
     builder.check_output(f"mkdir -p {arguments['source']}/probe && echo %s > {arguments['source']}/probe/BUILD", probe)
-    graph = json.loads(builder.check_output("cd %s && unshare --net sh -c %s", arguments["source"], query))
+    graph = json.loads(lab.offline("builder", f"cd {arguments['source']} && {query}").stdout)
     is_tool = {each["id"]: each.get("isTool", False) for each in graph["configuration"]}
     march = record["options"]["cpu_flags"][0]
     assert march.startswith("-march=")

@@ -46,7 +46,7 @@ def bazel(lab, version, arguments, path="/usr/bin:/bin"):
         "--output_base=/root/w/.out",
         *arguments,
     ]
-    return node.run("cd /root/w && unshare --net sh -c %s", shlex.join(words))
+    return lab.offline("node", f"cd /root/w && {shlex.join(words)}")
 
 
 @pytest.mark.parametrize("version", BAZELS)
