@@ -66,7 +66,7 @@ def gpus(capability="9.0", driver="590.48.01", name="NVIDIA H100", **more):
 
 def toolkit(name, version, path=None, for_cuda=""):
     path = path or f"/apps/{name}/{version}"
-    return Toolkit(name, version, path, (path,), (f"{path}/lib64",), for_cuda=for_cuda)
+    return Toolkit(name, version, path, (f"{path}/lib64",), for_cuda=for_cuda)
 
 
 def survey(

@@ -11,6 +11,7 @@ CUDA, CUDNN = "/opt/tensorflow/tools/cuda/12.2", "/opt/tensorflow/tools/cudnn/8.
 CONFIGURE = {
     "source": "/var/tmp/source",
     "python": "/usr/bin/python3",
+    "compiler": "/usr/bin/gcc-12",
     "toolkits": {"cuda": CUDA, "cudnn": CUDNN},
 }
 
@@ -68,7 +69,9 @@ def test_the_trees_own_repository_rule_accepts_the_toolkits(lab, planned):
 def test_a_program_links_against_cudnn_and_runs(lab):
     code = '#include <cudnn.h>\n#include <stdio.h>\nint main() { printf("%zu", cudnnGetVersion()); }'
     node = lab.node("node")
-    node.check_output(f"echo %s > v.cu && {CUDA}/bin/nvcc v.cu -I{CUDNN}/include -L{CUDNN}/lib -lcudnn -o v", code)
+    node.check_output(
+        f"echo %s > v.cu && {CUDA}/bin/nvcc -ccbin gcc-12 v.cu -I{CUDNN}/include -L{CUDNN}/lib -lcudnn -o v", code
+    )
     assert node.check_output(f"LD_LIBRARY_PATH={CUDNN}/lib ./v") == "8907"
 
 

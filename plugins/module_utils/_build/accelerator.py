@@ -64,7 +64,7 @@ def recorded(tree: Tree, options: Options, compiler: Compiler | None, toolkits: 
         "TF_CUDA_VERSION": series(toolkits["cuda"].version),
         **{f"TF_{name.upper()}_VERSION": str(major(each.version)) for name, each in toolkits.items() if name != "cuda"},
         # This replaces the places where configure would look. NVIDIA's packages of 10.1 put cuBLAS under /usr.
-        "TF_CUDA_PATHS": ",".join([*(base for toolkit in toolkits.values() for base in toolkit.bases), "/usr"]),
+        "TF_CUDA_PATHS": ",".join([*(toolkit.path for toolkit in toolkits.values()), "/usr"]),
     }
 
 

@@ -195,19 +195,27 @@ def conda_specs(request: Request) -> list[str]:
 
 
 def _from_conda(request: Request, installers: Installers) -> Path:
-    """The folder to use. An environment's own lib/ is not it: its C++ runtime and zlib must not shadow the system's."""
+    """The toolkit alone, laid out as NVIDIA does.
+
+    TensorFlow's repository rule wants CUDA's headers beside its bin/, where conda-forge does not put them, although
+    configure is content. And the environment's own C++ runtime and zlib must not shadow the system's.
+    """
 
     def finish(env: Path) -> None:
-        libraries = next(env.glob("targets/*-linux/lib"), None) if request.name == "cuda" else None
-        if libraries:
-            _link_all(env / "lib", "libnccl.so*", libraries)
-        elif request.name == "cudnn":
-            _link_all(env / "lib", "libcudnn*.so*", env / "view/lib")
-            _link_all(env / "include", "cudnn*.h", env / "view/include")
+        view = env / "view"
+        if request.name == "cudnn":
+            _link_all(env / "lib", "libcudnn*.so*", view / "lib")
+            _link_all(env / "include", "cudnn*.h", view / "include")
+        elif target := next(env.glob("targets/*-linux"), None):
+            for folder in (env / "bin", env / "nvvm", target / "include", target / "lib"):
+                _link_all(folder, "*", view / folder.name)
+            _link_all(env / "lib", "libnccl.so*", view / "lib")
+            _link_all(env / "include", "nccl.h", view / "include")
         else:
             for pattern in ("libcu*.so*", "libnv*.so*"):
-                _link_all(env / "lib", pattern, env / "view/lib")
-            _link_all(env / "lib", "libdevice*.bc", env / "view/nvvm/libdevice")
+                _link_all(env / "lib", pattern, view / "lib")
+            _link_all(env / "lib", "libdevice*.bc", view / "nvvm/libdevice")
+        (view / "lib64").symlink_to("lib")
 
     name, specs = f"{request.name}-{series(request.version)}", conda_specs(request)
     try:
@@ -216,11 +224,19 @@ def _from_conda(request: Request, installers: Installers) -> Path:
         if _NVTX not in specs:
             raise
         env = installers.conda(name, [spec for spec in specs if spec != _NVTX], finish)[0]
-    return env / "view" if (env / "view").exists() else env
+    return env / "view"
 
 
 def _link_all(folder: Path, pattern: str, dest: Path) -> None:
+    """Hard links, since nvcc and Bazel both find their way from a file's real path."""
     dest.mkdir(parents=True, exist_ok=True)
     for path in folder.glob(pattern):
-        if not os.path.lexists(dest / path.name):
-            (dest / path.name).symlink_to(path)
+        target = dest / path.name
+        if path.is_dir():
+            _link_all(path, "*", target)
+        elif os.path.lexists(target) or not path.exists():
+            continue
+        elif path.is_symlink() and len(path.readlink().parts) == 1:
+            target.symlink_to(path.readlink())
+        else:
+            os.link(path.resolve(), target)

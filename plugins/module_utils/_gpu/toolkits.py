@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,7 +34,6 @@ class Toolkit:
     name: str
     version: str
     path: str
-    bases: tuple[str, ...]  # the folders under which configure finds its include/ and lib/
     library_dirs: tuple[str, ...]
     complete: bool = True  # False for a CUDA with no compiler, which serves at run time only
     for_cuda: str = ""  # the CUDA that a cuDNN was made for, if it says
@@ -50,15 +49,11 @@ def same_cuda(one: str, other: str) -> bool:
 
 def probe(name: str, path: str) -> Toolkit | None:
     root = Path(path).resolve()
-    # conda-forge keeps CUDA's files under targets/. NVIDIA's installer does too, but links to them from the top.
-    targets = sorted(root.glob("targets/*-linux"))
-    bases = [root] if (root / "include/cuda.h").exists() or name != "cuda" else [root, *targets]
-    patterns = ("lib64", "lib", "lib/*-linux-gnu")
-    folders = [folder for base in (*targets, root) for pattern in patterns for folder in base.glob(pattern)]
+    folders = [folder for pattern in ("lib64", "lib", "lib/*-linux-gnu") for folder in root.glob(pattern)]
     library = next(
         (file for folder in folders for file in sorted(folder.glob(LIBRARIES[name] + "*")) if file.exists()), None
     )
-    version = library and _version(name, bases, library)
+    version = library and _version(name, root, library)
     if not library or not version:
         return None
     extras = [folder for folder in root.glob("extras/CUPTI/lib64") if name == "cuda"]
@@ -66,9 +61,8 @@ def probe(name: str, path: str) -> Toolkit | None:
         name=name,
         version=version,
         path=str(root),
-        bases=tuple(map(str, bases)),
         library_dirs=tuple(str(folder.resolve()) for folder in (library.parent, *extras)),
-        complete=name != "cuda" or (root / "bin/nvcc").exists(),
+        complete=name != "cuda" or ((root / "bin/nvcc").exists() and (root / "include/cuda.h").exists()),
         for_cuda=_made_for(library) if name == "cudnn" else "",
     )
 
@@ -111,14 +105,9 @@ def module_roots(variables: Mapping[str, str]) -> list[str]:
     return [*named, *(os.path.dirname(each) for each in variables.get("LD_LIBRARY_PATH", "").split(":") if each)]
 
 
-def _version(name: str, bases: Sequence[Path], library: Path) -> str:
+def _version(name: str, root: Path, library: Path) -> str:
     def header(file: str) -> str:
-        paths = (
-            path
-            for base in bases
-            for pattern in ("include", "include/*-linux-gnu")
-            for path in base.glob(f"{pattern}/{file}")
-        )
+        paths = (path for pattern in ("include", "include/*-linux-gnu") for path in root.glob(f"{pattern}/{file}"))
         return next(filter(None, map(read_text, paths)), "")
 
     if name == "computecpp":
