@@ -53,7 +53,7 @@ class Lab:
             text=True,
         )
         assert (done.returncode == 0) == succeeds, done.stdout
-        assert "Traceback" not in done.stdout, done.stdout
+        assert not re.search(r'File ".*\.py", line \d', done.stdout), done.stdout  # no traceback
         return Run(done.returncode, done.stdout)
 
     def tasks(self, host, tasks, *options, succeeds=True):

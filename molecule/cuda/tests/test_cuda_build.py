@@ -28,7 +28,8 @@ def planned(lab):
         "tensorflow_cuda_version": "12.2",
     }
     run = lab.play("playbooks/build.yml", succeeds=False, **settings)
-    assert "Bazel failed" in run.output, run.output
+    assert "Bazel failed with status 1" in run.output, run.output
+    assert "local_config_cuda" not in run.output
     return lab.plan()["builds"][0]
 
 

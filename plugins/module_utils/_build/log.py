@@ -32,8 +32,10 @@ class BuildLog:
                 for raw in process.stdout or ():
                     line = redact(raw.decode(errors="replace"))
                     log.write(line)
+                    # A repository rule gives its reason on the line after its error.
+                    explains = bool(tail) and tail[-1].startswith("Error in fail:")
                     tail.append(line)
-                    if len(errors) < 8 and _ERROR.search(line):  # the first errors give the cause; the last never do
+                    if len(errors) < 8 and (explains or _ERROR.search(line)):  # the first errors give the cause; the last never do
                         errors.append(line)
         if process.returncode != 0:
             raise Failure(
