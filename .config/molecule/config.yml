@@ -15,7 +15,8 @@ provisioner:
     ANSIBLE_PIPELINING: "true"
     ANSIBLE_CALLBACK_RESULT_FORMAT: yaml
     ANSIBLE_DISPLAY_SKIPPED_HOSTS: "false"
-    PYTHONPATH: ${MOLECULE_PROJECT_DIRECTORY}/molecule:${MOLECULE_PROJECT_DIRECTORY}/.collections
+    PYTHONPATH: "${MOLECULE_PROJECT_DIRECTORY}/molecule:${MOLECULE_PROJECT_DIRECTORY}/tests:\
+      ${MOLECULE_PROJECT_DIRECTORY}/.collections"
   playbooks:
     create: ../lab/create.yml
     converge: ../../site.yml
