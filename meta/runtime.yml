@@ -4,6 +4,10 @@ plugin_routing:
   modules:
     _bazel:
       action_plugin: tensorsmith.hpc._supplying
+    _container:
+      action_plugin: tensorsmith.hpc._supplying
+    _mkl:
+      action_plugin: tensorsmith.hpc._supplying
     _python_env:
       action_plugin: tensorsmith.hpc._supplying
     _toolchain:

@@ -8,10 +8,11 @@ from _base.layout import default_build_dir, default_prefix
 from _gpu.devices import Devices, Gpu
 from _gpu.toolkits import Toolkit
 from _plan.inputs import resolve
+from _plan.like import borrowed_settings
 from _plan.model import Host
+from _plan.parsing import parse
 from _plan.planner import make_plan
 from _plan.report import as_data
-from _plan.settings import parse
 from _provision.compilers import Compiler
 from _provision.distributions import System
 from _provision.pythons import Python
@@ -102,7 +103,7 @@ def survey(
 
 def host(name="node1", facts=None, target=True, builder=False, **settings):
     variables = {f"tensorflow_{key}": value for key, value in settings.items()}
-    return Host(name, parse(variables), facts or survey(), None, target, builder)
+    return Host(name, parse(variables, borrowed_settings), facts or survey(), None, target, builder)
 
 
 def plan(*hosts):

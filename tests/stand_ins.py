@@ -1,6 +1,7 @@
 """Stand-ins for source trees and GPU toolkits: the files that tell a version, laid out as the real ones are."""
 
 import subprocess
+import zipfile
 
 
 def write(root, files):
@@ -82,3 +83,26 @@ def write_tree(root, version="2.14.1", files=None):
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(text)
     return root
+
+
+CODE = """
+#include <string>
+namespace tflite { void scale(float *__restrict x, const float *y, int n, const std::string &) {
+  for (int i = 0; i < n; i++) x[i] = x[i] * y[i] + __builtin_floorf(y[i]); } }
+namespace tflite { __attribute__((target("avx512f,prefer-vector-width=512")))
+  void scale_avx512(float *__restrict x, const float *y, int n) { for (int i = 0; i < n; i++) x[i] *= y[i]; } }
+__attribute__((constructor)) static void never() { __builtin_trap(); }
+"""
+
+
+def small_wheel(folder, *flags, name="tflite_runtime", platform="linux_x86_64"):
+    """A stand-in for a wheel, around a real library that would crash whoever loaded it."""
+    folder.mkdir(exist_ok=True)
+    command = ["g++", "-shared", "-fPIC", "-O3", "-ffast-math", *flags, "-x", "c++", "-", "-o", folder / "lib.so"]
+    subprocess.run(command, input=CODE, text=True, check=True)
+    path = folder / f"{name}-2.14.1-cp311-cp311-{platform}.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.write(folder / "lib.so", "tflite_runtime/_pywrap_tensorflow_interpreter_wrapper.so")
+        wheel.writestr("x.dist-info/METADATA", f"Name: {name}\nVersion: 2.14.1\n")
+        wheel.writestr("x.dist-info/WHEEL", f"Tag: cp311-cp311-{platform}\n")
+    return path

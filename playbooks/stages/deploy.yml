@@ -4,7 +4,7 @@
   gather_facts: false
   tags: deploy
   tasks:
-    - name: Provide the GPU toolkits
+    - name: Provide the toolkits
       ansible.builtin.include_tasks: ../tasks/toolkit.yml
       loop: "{{ range(__toolkits | length) | list }}"
       loop_control:
@@ -44,3 +44,7 @@
         tensorflow_runtime_requirement: "{{ __release.requirement }}"
         tensorflow_runtime_extras: "{{ __release.extras }}"
         tensorflow_runtime_gpu: "{{ __release.gpu }}"
+        tensorflow_runtime_mkl_root: "{{ __release.mkl_root }}"
+        tensorflow_runtime_kind: "{{ __release.kind }}"
+        tensorflow_runtime_blas: "{{ __release.blas }}"
+        tensorflow_runtime_xla: "{{ __release.xla }}"

@@ -1,5 +1,18 @@
 ---
 # One build of the plan, `__build`, mapped onto the roles.
+- name: Provide the image
+  ansible.builtin.import_role:
+    name: tensorsmith.hpc.container
+  when: __build.container is truthy
+  vars:
+    container_prefix: "{{ __build.prefix }}"
+    container_engine: "{{ __build.container.engine }}"
+    container_image: "{{ __build.container.image }}"
+    container_packages: "{{ __build.container.packages }}"
+    container_glibc: "{{ __build.container.glibc }}"
+    container_mounts: "{{ __build.container.mounts }}"
+    container_conda_channel: "{{ __build.conda_channel }}"
+
 - name: Provide the compiler and the build tools
   ansible.builtin.import_role:
     name: tensorsmith.hpc.toolchain
@@ -11,6 +24,7 @@
     toolchain_glibc: "{{ __build.toolchain.glibc }}"
     toolchain_libcxx: "{{ __build.options.libcxx }}"
     toolchain_packages: "{{ __build.toolchain.packages }}"
+    toolchain_portable: "{{ __build.container is truthy }}"
     toolchain_modules: "{{ __build.modules }}"
     toolchain_conda_channel: "{{ __build.conda_channel }}"
 
@@ -26,6 +40,7 @@
     tensorflow_source_patches: "{{ __build.source.patches }}"
     tensorflow_source_fixes: "{{ __build.source.fixes }}"
     tensorflow_source_repositories: "{{ __build.source.repositories }}"
+    tensorflow_source_cache: "{{ __build.source.cache }}"
     tensorflow_source_path: "{{ toolchain_result.path }}"
 
 - name: Provide Python
@@ -37,6 +52,7 @@
     python_env_source: "{{ tensorflow_source_result.source }}"
     python_env_package: "{{ __build.options.package }}"
     python_env_constraints: "{{ __build.python.constraints }}"
+    python_env_portable: "{{ __build.container is truthy }}"
     python_env_modules: "{{ __build.modules }}"
     python_env_conda_channel: "{{ __build.conda_channel }}"
 
@@ -63,7 +79,8 @@
     tensorflow_build_source: "{{ tensorflow_source_result.source }}"
     tensorflow_build_bazel: "{{ bazel_result.bazel }}"
     tensorflow_build_python: "{{ python_env_result.python }}"
-    tensorflow_build_compiler: "{{ toolchain_result.compiler.path | default('') }}"
+    tensorflow_build_compiler: "{{ toolchain_result.compiler.path | default(__build.container.compiler) | default('') }}"
+    tensorflow_build_container: "{{ container_result.container | default({}) }}"
     tensorflow_build_options: "{{ __build.options }}"
     tensorflow_build_repositories: "{{ tensorflow_source_result.repositories }}"
     tensorflow_build_key: "{{ __build.key }}"

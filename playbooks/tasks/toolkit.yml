@@ -46,3 +46,11 @@
     computecpp_prefix: "{{ __toolkit.prefix }}"
     computecpp_archives: "{{ __toolkit.archives }}"
     computecpp_conda_channel: "{{ __toolkit.conda_channel }}"
+
+- name: Provide oneMKL
+  ansible.builtin.import_role:
+    name: tensorsmith.hpc.mkl
+  when: __toolkit.name == 'mkl'
+  vars:
+    mkl_prefix: "{{ __toolkit.prefix }}"
+    mkl_version: "{{ __toolkit.version }}"

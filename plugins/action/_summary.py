@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from ..module_utils._base.records import plain
@@ -12,7 +13,13 @@ class ActionModule(Action):
     _requires_connection = False
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        from ..plugin_utils._plan.report import summary
+        from ..plugin_utils._plan.like import still_differs
+        from ..plugin_utils._plan.report import comparison, summary
 
-        self._display.display(summary(plain(arguments["plan"]), variables["ansible_play_hosts"], self._task.check_mode))
+        plan = plain(arguments["plan"])
+        for build in plan["builds"]:
+            if build["like"] and (copy := Path(build["like"]["build"])).exists():
+                differences = still_differs(build["like"]["file"], copy, str(copy.parent.parent))
+                self._display.display(comparison(build, differences))
+        self._display.display(summary(plan, variables["ansible_play_hosts"], self._task.check_mode))
         return {}

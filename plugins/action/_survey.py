@@ -15,7 +15,8 @@ class ActionModule(Action):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         """Never fails the host: the plan reports what is wrong with all hosts together."""
         from ..plugin_utils._actions.hosts import survey_request
-        from ..plugin_utils._plan.settings import is_relevant, parse
+        from ..plugin_utils._plan.like import borrowed_settings
+        from ..plugin_utils._plan.parsing import is_relevant, parse
 
         given = {}
         for name in sorted(filter(is_relevant, variables)):
@@ -23,7 +24,7 @@ class ActionModule(Action):
                 given[name] = plain(self._templar.template(variables[name]))
             except AnsibleError as error:
                 return {"problem": f"{name} cannot be worked out: {error.message}", "remedy": "Correct its template."}
-        settings = parse(given)
+        settings = parse(given, borrowed_settings)
         if settings.base.surveys:
             return {"settings": given}
         try:

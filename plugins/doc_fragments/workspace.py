@@ -44,6 +44,10 @@ options:
       - Up to TensorFlow 2.17, a GPU build needs the first two. Later trees download what is not given.
     type: dict
     default: {}
+  container:
+    description: Where to run, as in C(container_result.container). The compiler's path is then one in the image.
+    type: dict
+    default: {}
   options:
     description: What shapes the wheel. Give both modules the same.
     type: dict
@@ -72,6 +76,10 @@ options:
         description: Whether to build XLA.
         type: bool
         default: true
+      mkl:
+        description: Whether oneDNN is built with OpenMP (C(--config=mkl)), where the tree has that.
+        type: bool
+        default: false
       system_libs:
         description: Dependencies to take from the system, by their names in C(TF_SYSTEM_LIBS).
         type: list

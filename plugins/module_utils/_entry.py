@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import platform
 from collections.abc import Callable, Mapping
@@ -12,7 +11,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ._base.context import Context, Missing, Outcome
-from ._base.errors import Failure
+from ._base.errors import Failure, explained
 from ._base.layout import Prefix
 from ._base.process import redact
 from ._base.records import plain
@@ -41,6 +40,7 @@ WORKSPACE: Spec = {
     "path": STRINGS,
     "modules": STRINGS,
     "toolkits": MAPPING,
+    "container": MAPPING,
     "options": {
         "type": "dict",
         "default": {},
@@ -50,6 +50,7 @@ WORKSPACE: Spec = {
             "compiler_flags": STRINGS,
             "libcxx": SWITCH,
             "xla": {"type": "bool", "default": True},
+            "mkl": SWITCH,
             "system_libs": STRINGS,
             "bazel_flags": STRINGS,
             "cuda_capabilities": STRINGS,
@@ -58,12 +59,6 @@ WORKSPACE: Spec = {
             "cudnn_version": TEXT,
         },
     },
-}
-_REMEDIES = {
-    errno.ENOSPC: "Free some space there, and run again.",
-    errno.EDQUOT: "Free some of the quota there, and run again.",
-    errno.EACCES: "Choose a folder that this user may write to, or run with --become.",
-    errno.EROFS: "Choose a folder on a writable filesystem.",
 }
 
 
@@ -76,15 +71,12 @@ def execute(spec: Spec, work: Callable[[Mapping[str, Any], Context], Outcome]) -
     module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
     os.umask(0o022)  # releases are for every user, whatever the admin's own umask
     try:
-        outcome = work(module.params, Context(module.check_mode, module.params.get("uploads") or {}))
+        with explained():
+            outcome = work(module.params, Context(module.check_mode, module.params.get("uploads") or {}))
     except Missing as missing:
         module.exit_json(missing_upload=missing.name, architecture=platform.machine())
     except Failure as failure:
         module.fail_json(msg=redact(str(failure)), exception=None)
-    except OSError as error:
-        if error.errno not in _REMEDIES:
-            raise
-        module.fail_json(msg=f"{error}.\n{_REMEDIES[error.errno]}", exception=None)
     for warning in outcome.warnings:
         module.warn(warning)
     diff = {"diff": {"before": outcome.before, "after": outcome.after}} if outcome.before != outcome.after else {}

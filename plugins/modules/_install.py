@@ -79,6 +79,22 @@ options:
     type: list
     elements: str
     default: []
+  mkl_root:
+    description: As in C(mkl_result.path). With it, oneDNN's kernels are switched on and must run.
+    type: str
+    default: ""
+  kind:
+    description: V(venv) or V(conda).
+    type: str
+    default: "venv"
+  blas:
+    description: For a conda environment, what NumPy is linked against, V(mkl) or V(openblas).
+    type: str
+    default: ""
+  xla:
+    description: V(built) if XLA must work, and V(omitted) if it was left out of the build.
+    type: str
+    default: ""
 """
 
 EXAMPLES = r"""
@@ -125,6 +141,10 @@ SPEC: Spec = {
     "gpu": MAPPING,
     "toolkits": MAPPING,
     "system_packages": STRINGS,
+    "mkl_root": TEXT,
+    "kind": {"type": "str", "default": "venv"},
+    "blas": TEXT,
+    "xla": TEXT,
 }
 
 

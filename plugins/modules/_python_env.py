@@ -36,6 +36,10 @@ options:
     type: list
     elements: str
     default: []
+  portable:
+    description: Whether it must come from conda-forge, so that it also works in a container.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -57,7 +61,7 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PACKAGE, PROVIDERS, REQUIRED_TEXT, STRINGS, TEXT, Spec, execute, installers
+from ..module_utils._entry import PACKAGE, PROVIDERS, REQUIRED_TEXT, STRINGS, SWITCH, TEXT, Spec, execute, installers
 from ..module_utils._provision.python_env import Request, provide
 
 SPEC: Spec = {
@@ -67,6 +71,7 @@ SPEC: Spec = {
     "package": PACKAGE,
     "constraints": STRINGS,
     "modules": STRINGS,
+    "portable": SWITCH,
 }
 
 

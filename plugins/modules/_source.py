@@ -59,6 +59,10 @@ options:
     description: Set by the action plugin, to the files that it has sent.
     type: dict
     default: {}
+  cache:
+    description: A folder that keeps each distinct tree, so that builds of the same source fetch and patch it once.
+    type: str
+    default: ""
 """
 
 EXAMPLES = r"""
@@ -99,6 +103,7 @@ SPEC: Spec = {
     "repositories": {"type": "dict", "default": {}},
     "folder": SWITCH,
     "path": STRINGS,
+    "cache": TEXT,
 }
 
 

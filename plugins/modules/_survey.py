@@ -41,6 +41,15 @@ options:
     type: list
     elements: str
     default: []
+  containers:
+    description: Whether to look for container engines.
+    type: bool
+    default: false
+  images:
+    description: Images to look into.
+    type: list
+    elements: str
+    default: []
 """
 
 EXAMPLES = r"""
@@ -60,7 +69,7 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import STRINGS, TEXT, Spec, execute
+from ..module_utils._entry import STRINGS, SWITCH, TEXT, Spec, execute
 from ..module_utils._survey.survey import Request, survey
 
 SPEC: Spec = {
@@ -70,6 +79,8 @@ SPEC: Spec = {
     "toolkits": STRINGS,
     "module_sets": {"type": "list", "elements": "list", "default": []},
     "packages": STRINGS,
+    "containers": SWITCH,
+    "images": STRINGS,
 }
 
 

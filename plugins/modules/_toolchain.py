@@ -44,6 +44,10 @@ options:
     type: list
     elements: str
     default: []
+  portable:
+    description: Whether all must come from conda-forge, so that it also works in a container.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -82,6 +86,7 @@ SPEC: Spec = {
     "glibc": TEXT,
     "libcxx": SWITCH,
     "modules": STRINGS,
+    "portable": SWITCH,
     "packages": STRINGS,
 }
 

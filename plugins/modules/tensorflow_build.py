@@ -86,9 +86,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
-from ..module_utils._base.records import load
-from ..module_utils._build.compile import Job, build
-from ..module_utils._build.workspace import Request
+from ..module_utils._build.steps import perform
 from ..module_utils._entry import SWITCH, TEXT, WORKSPACE, Spec, execute
 
 SPEC: Spec = {
@@ -103,7 +101,7 @@ SPEC: Spec = {
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return build(load(Request, params), load(Job, params), context)
+    return perform("build", params, context)
 
 
 if __name__ == "__main__":

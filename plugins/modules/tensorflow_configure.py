@@ -39,16 +39,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
-from ..module_utils._base.records import load
-from ..module_utils._build.configure import configure
-from ..module_utils._build.workspace import Request
+from ..module_utils._build.steps import perform
 from ..module_utils._entry import WORKSPACE, Spec, execute
 
 SPEC: Spec = WORKSPACE
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return configure(load(Request, params), context)
+    return perform("configure", params, context)
 
 
 if __name__ == "__main__":

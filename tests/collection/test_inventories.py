@@ -53,3 +53,22 @@ def test_a_mixed_cluster(tmp_path):
         [["epyc01", "epyc02"], "zen4", None, "build01"],
         [["gpu01"], "sapphirerapids", "12.5", "build01"],
     ]
+
+
+def test_a_stock_baseline_beside_three_builds_in_containers(tmp_path):
+    builds = builds_of("stock-and-containers", tmp_path)
+    assert [[*pick(build, "variant xla cuda"), "--config=mkl" in build["command"]] for build in builds] == [
+        ["stock", None, None, False],
+        ["mkl", False, None, True],
+        ["xla", True, None, False],
+        ["gpu", True, "12.5", True],
+    ]
+    assert [build["container"] and build["container"]["image"] for build in builds] == [None, *["rockylinux:9"] * 3]
+    assert len({build["key"] for build in builds}) == 4
+
+
+def test_a_precompiled_build_reproduced_with_clang(tmp_path):
+    (build,) = builds_of("precompiled", tmp_path)
+    assert pick(build, "python march xla") == ["3.11", "haswell", False]
+    assert build["compiler"].startswith("Clang")
+    assert "--copt=-O3" in build["command"]

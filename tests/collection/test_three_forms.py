@@ -80,7 +80,7 @@ def test_a_collection_without_its_libraries_prints_the_pip_line(tmp_path, galaxy
 def test_pip_and_galaxy_users_get_the_same_libraries():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     with_ansible = ("ansible-core", "Jinja2", "PyYAML")
-    assert (ROOT / "requirements.txt").read_text().split() == [
+    assert (ROOT / "requirements.txt").read_text().splitlines() == [
         line for line in declared if not line.startswith(with_ansible)
     ]
 

@@ -26,7 +26,7 @@ def release(prefix, name, node_class="here", passed=True):
         prefix.release(name) / "env/bin/python", '#!/bin/sh\necho "${0%/env/*}" | sed "s|.*/||"\n', executable=True
     )
     write_text(prefix.release(name) / "environment.sh", "")
-    write_json(prefix.release(name) / "manifest.json", {"node_class": node_class})
+    write_json(prefix.release(name) / "manifest.json", {"node_class": node_class, "programs": ["python"]})
     write_json(prefix.verification(name), {"passed": passed})
     return name
 

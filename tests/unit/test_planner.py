@@ -4,8 +4,8 @@ import pytest
 from _actions.command import command_digest
 from _base.errors import Failure
 from _plan.model import Host
+from _plan.parsing import parse
 from _plan.report import as_data, as_text, host_list, summary
-from _plan.settings import parse
 from _provision.bazels import Bazel
 from _provision.compilers import Compiler
 from _provision.pythons import Python

@@ -1,6 +1,6 @@
 import pytest
 import yaml
-from _plan.settings import KNOWN, is_relevant, nearest, parse
+from _plan.parsing import KNOWN, is_relevant, nearest, parse
 from fleet import ROOT, problem
 
 
@@ -53,7 +53,7 @@ def test_a_value_means_what_was_meant(name, given, meant):
         ({"variants": {"../up": {}}}, "cannot name a variant"),
         ({"variants": {"a": {"orign": "pypi"}}}, "Did you mean origin?"),
         ({"variants": {"a": {"prefix": "/opt/a"}}}, "all variants share"),
-        ({"mkl": True}, "cannot do"),
+        ({"container": "apptainer"}, "Write podman, docker"),
     ],
 )
 def test_a_bad_setting_gets_one_message_with_its_remedy(settings, words):

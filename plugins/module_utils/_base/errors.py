@@ -2,6 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
+import errno
+from collections.abc import Iterator
+
+_REMEDIES = {
+    errno.ENOSPC: "Free some space there, and run again.",
+    errno.EDQUOT: "Free some of the quota there, and run again.",
+    errno.EACCES: "Choose a folder that this user may write to, or run with --become.",
+    errno.EROFS: "Choose a folder on a writable filesystem.",
+}
+
 
 class Failure(Exception):
     """Something is wrong, and `remedy` says what to do. It is reported without a traceback."""
@@ -10,3 +21,14 @@ class Failure(Exception):
         super().__init__(f"{problem}\n{remedy}")
         self.problem = problem
         self.remedy = remedy
+
+
+@contextlib.contextmanager
+def explained() -> Iterator[None]:
+    """Turns the system's errors that are the machine's fault, and not ours, into a Failure."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _REMEDIES:
+            raise
+        raise Failure(f"{error}.", _REMEDIES[error.errno]) from None

@@ -82,9 +82,10 @@ def run(
     env: Mapping[str, str] | None = None,
     cwd: Path | None = None,
     timeout: float | None = None,
+    stdin: bytes = b"",
 ) -> str:
     """The command's output. If it fails, a Failure made of `problem`, the command's last words, and `remedy`."""
-    done = attempt(command, env, cwd, timeout)
+    done = attempt(command, env, cwd, timeout, stdin)
     if done.returncode != 0:
         raise Failure(f"{problem}\n{last_lines(done.stderr or done.stdout)}", remedy)
     return done.stdout

@@ -41,6 +41,11 @@ def target(tree: Tree, options: Options) -> str:
     return f"//{PIP_PACKAGE}:{'wheel' if tree.wheel_target else 'build_pip_package'}"
 
 
+def has_mkl_config(tree: Tree) -> bool:
+    """A tree that has not been read yet is taken to have it."""
+    return "mkl" in tree.configs or not tree.configs
+
+
 def build_arguments(tree: Tree, options: Options, setup: Setup) -> list[str]:
     return ["build", *flags(tree, options, setup), target(tree, options)]
 
@@ -95,7 +100,11 @@ def compiler_flags(tree: Tree, options: Options, setup: Setup) -> list[str]:
         found.append("--define=xnn_enable_avxvnniint8=false")  # XNNPACK compiles these kernels for every target
     if options.libcxx:
         # As variables, because Bazel learns the standard library's include folders from them.
-        variables = {"BAZEL_CXXOPTS": "-stdlib=libc++", "BAZEL_LINKOPTS": "-lm", "BAZEL_LINKLIBS": ":".join(libcxx_link_flags(compiler))}
+        variables = {
+            "BAZEL_CXXOPTS": "-stdlib=libc++",
+            "BAZEL_LINKOPTS": "-lm",
+            "BAZEL_LINKLIBS": ":".join(libcxx_link_flags(compiler)),
+        }
         found += [_repository_variable(setup, name, value) for name, value in variables.items()]
     return found
 
@@ -111,6 +120,8 @@ def _package(tree: Tree, options: Options, setup: Setup) -> list[str]:
     if options.package == "tflite_runtime":
         unused = [f"--config={name}" for name in ("noaws", "nogcp", "nohdfs", "nonccl") if name in tree.configs]
         return [*found, "--config=monolithic", *unused, "--copt=-O3"]
+    if options.mkl and has_mkl_config(tree):
+        found.append("--config=mkl")
     if tree.wheel_target:
         found.append("--repo_env=WHEEL_NAME=tensorflow")
     if tree.wheel_type:

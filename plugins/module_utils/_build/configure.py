@@ -20,7 +20,7 @@ from .workspace import Request, Workspace, open_workspace
 
 RC_FILE = ".tf_configure.bazelrc"
 TIMEOUT_SECONDS = 600
-_HARMLESS_FLAG = "-Wno-sign-compare"
+HARMLESS_FLAG = "-Wno-sign-compare"
 _NO = ("TF_NEED_ROCM", "TF_NEED_MPI", "TF_DOWNLOAD_CLANG", "TF_SET_ANDROID_WORKSPACE", "TF_CONFIGURE_IOS")
 
 
@@ -30,7 +30,7 @@ def answers(workspace: Workspace) -> dict[str, str]:
         "PYTHON_BIN_PATH": workspace.request.python,
         "USE_DEFAULT_PYTHON_LIB_PATH": "1",
         # Never the CPU's flags: configure applies these to host tools too. Left unset, old trees use -march=native.
-        "CC_OPT_FLAGS": _HARMLESS_FLAG,
+        "CC_OPT_FLAGS": HARMLESS_FLAG,
         "TF_ENABLE_XLA": str(int(options.xla)),
         "TF_NEED_CLANG": str(int(bool(clang))),
         **({"CLANG_COMPILER_PATH": clang} if clang else {}),
@@ -46,7 +46,7 @@ def expected(workspace: Workspace) -> dict[str, str]:
     options = workspace.request.options
     return {
         "python": workspace.request.python,
-        "optimisation flags": _HARMLESS_FLAG,
+        "optimisation flags": HARMLESS_FLAG,
         "xla": "on" if options.xla else "off",
         "clang": _clang(workspace),
         "accelerator": " ".join(accelerator.configs(answers(workspace))),
@@ -59,7 +59,7 @@ def read_back(rc: str, version: str, variables: Iterable[str] = ()) -> dict[str,
     """The choices that a .tf_configure.bazelrc holds, and the values that it gives these variables."""
 
     def last(pattern: str) -> str:
-        return str(([""] + re.findall(pattern, rc, re.MULTILINE))[-1])
+        return str((["", *re.findall(pattern, rc, re.MULTILINE)])[-1])
 
     def variable(name: str) -> str:
         return last(rf'^build(?::cuda)? --(?:action|repo)_env[ =]{name}="?([^"\n]*)"?$')
@@ -71,7 +71,9 @@ def read_back(rc: str, version: str, variables: Iterable[str] = ()) -> dict[str,
         "optimisation flags": " ".join(re.findall(r"(?m)^build:opt --copt=(\S+)", rc)),
         "xla": "on" if stated in ("true", "xla") or (not stated and numbers(version) >= (2, 5, 0)) else "off",
         "clang": variable("CLANG_COMPILER_PATH"),
-        "accelerator": " ".join(sorted(set(re.findall(r"(?m)^build --config=(cuda|cuda_clang|tensorrt|rocm|sycl)$", rc)))),
+        "accelerator": " ".join(
+            sorted(set(re.findall(r"(?m)^build --config=(cuda|cuda_clang|tensorrt|rocm|sycl)$", rc)))
+        ),
         **{name: variable(name) for name in variables},
         "system libraries": variable("TF_SYSTEM_LIBS"),
     }
@@ -113,14 +115,21 @@ def _run(workspace: Workspace, given: Mapping[str, str], wanted: Mapping[str, st
     script = [f'[ "$1" != --version ] || exec {bazel} --version', f'exec {bazel} {root} "$@"']
     # A site module's PREFIX or TF_ variable would be taken for an answer.
     inherited = workspace.with_bazel_as("configure", script).items()
-    env = {name: value for name, value in inherited if not re.fullmatch(r"PREFIX|LIBDIR|INCLUDEDIR|TF_.*|.*_(INSTALL|TOOLKIT|HDR)_PATH", name)}
+    env = {
+        name: value
+        for name, value in inherited
+        if not re.fullmatch(r"PREFIX|LIBDIR|INCLUDEDIR|TF_.*|.*_(INSTALL|TOOLKIT|HDR)_PATH", name)
+    }
     (workspace.root / RC_FILE).unlink(missing_ok=True)
     done = attempt(["bash", "./configure"], {**env, **given}, workspace.root, TIMEOUT_SECONDS)
     said = done.stdout
     if done.returncode != 0:
         # Its last words about CUDA are only that it asked ten times. What it could not find comes long before.
         cause = re.search(r"(?m)^(Could not find any .*?)( in any subdirectory:)?$", done.stderr)
-        raise Failure(f"TensorFlow's configure failed.\n{last_lines(cause.group(1) if cause else done.stderr or said, 4)}", "Correct what it names.")
+        raise Failure(
+            f"TensorFlow's configure failed.\n{last_lines(cause.group(1) if cause else done.stderr or said, 4)}",
+            "Correct what it names.",
+        )
     rc = read_text(workspace.root / RC_FILE)
     if not rc:
         raise Failure(f"configure wrote nothing, and said: {said.strip()[:400]}", "Correct what it names.")
@@ -137,7 +146,9 @@ def _run(workspace: Workspace, given: Mapping[str, str], wanted: Mapping[str, st
 def _check_system_libs(workspace: Workspace) -> None:
     known = workspace.tree.system_libs
     if known and (unknown := sorted(set(workspace.request.options.system_libs) - set(known))):
-        raise Failure(f"This tree cannot take {', '.join(unknown)} from the system.", f"It can take: {', '.join(known)}.")
+        raise Failure(
+            f"This tree cannot take {', '.join(unknown)} from the system.", f"It can take: {', '.join(known)}."
+        )
 
 
 def _recorded(workspace: Workspace) -> dict[str, str]:

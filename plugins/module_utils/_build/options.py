@@ -34,6 +34,7 @@ class Options:
     cudnn_version: str = ""
     tensorrt_version: str = ""
     sycl: bool = False
+    mkl: bool = False
 
 
 def build_key(

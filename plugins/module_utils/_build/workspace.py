@@ -34,9 +34,15 @@ class Request:
     toolkits: dict[str, str] = field(default_factory=dict)  # cuda, cudnn, tensorrt or computecpp -> its folder
 
     @property
+    def work(self) -> Path:
+        return Path(self.work_dir or f"{self.source}.work")
+
+    @property
     def ready(self) -> bool:
         """False in check mode on a node where the earlier steps have not really been done."""
-        return all(map(os.path.exists, (self.source, self.bazel, self.python, self.compiler or "/", *self.toolkits.values())))
+        return all(
+            map(os.path.exists, (self.source, self.bazel, self.python, self.compiler or "/", *self.toolkits.values()))
+        )
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Workspace:
 
     @property
     def work(self) -> Path:
-        return Path(self.request.work_dir or f"{self.root}.work")
+        return self.request.work
 
     @property
     def environment(self) -> dict[str, str]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import argparse
 import json
 import os
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,9 +15,10 @@ from .._base.process import attempt, last_lines
 from .._base.records import load
 from .._gpu.chain import Chain, device_links, library_link
 from .._gpu.devices import find_devices
-from .._release.checks import Check, compute
+from .._release.checks import Check, compute, suite_for
 from .._release.environment import Environment
 from .._release.release import MANIFEST, is_verified
+from .options import add_json, add_prefix, print_json
 
 _WHERE = """
 import importlib.util, json, sys
@@ -26,6 +29,25 @@ def origin(name):
         return None
 print(json.dumps([sys.prefix, {name: origin(name) for name in sys.argv[1:]}]))
 """
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The exit status is 0 if all is well, and 1 if a check fails."
+    add_prefix(parser)
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    checks = []
+    for check in examine(options.prefix):
+        checks.append(check)
+        if not options.json:
+            text = textwrap.indent("\n".join(filter(None, (check.detail, check.remedy))), " " * 23).lstrip()
+            print(f"{'ok' if check.passed else 'BROKEN':7}{check.name:16}{text}", flush=True)
+    passed = all(check.passed for check in checks)
+    if options.json:
+        print_json({"passed": passed, "checks": checks})
+    return 0 if passed else 1
 
 
 def examine(prefix: Prefix) -> Iterator[Check]:
@@ -54,7 +76,7 @@ def examine(prefix: Prefix) -> Iterator[Check]:
     else:
         yield Check("python path", True, "nothing shadows the release's packages")
 
-    suite = manifest["package"]
+    suite = suite_for(manifest)
     if manifest.get("gpu"):
         links = list(
             _gpu_links(load(Chain, manifest["gpu"]), release, python, load(Environment, manifest["environment"]), env)
@@ -62,7 +84,7 @@ def examine(prefix: Prefix) -> Iterator[Check]:
         yield from links
         suite = "gpu" if any(link.name == "driver" for link in links) else suite
     tools = sorted(prefix.tools.glob("checks-*"))
-    yield from compute(python, suite, env, tools)
+    yield from compute(python, suite, env, tools, manifest)
 
 
 def _gpu_links(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 
@@ -50,6 +51,14 @@ def _rpm(default: str, others: str, package: str, path: str) -> tuple[Offer, ...
 _TOOLS = {"git": "git", "patch": "patch", "unzip": "unzip", "zip": "zip", "ar": "binutils", "gcc": "gcc"}
 _TOOLSET = ("gcc-toolset-{}-gcc-c++", "/opt/rh/gcc-toolset-{}/root/usr/bin/gcc")
 _RPM_QUERY = ("rpm", "--query", "--whatprovides", "--")
+
+_IMAGES = {
+    **{name: name + ":{release}" for name in ("debian", "ubuntu", "almalinux")},
+    "rocky": "rockylinux:{release}",
+    "rhel": "almalinux:{release}",
+    "opensuse-leap": "opensuse/leap:{version}",
+    "sles": "opensuse/leap:{version}",
+}
 
 FAMILIES = (
     Family(
@@ -127,9 +136,21 @@ class System:
         return f"{self.id}{self.release}"
 
     @property
+    def image(self) -> str:
+        """The short name of its official container image, if it has one."""
+        return _IMAGES.get(self.id, "").format(release=self.release, version=self.version)
+
+    @property
     def offers(self) -> tuple[Offer, ...]:
         if self.family is None:
             return ()
         # The rebuilds of RHEL and SLES share their version numbers; those of Debian do not.
         parent = self.id if self.family.ids[0] == "debian" else self.family.ids[0]
         return self.family.compilers.get(f"{parent} {self.release}", ())
+
+
+def parse_system(os_release: str, glibc: str) -> System:
+    fields = dict(re.findall(r"(?m)^(\w+)=[\"']?([^\"'\n]*)", os_release))
+    return System(
+        fields.get("ID", "linux"), fields.get("VERSION_ID", ""), glibc, tuple(fields.get("ID_LIKE", "").split())
+    )

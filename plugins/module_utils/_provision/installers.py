@@ -106,33 +106,27 @@ class Installers:
         home = conda_home(self.prefix, name, specs)
         if is_complete(home) or self.context.check_mode:
             return home, not is_complete(home)
-        micromamba = self.program("micromamba")
+        self.program("micromamba")
         with locked(home):
             if not is_complete(home):
-                remove(home)
-                cache = self.prefix.cache / "conda"
-                # HOME is where micromamba lists its environments; the user's .condarc is named instead.
-                condarc = [path for path in (Path.home() / ".mambarc", Path.home() / ".condarc") if path.exists()]
-                env = {**({"CONDARC": str(condarc[0])} if condarc else {}), **client_environment(), "HOME": str(cache)}
-                channel = ["--override-channels", "--channel", self.channel]
-                cache.mkdir(parents=True, exist_ok=True)
-                run(
-                    [
-                        micromamba,
-                        "create",
-                        "--yes",
-                        "--root-prefix",
-                        cache,
-                        "--prefix",
-                        home,
-                        *channel,
-                        *specs,
-                    ],
-                    f"Cannot install {' '.join(specs)} from {self.channel}.",
-                    "Check that the node reaches the channel, or name a mirror in tensorflow_conda_channel.",
-                    env,
-                )
+                self.create_conda(home, specs)
                 if finish:
                     finish(home)
                 write_text(home / ".complete", "\n".join(specs) + "\n")
         return home, True
+
+    def create_conda(self, home: Path, specs: Sequence[str], options: Sequence[str] = ()) -> None:
+        """Makes an environment at `home`, in place of anything there."""
+        remove(home)
+        cache = self.prefix.cache / "conda"
+        cache.mkdir(parents=True, exist_ok=True)
+        # HOME is where micromamba lists its environments; the user's .condarc is named instead.
+        condarc = [path for path in (Path.home() / ".mambarc", Path.home() / ".condarc") if path.exists()]
+        env = {**({"CONDARC": str(condarc[0])} if condarc else {}), **client_environment(), "HOME": str(cache)}
+        places = ["--root-prefix", str(cache), "--prefix", str(home), "--override-channels", "--channel", self.channel]
+        run(
+            [self.program("micromamba"), "create", "--yes", *options, *places, *specs],
+            f"Cannot install {' '.join(specs)} from {self.channel}.",
+            "Check that the node reaches the channel, or name a mirror in tensorflow_conda_channel.",
+            env,
+        )

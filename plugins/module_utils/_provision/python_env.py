@@ -30,6 +30,7 @@ class Request:
     package: str = "tensorflow"
     constraints: tuple[str, ...] = ()
     modules: tuple[str, ...] = ()
+    portable: bool = False  # one that also runs in a container: not the node's own
 
 
 def provide(request: Request, installers: Installers) -> Outcome:
@@ -83,6 +84,17 @@ def make_venv(
         "Name another Python in tensorflow_python.",
         variables,
     )
+    install_packages(installers, home, requirements, constraints, variables, options)
+
+
+def install_packages(
+    installers: Installers,
+    home: Path,
+    requirements: Sequence[str],
+    constraints: Sequence[str],
+    variables: Mapping[str, str],
+    options: Sequence[str] = (),
+) -> None:
     write_text(home / CONSTRAINTS, "".join(f"{line}\n" for line in constraints))
     target = ["--python", str(home / "bin/python"), "--constraints", str(home / CONSTRAINTS)]
     installers.uv(
@@ -96,7 +108,7 @@ def make_venv(
 def interpreter_for(
     request: Request, installers: Installers, variables: dict[str, str], needs_headers: bool
 ) -> tuple[Python, bool]:
-    found = _on_node(request, variables)
+    found = None if request.portable else _on_node(request, variables)
     if found and (found.headers or not needs_headers):
         return found, False
     version = series(found.version if found else request.python)
@@ -107,14 +119,14 @@ def interpreter_for(
             packages.install(system, [system.family.python_headers.format(major=major, minor=minor)])
         return found, True
     # A wheel suits every Python of its version, so one with headers can stand in for the build.
-    home, made = installers.conda(f"python-{version}", [f"python={version}", *_abi_specs(version)])
+    home, made = installers.conda(f"python-{version}", conda_specs(version))
     return Python(version, str(home / "bin" / f"python{version}")), made
 
 
-def _abi_specs(version: str) -> list[str]:
+def conda_specs(version: str) -> list[str]:
     """Rules out PyPy and the free-threaded build, which conda-forge publishes under the same name."""
     tag = version.replace(".", "") + ("m" if version == "3.7" else "")
-    return [f"python_abi={version}=*_cp{tag}"]
+    return [f"python={version}", f"python_abi={version}=*_cp{tag}"]
 
 
 def _on_node(request: Request, variables: dict[str, str]) -> Python | None:

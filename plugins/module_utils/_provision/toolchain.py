@@ -42,6 +42,7 @@ class Request:
     libcxx: bool = False
     modules: tuple[str, ...] = ()
     packages: tuple[str, ...] = ()
+    portable: bool = False  # for a container, which has nothing of the node's own
 
 
 def offered(offer: Offer) -> Compiler:
@@ -64,8 +65,10 @@ def conda_compiler(prefix: Prefix, request: Request, architecture: str, glibc: s
 def provide(request: Request, installers: Installers) -> Outcome:
     system, variables = operating_system(), load_modules(request.modules)
     search = ":".join([*added_path(variables), SYSTEM_PATH])
-    from_distribution = system.family.tools if system.family and packages.can_install(system) else {}
-    lacking = [tool for tool in BUILD_TOOLS if not _works(tool, search)]
+    from_distribution = (
+        system.family.tools if system.family and packages.can_install(system) and not request.portable else {}
+    )
+    lacking = [tool for tool in BUILD_TOOLS if request.portable or not _works(tool, search)]
     # One that is there and does not work is the distribution's own: a git too old for -C.
     packaged = [tool for tool in lacking if tool in from_distribution and not shutil.which(tool, path=search)]
     wanted = [*request.packages, *(from_distribution[tool] for tool in packaged)]
@@ -99,7 +102,7 @@ def _works(tool: str, search: str) -> bool:
 
 def _on_node(request: Request, system: System, variables: dict[str, str]) -> tuple[Compiler | None, tuple[str, ...]]:
     """The compiler that the node has or its distribution offers, and the packages that it takes."""
-    if request.compiler == "none" or request.origin == "conda-forge":
+    if request.compiler == "none" or request.origin == "conda-forge" or request.portable:
         return None, ()
 
     def suits(family: str, version: str) -> bool:

@@ -72,10 +72,4 @@ def _scripts(prefix: Prefix) -> dict[Path, str]:
 
 def _programs(prefix: Prefix, release: str) -> list[Path]:
     """A launcher's name for `python` and for each command that the release's packages bring."""
-    programs = sorted((prefix.release(release) / "env/bin").iterdir())
-    wanted = (
-        path.name
-        for path in programs
-        if os.access(path, os.X_OK) and not path.name.startswith(("python3.", "tensorsmith"))
-    )
-    return [prefix.root / "bin" / name for name in wanted]
+    return [prefix.root / "bin" / name for name in read_json(prefix.release(release) / MANIFEST)["programs"]]

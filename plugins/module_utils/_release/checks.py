@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import inspect
 import json
+import re
 import signal
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from .._base.process import attempt, last_lines
 from .._base.records import load
@@ -18,7 +20,10 @@ TIMEOUT_SECONDS = 1800  # on a GPU newer than the build, the driver first compil
 _REMEDIES = {
     "import": "Check tensorflow_pip_packages, and that the wheel was made for this kind of node.",
     "gpu": "Mend the first link above that is broken. If none is, check CUDA_VISIBLE_DEVICES and /dev/nvidia*.",
-    "xla": "XLA needs libdevice and ptxas: check XLA_FLAGS, and that the CUDA in use has both.",
+    "xla": "Use a wheel that was built with XLA, or leave tensorflow_xla unset.",
+    "onednn": "Use a wheel with oneDNN's kernels (see `tensorsmith inspect`). Leave TF_ENABLE_ONEDNN_OPTS unset.",
+    "blas": "A package in tensorflow_pip_packages may have replaced NumPy.",
+    "gpu_xla": "XLA needs libdevice and ptxas: check XLA_FLAGS, and that the CUDA in use has both.",
 }
 _NUMERICS_REMEDY = "Do not use this wheel. Try another compiler, or a lower tensorflow_march."
 
@@ -31,19 +36,36 @@ class Check:
     remedy: str = ""
 
 
-def compute(python: Path, suite: str, env: Mapping[str, str], more_paths: Sequence[Path] = ()) -> list[Check]:
+def suite_for(manifest: Mapping[str, Any]) -> str:
+    """The computations that prove a release on the CPU."""
+    wanted = {
+        "xla": manifest["package"] == "tensorflow",
+        "onednn": manifest.get("mkl_root"),
+        "blas": manifest.get("blas"),
+    }
+    return "+".join([manifest["package"], *(name for name, needed in wanted.items() if needed)])
+
+
+def compute(
+    python: Path,
+    suite: str,
+    env: Mapping[str, str],
+    more_paths: Sequence[Path] = (),
+    manifest: Mapping[str, Any] | None = None,
+) -> list[Check]:
     """Runs one suite of numerics.py with that Python."""
     # In an empty folder: inside a source tree, its `tensorflow` folder would be imported instead.
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "numerics.py").write_text(inspect.getsource(numerics))
         Path(folder, "lite_model.py").write_text(inspect.getsource(lite_model))
         env = {**env, "KERAS_HOME": folder, "PYTHONDONTWRITEBYTECODE": "1"}
+        env |= {f"{name}_VERBOSE": "1" for name in ("ONEDNN", "DNNL", "MKLDNN") if "onednn" in suite}
         done = attempt(
             [python, "numerics.py", suite, *more_paths], {"HOME": folder, **env}, Path(folder), TIMEOUT_SECONDS
         )
     lines = (line.removeprefix(numerics.MARK) for line in done.stdout.splitlines() if line.startswith(numerics.MARK))
-    checks = [load(Check, json.loads(line)) for line in lines]
-    names = ["import", *(check.__name__ for check in numerics.SUITES[suite])]
+    checks = [_judged(load(Check, json.loads(line)), manifest or {}, done.stdout) for line in lines]
+    names = ["import", *(check.__name__ for check in numerics.checks_of(suite))]
     if all(check.passed for check in checks) and (done.returncode != 0 or len(checks) < len(names)):
         ending = signal.strsignal(-done.returncode) if done.returncode < 0 else f"status {done.returncode}"
         step = names[min(len(checks), len(names) - 1)]
@@ -52,3 +74,16 @@ def compute(python: Path, suite: str, env: Mapping[str, str], more_paths: Sequen
         check if check.passed else replace(check, remedy=_REMEDIES.get(check.name, _NUMERICS_REMEDY))
         for check in checks
     ]
+
+
+def _judged(check: Check, manifest: Mapping[str, Any], output: str) -> Check:
+    """A right result is not enough where the release promises how it is computed."""
+    if check.passed and check.name == "xla":
+        return replace(check, passed=manifest.get("xla") != "built" or not check.detail.startswith(numerics.NO_XLA))
+    if check.passed and check.name == "blas":
+        return replace(check, passed=check.detail == manifest.get("blas"), detail=f"NumPy uses {check.detail}")
+    if check.passed and check.name == "onednn":
+        kernels = sorted(set(re.findall(r"(?m)^\w+_verbose,.*?exec,(?:cpu,)?convolution,([^,]+)", output)))
+        detail = f"ran {', '.join(kernels)}, {check.detail}" if kernels else "no oneDNN kernel ran"
+        return replace(check, passed=bool(kernels), detail=detail)
+    return check

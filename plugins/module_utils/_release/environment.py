@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._gpu.toolkits import Toolkit
+from .._provision.mkl import Mkl
 from .release import site_packages
 
 _SYSTEM_LIBRARIES = ("/usr/lib", "/usr/lib64", "/lib", "/lib64")
@@ -20,6 +21,8 @@ class Environment:
 
     library_path: tuple[str, ...] = ()
     cuda_data_dir: str = ""  # where XLA finds libdevice and ptxas
+    defaults: dict[str, str] = field(default_factory=dict)  # variables for which a user's own value wins
+    preloads: tuple[str, ...] = ()
 
     def folders(self, release: Path) -> list[str]:
         return [str(release / folder) for folder in self.library_path]
@@ -29,7 +32,8 @@ class Environment:
         # A system folder is searched anyway, and in front it would shadow what the user has loaded.
         search = ":".join(folder for folder in self.folders(release) if not _is_system(folder))
         xla = f"--xla_gpu_cuda_data_dir={release / self.cuda_data_dir}" if self.cuda_data_dir else ""
-        return {name: value for name, value in (("LD_LIBRARY_PATH", search), ("XLA_FLAGS", xla)) if value}
+        found = {"LD_LIBRARY_PATH": search, "XLA_FLAGS": xla, "LD_PRELOAD": ":".join(self.preloads), **self.defaults}
+        return {name: value for name, value in found.items() if value}
 
     def script(self) -> str:
         """For the launcher, which has set `release`. The user's own XLA flags are kept."""
@@ -41,11 +45,19 @@ class Environment:
                 f'export XLA_FLAGS=--xla_gpu_cuda_data_dir={_word(self.cuda_data_dir)}"${{XLA_FLAGS:+ $XLA_FLAGS}}"'
             )
             lines.append(f"case ${{XLA_FLAGS-}} in *xla_gpu_cuda_data_dir*) ;; *) {export} ;; esac")
+        lines += [
+            f'[ -n "${{{name}+set}}" ] || export {name}={shlex.quote(value)}' for name, value in self.defaults.items()
+        ]
+        lines += [f"preload {shlex.quote(path)}" for path in self.preloads]
         return "".join(f"{line}\n" for line in lines)
 
 
 def environment_of(
-    release: Path, toolkits: Mapping[str, Toolkit], compat: str, module_variables: Mapping[str, str]
+    release: Path,
+    toolkits: Mapping[str, Toolkit],
+    compat: str,
+    module_variables: Mapping[str, str],
+    mkl: Mkl | None = None,
 ) -> Environment:
     from_wheels = site_packages(release) / "nvidia"
     own = [release / "runtime", *sorted(from_wheels.glob("*/lib"))]
@@ -60,7 +72,18 @@ def environment_of(
         *([toolkits["cuda"].path] if "cuda" in toolkits else []),
     ]
     with_libdevice = (folder for folder in data if (release / folder / "nvvm/libdevice").is_dir())
-    return Environment(tuple(dict.fromkeys(filter(None, folders))), next(with_libdevice, ""))
+    return Environment(
+        tuple(dict.fromkeys(filter(None, folders))),
+        next(with_libdevice, ""),
+        {"MKLROOT": mkl.path, "TF_ENABLE_ONEDNN_OPTS": "1"} if mkl else {},
+        (mkl.openmp,) if mkl and mkl.openmp and _bundles_llvm_openmp(release) else (),
+    )
+
+
+def _bundles_llvm_openmp(release: Path) -> bool:
+    """As --config=mkl does from 2.4 on, under Intel's name. Before, it bundles Intel's own, beside MKL-ML."""
+    bundled = {path.name for path in site_packages(release).glob("_solib_*/*/*.so")}
+    return "libiomp5.so" in bundled and "libmklml_intel.so" not in bundled
 
 
 def _is_system(folder: str) -> bool:

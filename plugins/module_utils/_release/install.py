@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import json
 import re
 import shutil
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from .._base.archives import unpack
 from .._base.context import Outcome
 from .._base.download import check_digest, download, file_name, is_url
 from .._base.errors import Failure
-from .._base.files import locked, remove, replacing, sha256, staging, write_json, write_text
+from .._base.files import locked, read_text, remove, replacing, sha256, staging, write_json, write_text
 from .._base.process import attempt, clean_environment, redact
 from .._base.records import plain
 from .._base.versions import series
@@ -22,9 +24,11 @@ from .._build.store import Build, intact_build
 from .._gpu.toolkits import Toolkit, open_toolkits
 from .._provision import packages, python_env
 from .._provision.installers import Installers
+from .._provision.mkl import open_mkl
 from .._provision.site_modules import load_modules
 from .._survey.machine import operating_system
 from . import startup
+from .conda import make_conda
 from .environment import environment_of
 from .release import ENVIRONMENT, MANIFEST, Spec, is_whole, python_of, site_packages
 
@@ -46,16 +50,29 @@ def install(request: Request, installers: Installers) -> Outcome:
     after = "".join(f"{line}\n" for line in [*lacking, *([str(release)] if needed else [])])
     if not installers.context.check_mode:
         if needed:
-            installers.program("uv")
+            for program in ("uv", "micromamba") if spec.kind == "conda" else ("uv",):
+                installers.program(program)
             wheel, build = _wheel(request, installers)
         packages.install(system, lacking)
         if needed:
             with locked(release):
                 if not is_whole(release):
                     remove(prefix.verification(spec.name))
-                    with staging(release) as partial:
+                    with (_in_place if spec.kind == "conda" else staging)(release) as partial:
                         _fill(partial, request, wheel, build, installers)
     return Outcome(needed or bool(lacking), values, after=after)
+
+
+@contextlib.contextmanager
+def _in_place(release: Path) -> Iterator[Path]:
+    """Conda writes its folder's path into its files. The manifest, written last, is what says that this is whole."""
+    remove(release)
+    release.mkdir(parents=True)
+    try:
+        yield release
+    finally:
+        if not is_whole(release):
+            remove(release)
 
 
 def _wheel(request: Request, installers: Installers) -> tuple[Path | None, Build | None]:
@@ -94,23 +111,32 @@ def _receive(entry: Path, archive: Path) -> Build:
 def _fill(release: Path, request: Request, wheel: Path | None, build: Build | None, installers: Installers) -> None:
     spec = request.spec
     variables = {name: value for name, value in load_modules(spec.modules).items() if not name.startswith("PYTHON")}
-    python = python_env.interpreter_for(python_env.Request(spec.python), installers, variables, False)[0]
-    interpreter, toolkits = python.path, open_toolkits(spec.toolkits)
+    toolkits, mkl = open_toolkits(spec.toolkits), open_mkl(spec.mkl_root) if spec.mkl_root else None
     extras = f"[{','.join(spec.extras)}]" if spec.extras else ""
-    main = f"{wheel}{extras}" if wheel else f"{spec.requirement or spec.package}{extras}=={spec.version}"
-    requirements = [main, *_tensorrt_wheels(toolkits, python.version), *spec.pip_packages]
-    # Users cannot write to the release, so without this every import would compile its sources again.
-    options = ["--compile-bytecode"]
-    python_env.make_venv(installers, release / "env", interpreter, requirements, spec.constraints, variables, options)
+    pin = spec.version + (".*" if spec.version.count(".") < 2 else "")
+    main = f"{wheel}{extras}" if wheel else f"{spec.requirement or spec.package}{extras}=={pin}"
+    if spec.kind == "conda":
+        interpreter = str(python_of(release))
+        requirements = [main, *_tensorrt_wheels(toolkits, spec.python), *spec.pip_packages]
+        make_conda(release, spec, requirements, variables, installers)
+    else:
+        python = python_env.interpreter_for(python_env.Request(spec.python), installers, variables, False)[0]
+        interpreter = python.path
+        requirements = [main, *_tensorrt_wheels(toolkits, python.version), *spec.pip_packages]
+        # Users cannot write to the release, so without this every import would compile its sources again.
+        options = ["--compile-bytecode"]
+        python_env.make_venv(
+            installers, release / "env", interpreter, requirements, spec.constraints, variables, options
+        )
 
     hook = site_packages(release) / f"{HOOK}.py"
     write_text(hook, inspect.getsource(startup))
-    write_text(hook.with_suffix(".pth"), f"import {HOOK}; {HOOK}.set_threads()\n")
+    write_text(hook.with_suffix(".pth"), f"import {HOOK}; {HOOK}.start()\n")
     attempt([python_of(release), "-m", "py_compile", hook], {**clean_environment(), **variables})
     if build and wheel:
         _copy_runtime(build, wheel.parent, release / "runtime")
 
-    environment = environment_of(release, toolkits, spec.gpu.compat if spec.gpu else "", variables)
+    environment = environment_of(release, toolkits, spec.gpu.compat if spec.gpu else "", variables, mkl)
     write_text(release / ENVIRONMENT, environment.script())
     listing = installers.uv(
         ["pip", "list", "--format=json", "--python", python_of(release)],
@@ -127,10 +153,18 @@ def _fill(release: Path, request: Request, wheel: Path | None, build: Build | No
         "pip_packages": [redact(line) for line in spec.pip_packages],
         "interpreter": interpreter,
         "environment": environment,
+        "programs": _programs(release),
         "packages": {package["name"]: package["version"] for package in json.loads(listing)},
         "build": build,
     }
     write_json(release / MANIFEST, manifest)
+
+
+def _programs(release: Path) -> list[str]:
+    """The commands that its Python packages bring. A conda environment's xz and openssl must not hide the system's."""
+    records = (read_text(path) or "" for path in site_packages(release).glob("*.dist-info/RECORD"))
+    found = {name for record in records for name in re.findall(r"(?m)^(?:\.\./)+bin/([\w.+-]+),", record)}
+    return sorted({"python", "python3", *found} - {"tensorsmith"})
 
 
 def _tensorrt_wheels(toolkits: dict[str, Toolkit], python: str) -> list[str]:

@@ -8,15 +8,16 @@ those use, the compiler was told to use, and the binary cannot run without.
 from __future__ import annotations
 
 import collections
-import mmap
 import re
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from .elf import functions
+from .elf import Function, Library
 
-_ORDINARY = re.compile(rb"_ZNK?(?:5Eigen|6tflite|10tensorflow)(?![^\0]*(?i:avx|sse4|ssse|3ruy|xnn|dnnl|crc32))")
+_OWN = tuple(b"_ZN" + const + space for const in (b"", b"K") for space in (b"5Eigen", b"6tflite", b"10tensorflow"))
+_SPECIAL = re.compile(rb"(?i)avx|sse4|ssse|3ruy|xnn|dnnl|crc32")
+_GENERATORS = re.compile(rb"dnn|Xbyak|llvm|mlir")  # these write vector code, and hold none
 # /proc/cpuinfo's name -> iced-x86's. BMI1 is left out: compilers emit its tzcnt for every CPU, which runs it as bsf.
 X86_SETS = {
     **{
@@ -39,18 +40,45 @@ def sets_used(libraries: Iterable[Path], architecture: str, sought: Iterable[str
 
     A large library is sampled evenly, and decoding goes on beyond the sample only until all of `sought` are seen.
     """
-    decode = _x86_decoder() if architecture == "x86_64" else arm_sets
     counts: collections.Counter[str] = collections.Counter(functions=0)
-    for library in libraries:
-        with library.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as image:
-            found = sorted(set(functions(image, _ORDINARY)))
-            stride = sum(size for _offset, size in found) // SAMPLE_BYTES + 1
-            for start in range(stride):
-                for offset, size in found[start::stride]:
-                    counts.update({"functions", *decode(image[offset : offset + size])})
-                if all(counts[name] for name in sought):
-                    break
+    for library in map(Library, libraries):
+        for sample in ordinary_samples(library):
+            counts.update(count_sets(library, sample, architecture))
+            if all(counts[name] for name in sought):
+                break
     return dict(counts)
+
+
+def ordinary_samples(library: Library) -> Iterator[list[Function]]:
+    """Even samples of the ordinary functions, which together are all of them."""
+    names = library.names
+    for sample in _samples(library.functions(lambda place: names.startswith(_OWN, place))):
+        yield [function for function in sample if not _SPECIAL.search(library.name_of(function))]
+
+
+def dispatched_sample(library: Library) -> list[Function]:
+    """Of the functions that are named after an instruction set, as kernels picked at run time are."""
+    names, places = library.names, set()
+    for word in (b"avx", b"Avx", b"AVX", b"sse4", b"neon", b"Neon", b"_sve"):
+        at = names.find(word)
+        while at >= 0:
+            start, end = names.rfind(b"\0", 0, at) + 1, names.find(b"\0", at)
+            if not _GENERATORS.search(names, start, at):
+                places.add(start)
+            at = names.find(word, end) if end >= 0 else -1
+    return next(_samples(library.functions(places.__contains__)))
+
+
+def count_sets(library: Library, sample: Iterable[Function], architecture: str) -> collections.Counter[str]:
+    decode = _x86_decoder() if architecture == "x86_64" else arm_sets
+    return collections.Counter(
+        name for function in sample for name in ("functions", *decode(library.read(function.offset, function.size)))
+    )
+
+
+def _samples(functions: list[Function]) -> Iterator[list[Function]]:
+    stride = sum(function.size for function in functions) // SAMPLE_BYTES + 1
+    return (functions[start::stride] for start in range(stride))
 
 
 def arm_sets(code: bytes) -> set[str]:

@@ -15,6 +15,7 @@ import traceback
 from typing import Any, Callable
 
 MARK = "tensorsmith-check "
+NO_XLA = "this build does not compile"
 TOLERANCE = 1e-4  # relative to the largest reference value. float32 rounding gives about 1e-6
 
 
@@ -116,7 +117,7 @@ def gpu_convolution(tf: Any) -> str:
     return on_each_gpu(tf, lambda: tf.nn.conv2d(images, filters, [1, 1, 1, 1], "VALID"), convolve(images, filters))
 
 
-def xla(tf: Any) -> str:
+def gpu_xla(tf: Any) -> str:
     """Compiles a function that needs libdevice, whose absence shows only when something is compiled at run time."""
     import numpy
 
@@ -124,6 +125,48 @@ def xla(tf: Any) -> str:
         return "not tried: this build has no jit_compile"
     values, compiled = random(11, 257), tf.function(lambda x: tf.exp(tf.sin(x)), jit_compile=True)
     return on_each_gpu(tf, lambda: compiled(tf.constant(values)), numpy.exp(numpy.sin(values.astype("float64"))))
+
+
+def xla(tf: Any) -> str:
+    """Compiles a function for the CPU. A build without XLA may run it uncompiled, so proof is asked for."""
+    import numpy
+
+    values = random(11, 257)
+
+    def wave(x: Any) -> Any:
+        return tf.exp(tf.sin(x))
+
+    parameters = inspect.signature(tf.function).parameters
+    try:
+        if hasattr(tf.function(wave), "experimental_get_compiler_ir"):
+            compiled = tf.function(
+                wave, **{"jit_compile" if "jit_compile" in parameters else "experimental_compile": True}
+            )
+            proven = "HloModule" in compiled.experimental_get_compiler_ir(tf.constant(values))(stage="optimized_hlo")
+            result = compiled(tf.constant(values))
+        else:
+            with tf.device("/device:XLA_CPU:0"):
+                result = wave(tf.constant(values))
+            proven = "XLA_CPU" in result.device
+    except (tf.errors.OpError, RuntimeError, ValueError) as error:
+        return f"{NO_XLA}: {str(error).strip().splitlines()[0][:200]}"
+    return "compiled, " + compare(result, numpy.exp(numpy.sin(values.astype("float64")))) if proven else NO_XLA
+
+
+def onednn(tf: Any) -> str:
+    """A convolution in a graph, where oneDNN takes it over. Whether it did shows in oneDNN's own log."""
+    images, filters = random(3, 2, 19, 23, 16), random(4, 3, 3, 16, 32)
+    graph = tf.function(lambda x, w: tf.nn.conv2d(x, w, [1, 1, 1, 1], "VALID"))
+    return compare(graph(tf.constant(images), tf.constant(filters)), convolve(images, filters))
+
+
+def blas(_tf: Any) -> str:
+    """Which library NumPy multiplies with."""
+    left, right = random(1, 259, 131), random(2, 131, 197)
+    compare(left.dot(right), left.astype("float64").dot(right))
+    with open("/proc/self/maps") as maps:
+        loaded = maps.read()
+    return " and ".join(name for name in ("mkl", "openblas") if f"/lib{name}" in loaded) or "neither mkl nor openblas"
 
 
 def inference(runtime: Any) -> str:
@@ -151,8 +194,14 @@ def load(package: str) -> Any:
 SUITES = {
     "tensorflow": (matmul, convolution, training),
     "tflite_runtime": (inference,),
-    "gpu": (gpu, gpu_matmul, gpu_convolution, xla),
+    "gpu": (gpu, gpu_matmul, gpu_convolution, gpu_xla),
+    **{check.__name__: (check,) for check in (xla, onednn, blas)},
 }
+
+
+def checks_of(suite: str) -> list[Any]:
+    """`suite` is names of SUITES, joined by plus signs."""
+    return [check for name in suite.split("+") for check in SUITES[name]]
 
 
 def report(name: str, check: Callable[[], str]) -> bool:
@@ -165,14 +214,14 @@ def report(name: str, check: Callable[[], str]) -> bool:
 
 
 def main(suite: str) -> None:
-    package, loaded = "tensorflow" if suite == "gpu" else suite, []
+    package, loaded = "tflite_runtime" if suite.startswith("tflite") else "tensorflow", []
 
     def import_it() -> str:
         loaded.append(load(package))
         return f"{package} {sys.modules[package].__version__}"
 
     if report("import", import_it):
-        for check in SUITES[suite]:
+        for check in checks_of(suite):
             if not report(check.__name__, functools.partial(check, loaded[0])) and check is gpu:
                 break
 

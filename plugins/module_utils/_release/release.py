@@ -31,6 +31,10 @@ class Spec:
     extras: tuple[str, ...] = ()
     gpu: Chain | None = None
     toolkits: dict[str, str] = field(default_factory=dict)  # name -> folder
+    mkl_root: str = ""
+    kind: str = "venv"  # or conda
+    blas: str = ""  # NumPy's, in a conda environment: mkl or openblas
+    xla: str = ""  # built or omitted, where that is known
 
     @property
     def origin(self) -> str:
@@ -38,8 +42,8 @@ class Spec:
 
     @property
     def name(self) -> str:
-        # Empty fields are left out, so that a field added later renames no release.
-        digest = fingerprint({name: value for name, value in vars(self).items() if value}, 10)
+        # Fields that say nothing are left out, so that one added later renames no release.
+        digest = fingerprint({name: value for name, value in vars(self).items() if value and value != "venv"}, 10)
         return f"{self.package}-{self.version}-{self.origin}-{digest}"
 
 

@@ -44,6 +44,13 @@ find_release() {
     printf %s "$PWD"
 }
 
+# For this process only: Python's start-up hook takes it out of the environment again.
+preload() {
+    [ -r "$1" ] || return 0
+    export LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}$1"
+    export TENSORSMITH_PRELOADS="${TENSORSMITH_PRELOADS:+$TENSORSMITH_PRELOADS:}$1"
+}
+
 release=$(find_release) || exit
 [ -x "$release/env/bin/${0##*/}" ] || fail "$release has no program ${0##*/}."
 . "$release/environment.sh"

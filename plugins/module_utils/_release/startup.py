@@ -11,6 +11,7 @@ import os
 THREAD_VARIABLES = ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS")
 # What we set, so that a child bound to other CPUs can tell our values from the user's.
 RECORD = "TENSORSMITH_THREADS"
+PRELOADS = "TENSORSMITH_PRELOADS"
 
 
 def _read(path: str) -> str:
@@ -53,3 +54,16 @@ def set_threads() -> None:
     for name in ours:
         os.environ[name] = count
     os.environ[RECORD] = " ".join(f"{name}={count}" for name in ours)
+
+
+def forget_preloads() -> None:
+    """This process has loaded them. They would only upset the other programs that it starts."""
+    ours = os.environ.pop(PRELOADS, "").split(":")
+    rest = [path for path in os.environ.pop("LD_PRELOAD", "").split(":") if path not in ours]
+    if rest:
+        os.environ["LD_PRELOAD"] = ":".join(rest)
+
+
+def start() -> None:
+    set_threads()
+    forget_preloads()

@@ -20,7 +20,7 @@ from .._gpu.chain import Chain, device_links, library_link
 from .._gpu.devices import find_devices
 from .._provision.installers import Installers
 from .._survey.machine import cpu_flags, this_cpu
-from .checks import Check, compute
+from .checks import Check, compute, suite_for
 from .environment import Environment
 from .instructions import TELLTALE, sets_used
 from .libraries import shared_libraries, unresolved
@@ -91,7 +91,7 @@ def _run_checks(
         sys.path.append(str(tools))
     with ThreadPoolExecutor() as pool:
         computed = pool.submit(
-            compute, python_of(release), manifest["package"], {**env, "CUDA_VISIBLE_DEVICES": ""}, [tools]
+            compute, python_of(release), suite_for(manifest), {**env, "CUDA_VISIBLE_DEVICES": ""}, [tools], manifest
         )
         dependencies = pool.submit(_dependencies, release, installers, env)
         missing = pool.submit(unresolved, libraries, env, _OPTIONAL)
@@ -112,7 +112,10 @@ def _run_checks(
         *(_gpu_checks(load(Chain, manifest["gpu"]), release, environment, env) if manifest.get("gpu") else []),
     ]
     # Other packages often ship plug-ins for libraries that a site need not have.
-    return checks, tuple(line for path, line in lines.items() if path not in own and not line.startswith("nvidia/"))
+    warnings = [line for path, line in lines.items() if path not in own and not line.startswith("nvidia/")]
+    if manifest.get("xla") == "omitted" and any(check.detail.startswith("compiled") for check in checks):
+        warnings.append("XLA was switched off for this build, but it still compiles: this release always links it.")
+    return checks, tuple(warnings)
 
 
 def _dependencies(release: Path, installers: Installers, env: Mapping[str, str]) -> Check:

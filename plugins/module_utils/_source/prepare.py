@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+import shutil
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .._base.archives import sole_folder, unpack
@@ -32,6 +33,7 @@ class Request:
     repositories: dict[str, str] = field(default_factory=dict)  # name -> digest
     folder: bool = False  # the controller packs a folder anew each time, so `sha256` is not that of the upload
     path: tuple[str, ...] = ()
+    cache: str = ""
 
 
 def override_paths(dest: str, names: list[str]) -> dict[str, str]:
@@ -57,7 +59,15 @@ def prepare(request: Request, context: Context) -> Outcome:
     if dest.exists() and any(dest.iterdir()) and not (dest / MARKER).exists():
         raise Failure(f"{dest} holds files that Tensorsmith did not put there.", "Name a new or empty folder.")
     summary = [redact(request.location), *request.fixes, *(patch.name for patch in request.patches)]
-    if not context.check_mode:
+    if request.cache and not context.check_mode:
+        # Each build needs a tree of its own, as configure writes into it.
+        kept = f"{request.cache}/{identity[:16]}"
+        prepare(replace(request, dest=kept, cache=""), context)
+        with locked(dest):
+            for suffix in () if current() else (OVERRIDES, "") if request.repositories else ("",):
+                with staging(Path(request.dest + suffix)) as partial:
+                    shutil.copytree(kept + suffix, partial, symlinks=True, dirs_exist_ok=True)
+    elif not context.check_mode:
         packed = context.upload("repositories") if request.repositories else None
         archive = None if git else _archive(request, context, dest.parent)
         with locked(dest):

@@ -47,7 +47,9 @@ def find_installed(prefix: Prefix) -> Installed:
         live={variant: release for variant, release in live.items() if is_serving(prefix, release)},
         default=link_target(prefix.live(node_class) / DEFAULT) or "",
         command=command_digest(prefix),
-        toolkits=tuple(str(home) for name in TITLES for home in _children(prefix.tools / name) if home.exists()),
+        toolkits=tuple(
+            str(home) for name in (*TITLES, "mkl") for home in _children(prefix.tools / name) if home.exists()
+        ),
     )
 
 

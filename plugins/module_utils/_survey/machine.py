@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.files import read_text
-from .._provision.distributions import System
+from .._provision.distributions import System, parse_system
 from .._release.startup import cgroup_limits
 
 _CPU_FIELDS = ("vendor_id", "model name", "flags", "Features", "CPU implementer", "CPU part")
@@ -27,15 +26,11 @@ class Place:
 
 
 def operating_system() -> System:
-    text = read_text(Path("/etc/os-release")) or ""
-    fields = dict(re.findall(r"(?m)^(\w+)=[\"']?([^\"'\n]*)", text))
     try:
         glibc = (os.confstr("CS_GNU_LIBC_VERSION") or "").removeprefix("glibc ")
     except (OSError, ValueError):
         glibc = ""
-    return System(
-        fields.get("ID", "linux"), fields.get("VERSION_ID", ""), glibc, tuple(fields.get("ID_LIKE", "").split())
-    )
+    return parse_system(read_text(Path("/etc/os-release")) or "", glibc)
 
 
 def cpu_fields(cpuinfo: str) -> dict[str, str]:

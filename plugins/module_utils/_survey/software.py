@@ -14,6 +14,8 @@ from .._gpu.toolkits import Toolkit, find_toolkits, module_roots
 from .._provision import bazels, compilers, pythons
 from .._provision.bazels import Bazel
 from .._provision.compilers import Compiler
+from .._provision.mkl import Mkl
+from .._provision.mkl import probe as probe_mkl
 from .._provision.pythons import Python
 from .._provision.site_modules import added_path, load_modules
 
@@ -24,6 +26,7 @@ class Software:
     compilers: tuple[Compiler, ...] = ()
     bazels: tuple[Bazel, ...] = ()
     toolkits: tuple[Toolkit, ...] = ()
+    mkl: dict[str, Mkl] = field(default_factory=dict)  # by the path in the settings; a module's is under MKLROOT
     named: dict[str, str] = field(default_factory=dict)  # a path in the settings -> the real path of what it is
     from_modules: tuple[str, ...] = ()  # the paths above that a module put on PATH
     module_roots: tuple[str, ...] = ()  # the folders that modules point at
@@ -56,6 +59,7 @@ def find_software(modules: Sequence[str], paths: Sequence[str], toolkits: Sequen
         **{path: compiler.path for path, compiler in found_compilers.items()},
         **{path: bazel.path for path, bazel in named_bazels.items()},
     }
+    roots = {**{path: path for path in toolkits}, "MKLROOT": variables.get("MKLROOT", "")}
     return Software(
         pythons=tuple(dict.fromkeys(found_pythons.values())),
         compilers=tuple(dict.fromkeys(found_compilers.values())),
@@ -63,6 +67,7 @@ def find_software(modules: Sequence[str], paths: Sequence[str], toolkits: Sequen
         toolkits=tuple(
             find_toolkits([*toolkits, *module_roots(variables), *sorted(glob.glob("/usr/local/cuda*")), "/usr"])
         ),
+        mkl={name: mkl for name, path in roots.items() if path and (mkl := probe_mkl(path))},
         named={path: real[path] for path in paths if path in real}
         | {path: os.path.realpath(path) for path in toolkits if os.path.isdir(path)},
         from_modules=tuple(

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .._base.layout import Prefix, default_build_dir, default_prefix, expand
 from .._gpu.devices import Devices, find_devices
+from .._provision.containers import Engine, find_engines
 from .._provision.distributions import System
 from .._provision.packages import absent
 from .._release.startup import usable_cpus
@@ -39,6 +40,7 @@ class Survey:
     installed: dict[str, Installed] = field(default_factory=dict)  # by prefix
     absent_packages: tuple[str, ...] = ()
     begun_builds: tuple[str, ...] = ()  # their keys
+    engines: dict[str, Engine] = field(default_factory=dict)  # looked for only if a container is asked for
     format: int = FORMAT
 
 
@@ -50,6 +52,8 @@ class Request:
     toolkits: tuple[str, ...] = ()
     module_sets: tuple[tuple[str, ...], ...] = ()
     packages: tuple[str, ...] = ()
+    containers: bool = False
+    images: tuple[str, ...] = ()
 
 
 def software_key(modules: Sequence[str]) -> str:
@@ -79,6 +83,7 @@ def survey(request: Request) -> Survey:
         installed={prefix: find_installed(Prefix(Path(prefix)))},
         absent_packages=tuple(absent(system, request.packages)),
         begun_builds=tuple(sorted(log.parent.name for log in Path(build_dir).glob("*/build.log"))),
+        engines=find_engines([*request.images, *filter(None, [system.image])]) if request.containers else {},
     )
 
 

@@ -13,8 +13,9 @@ from ...module_utils._base.layout import newer_format
 from ...module_utils._base.records import load
 from ...module_utils._gpu.toolkits import TITLES
 from ...module_utils._survey.survey import FORMAT, Survey
+from .._plan.like import borrowed_settings
 from .._plan.model import Host
-from .._plan.settings import Parsed, parse
+from .._plan.parsing import Parsed, parse
 
 
 def survey_request(settings: Parsed) -> dict[str, Any]:
@@ -25,7 +26,11 @@ def survey_request(settings: Parsed) -> dict[str, Any]:
         "prefix": settings.base.prefix,
         "build_dir": settings.base.build_dir,
         "programs": sorted({value for value in named if value.startswith(("/", "~"))}),
-        "toolkits": sorted({path for each in variants for name in TITLES if (path := getattr(each, f"{name}_path"))}),
+        "toolkits": sorted(
+            {path for each in variants for name in (*TITLES, "mkl") if (path := getattr(each, f"{name}_path"))}
+        ),
+        "containers": any(each.container for each in variants),
+        "images": sorted({name for each in variants if (name := each.container_image or each.container_base)}),
         "module_sets": [list(modules) for modules in dict.fromkeys(each.modules for each in variants) if modules],
         "packages": sorted(
             {name for each in variants for name in (*each.system_packages, *each.nvidia_driver_packages)}
@@ -60,7 +65,7 @@ def hosts_from(
     for name, result in results.items():
         text = json.dumps(result.get("settings", {}), default=str)
         if text not in parsed:
-            parsed[text] = parse(json.loads(text))
+            parsed[text] = parse(json.loads(text), borrowed_settings)
         survey, failure = None, None
         try:
             survey = _survey(name, result, parsed[text], acting)

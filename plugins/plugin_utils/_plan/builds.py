@@ -17,6 +17,7 @@ from ...module_utils._source.origin import source_identity
 from ...module_utils._source.prepare import override_paths
 from . import cpus, tools
 from .inputs import Source
+from .isolation import container_arguments, isolate
 from .model import Build, Findings, Node, Recipe, Wish
 from .toolkits import toolkit_versions, toolkits_for
 
@@ -48,7 +49,7 @@ def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bo
                 digest = wish.inputs.wheel.sha256 if wish.inputs.wheel else ""
                 key = fingerprint(
                     [
-                        wish.settings.package,
+                        wish.settings.distribution or wish.settings.package,
                         wish.inputs.version,
                         wish.python,
                         wish.node.platform[0],
@@ -104,8 +105,10 @@ def _recipe(
     wish: Wish, source: Source, builder: Node, holders: dict[str, Node], past: Sequence[Compiler]
 ) -> tuple[str, Recipe]:
     settings, tree = wish.settings, source.tree
-    bazel = tools.choose_bazel(builder, wish, tree)
-    software = builder.software(settings.modules)
+    isolation = isolate(builder, wish)
+    inside = isolation.inside if isolation else builder
+    bazel = tools.choose_bazel(inside, wish, tree)
+    software = inside.software(settings.modules)
     content = source_identity(
         source.ref or source.sha256, wish.release.fixes_for(wish.python), source.patches, source.repositories
     )
@@ -113,6 +116,9 @@ def _recipe(
     toolkits = toolkits_for(builder, wish, to_build=True)
     if archives := sorted(archive.sha256 for request in toolkits.values() for archive in request.archives):
         content = fingerprint([content, archives], 64)
+
+    if isolation:
+        content = fingerprint([content, isolation.identity], 64)
 
     def options_for(compiler: Compiler) -> Options:
         return Options(
@@ -125,17 +131,18 @@ def _recipe(
             bazel_flags=settings.bazel_flags,
             cuda_capabilities=wish.gpu.capabilities if wish.gpu else (),
             cuda_compiler=tools.device_compiler(wish, compiler.family),
+            mkl=settings.mkl,
             sycl="computecpp" in toolkits,
             **toolkit_versions(wish),
         )
 
     def key_for(compiler: Compiler) -> str:
-        survey = builder.survey
+        survey = inside.survey
         return build_key(
             content, options_for(compiler), compiler, wish.python, software.loaded, survey.architecture, survey.system
         )
 
-    compiler = tools.choose_compiler(builder, wish, tree, bazel)
+    compiler = tools.choose_compiler(inside, wish, tree, bazel)
     # Where the settings leave the compiler open, a wheel that exists is kept. Otherwise a new compiler on the builder,
     # or a --limit that leaves the builder out, would cost a day of compiling.
     if key_for(compiler) not in holders and not settings.compiler.startswith(("/", "~")):
@@ -158,9 +165,9 @@ def _recipe(
         repositories=override_paths(source_dir(builder, key), list(source.repositories)),
     )
     arguments = tuple(command.build_arguments(tree, options, setup))
-    return key, Recipe(
-        builder, compiler, setup, options, cpus.spell(wish.target, compiler)[0], arguments, holders.get(key)
-    )
+    container = container_arguments(isolation, wish, compiler) if isolation else {}
+    compiled_for, headers = cpus.spell(wish.target, compiler)[0], tools.conda_glibc(inside, wish)
+    return key, Recipe(builder, compiler, setup, options, compiled_for, arguments, holders.get(key), container, headers)
 
 
 def _check_source(wish: Wish, source: Source, hosts: Sequence[str], findings: Findings) -> None:

@@ -6,6 +6,7 @@ import difflib
 import functools
 import re
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,13 @@ from ...module_utils._survey.machine import cpu_flags
 ARCHITECTURES = ("x86_64", "aarch64")
 # Old spellings that every GCC and Clang still accepts.
 _OLD_NAMES = {"core-avx2": "haswell", "core-avx-i": "ivybridge", "corei7-avx": "sandybridge", "corei7": "nehalem"}
+_LINES = {
+    "x86_64": (
+        *("x86_64", "core2", "nehalem", "sandybridge", "ivybridge", "haswell", "piledriver", "zen"),
+        *("skylake_avx512", "cascadelake", "icelake", "zen4", "sapphirerapids"),
+    ),
+    "aarch64": ("aarch64", "neoverse_n1", "neoverse_v1"),
+}
 _MORE_NAMES = {
     "armv8-a": "aarch64",
     "armv9-a": "armv9.0a",
@@ -93,6 +101,12 @@ def choose_target(march: str, node: Cpu, fields: dict[str, str]) -> Cpu:
         detail = f": it lacks {', '.join(lacking[:6])}" if lacking else ""
         raise Failure(f"tensorflow_march is {march}, which this {node.name} CPU cannot run{detail}.", _use(node))
     return target
+
+
+def oldest_with(architecture: str, sets: Collection[str]) -> str:
+    """The oldest common CPU that has these instruction sets."""
+    line = _LINES.get(architecture, (architecture,))
+    return max(line, key=lambda name: len(Cpu(name).features.intersection(sets)) if name in archspec.cpu.TARGETS else 0)
 
 
 def spell(target: Cpu, compiler: Compiler) -> tuple[Cpu, tuple[str, ...]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import re
 from collections.abc import Sequence
 
 from ...module_utils._base.errors import Failure
@@ -69,6 +70,8 @@ def _wants_gpu(wish: Wish, findings: Findings) -> bool:
         reason = "tflite_runtime has no CUDA support."
     elif settings.origin == "pypi" and survey.architecture != "x86_64":
         reason = f"The official {survey.architecture} wheel has no CUDA support."
+    elif settings.origin == "pypi" and re.search(r"cpu|intel", settings.distribution):
+        reason = f"{settings.distribution} has no CUDA support."
     elif "tensorflow_cpu" in settings.wheel:
         reason = "A tensorflow_cpu wheel has no CUDA support."
     else:

@@ -20,9 +20,10 @@ from ...module_utils._base.files import read_json, sha256, write_json
 from ...module_utils._base.folders import folder_digest
 from ...module_utils._base.process import redact
 from ...module_utils._base.records import fingerprint
-from ...module_utils._base.versions import numbers
+from ...module_utils._base.versions import numbers, series
 from ...module_utils._gpu.provide import Archive
 from ...module_utils._gpu.toolkits import TITLES
+from ...module_utils._inspection.wheel import package_of
 from ...module_utils._source import tree as trees
 from ...module_utils._source.origin import UPSTREAM, is_git, is_local, resolve_ref
 from ...module_utils._source.patches import Patch, apply_patches, read_patch
@@ -91,7 +92,10 @@ def _tensorflow(settings: Settings) -> Inputs:
         known = catalog(settings.compatibility).releases
         lite = [release.lite_wheel.version for release in known.values() if release.lite_wheel]
         if settings.package != "tflite_runtime":
-            return Inputs(*find_release(known, settings.version, has_source=False))
+            release, version = find_release(known, settings.version, has_source=False)
+            # Others do not publish every patch, so theirs is the newest of the series that the index has.
+            loose = settings.distribution and settings.version.count(".") < 2
+            return Inputs(release, series(version) if loose else version)
         release, version = find_release(known, settings.version or lite[-1], has_source=False)
         if release.lite_wheel is None or (settings.version.count(".") == 2 and version not in lite):
             raise Failure(
@@ -230,13 +234,7 @@ def _wheel(settings: Settings) -> Inputs:
             redact(f"{location} is not named like a wheel."),
             "Keep the name that it was built with, such as tensorflow-2.20.0-cp311-cp311-linux_x86_64.whl.",
         ) from None
-    package = (
-        "tflite_runtime"
-        if name == "tflite-runtime"
-        else "tensorflow"
-        if "tensorflow" in name or name.startswith("tf-nightly")
-        else ""
-    )
+    package = package_of(name)
     if package != settings.package:
         remedy = f"Set tensorflow_package: {package}." if package else "Name a wheel of TensorFlow."
         raise Failure(f"{file_name(location)} is a wheel of {name}, not of {settings.package}.", remedy)

@@ -22,7 +22,8 @@ from ...module_utils._survey.survey import Survey, software_key
 from .compatibility import Cuda, Release
 from .cpus import Cpu, identify
 from .inputs import Inputs
-from .settings import Parsed, Settings
+from .parsing import Parsed
+from .settings import Settings
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,8 @@ class Recipe:
     compiled_for: Cpu
     command: tuple[str, ...]
     holder: Node | None  # a node whose store has the wheel already
+    container: dict[str, Any] = field(default_factory=dict)  # the arguments of the role of that name
+    glibc_headers: str = ""  # the newest C library to compile against, if the compiler is to bring one
 
 
 @dataclass(frozen=True)

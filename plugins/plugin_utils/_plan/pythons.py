@@ -29,6 +29,8 @@ def choose_python(node: Node, settings: Settings, inputs: Inputs, release: Relea
     """The Python's version, and its path or, if it is to be installed, the version again."""
     made_for, with_fix = usable_pythons(settings, inputs, release)
     software = node.software(settings.modules)
+    if settings.python.startswith(("/", "~")) and settings.environment == "conda":
+        raise Failure("A conda environment brings its own Python.", "Write a version in tensorflow_python, not a path.")
     if settings.python.startswith(("/", "~")):
         real = software.named.get(node.path(settings.python))
         found = [python for python in software.pythons if python.path == real]
@@ -59,4 +61,4 @@ def choose_python(node: Node, settings: Settings, inputs: Inputs, release: Relea
     # A module's Python is one that the user asked for. Among equals the first wins, which is the system's.
     best = max(found, key=lambda each: (each.path in software.from_modules, numbers(each.version)[:2]), default=None)
     version = series(best.version) if best else wanted or made_for[-1]
-    return version, best.path if best else version
+    return version, best.path if best and settings.environment != "conda" else version

@@ -34,7 +34,7 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
             "Install them, run with --become, or take them out of tensorflow_system_packages.",
         )
 
-    downloads = [each for each in (*work.build_toolkits, *work.deploy_toolkits) if not each["archives"]]
+    downloads = [each for each in (*work.build_toolkits, *work.deploy_toolkits) if each.get("archives") == []]
     if any(not each["accept_license"] for each in downloads):
         yield license_needed("CUDA or cuDNN")
 

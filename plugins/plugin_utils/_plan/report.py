@@ -5,12 +5,14 @@ from __future__ import annotations
 import itertools
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...module_utils._base.process import redact
+from ...module_utils._base.text import table
+from .maths import mkl_effect
 from .model import Build, Plan
-from .work import is_default, is_pending, release_of
+from .work import is_default, is_pending, release_of, transit
 
 FORMAT = 1
 
@@ -60,6 +62,13 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "tensorrt": (wish.gpu.tensorrt or None) if wish.gpu else None,
         "capabilities": list(wish.gpu.capabilities) if wish.gpu and recipe else [],
         "xla": recipe.options.xla if recipe else None,
+        "distribution": (wish.settings.origin == "pypi" and wish.settings.distribution) or None,
+        "environment": wish.settings.environment,
+        "mkl": mkl_effect(wish) if wish.settings.mkl else None,
+        "container": {key: recipe.container[key] for key in ("engine", "image", "packages")}
+        if recipe and recipe.container
+        else None,
+        "like": {"file": wish.settings.like, "build": transit(build)} if recipe and wish.settings.like else None,
         "fixes": list(wish.release.fixes_for(wish.python)) if recipe else [],
         "command": [redact(word) for word in recipe.command] if recipe else [],
         "builder": recipe.builder.name if recipe else None,
@@ -84,6 +93,11 @@ def as_text(data: Mapping[str, Any]) -> str:
         parts.append(
             table(["VARIANT", "CUDA", "CUDNN", "TENSORRT", "CAPABILITIES", "HOSTS"], list(map(_gpu_row, on_gpu)))
         )
+    parts += [
+        _paragraph(f"Variant {each['variant']}", each["hosts"], notes)
+        for each in data["builds"]
+        if (notes := _notes(each))
+    ]
     parts += [_paragraph("Warning", each["hosts"], each["warning"]) for each in data["warnings"]]
     parts += [_paragraph("Problem", each["hosts"], f"{each['problem']}\n{each['remedy']}") for each in data["problems"]]
     return "\n\n".join(parts) + "\n"
@@ -95,11 +109,30 @@ def _row(build: Mapping[str, Any]) -> list[str]:
         steps.append("install" if build["pending"] == build["hosts"] else f"install on {host_list(build['pending'])}")
     return [
         build["variant"],
-        f"{build['package']} {build['version']}",
+        f"{build['distribution'] or build['package']} {build['version']}",
         *(build[name] or "-" for name in ("origin", "python", "compiler", "march", "bazel")),
         host_list(build["hosts"]),
         ", ".join(steps) or "nothing",
     ]
+
+
+def _notes(build: Mapping[str, Any]) -> str:
+    notes = [build["mkl"]] if build["mkl"] else []
+    if container := build["container"]:
+        added = f", with {' '.join(container['packages'])} added" if container["packages"] else ""
+        notes.append(f"Built by {container['engine']} in {container['image']}{added}.")
+    if build["like"]:
+        notes.append(f"What is not set is taken from {build['like']['file']}.")
+    return "\n".join(notes)
+
+
+def comparison(build: Mapping[str, Any], differences: Mapping[str, tuple[str, str]]) -> str:
+    """How a finished build differs from the model that tensorflow_like names."""
+    name = f"Variant {build['variant']} on {host_list(build['hosts'])}"
+    if not differences:
+        return f"{name} shows no difference from {build['like']['file']}.\n"
+    rows = [[label, *pair] for label, pair in differences.items()]
+    return f"{name} still differs from {build['like']['file']}:\n{table(['', 'MODEL', 'BUILT'], rows)}\n"
 
 
 def _gpu_row(build: Mapping[str, Any]) -> list[str]:
@@ -127,13 +160,6 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) 
     if left:
         parts.append(f"Not finished: {host_list(left)}. Run again to catch up.")
     return "\n\n".join(parts) + "\n"
-
-
-def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Aligned columns, without those that are empty in every row."""
-    columns = [column for column in zip(header, *rows, strict=True) if set(column[1:]) != {"-"}]
-    padded = ([cell.ljust(max(map(len, column))) for cell in column] for column in columns)
-    return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
 
 
 def host_list(names: Iterable[str]) -> str:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils._base.errors import Failure
-from ...module_utils._base.process import redact
 from ...module_utils._build.options import PACKAGES
+from ...module_utils._provision.mkl import VERSION as MKL_VERSION
 from . import values
 
 PREFIX = "tensorflow_"
@@ -36,6 +34,14 @@ class Settings:
         "source",
         "`source` compiles, `pypi` takes the official wheel, `wheel` takes `tensorflow_wheel`.",
     )
+    distribution: str = setting(
+        values.distribution, "", "Another's wheel on the index, such as `tensorflow-cpu`. It implies origin `pypi`."
+    )
+    like: str = setting(
+        values.controller_path,
+        "",
+        "A wheel, a `manifest.json` or a `.tf_configure.bazelrc` on the controller, to take unset settings from.",
+    )
     package: str = setting(
         values.choice(*PACKAGES),
         "tensorflow",
@@ -53,6 +59,14 @@ class Settings:
         "",
         "A Python version, or a path on the node.",
         "the newest suitable one on the node, else one is installed",
+    )
+    environment: str = setting(
+        values.choice("venv", "conda"), "venv", "Whether a release is a `venv` or a `conda` environment."
+    )
+    blas: str = setting(
+        values.choice("auto", "mkl", "openblas"),
+        "auto",
+        "What NumPy uses in a conda release. `auto` is `mkl` with `tensorflow_mkl`, else `openblas`.",
     )
     pip_packages: tuple[str, ...] = setting(
         values.requirements, (), "The site's extra Python packages for each release."
@@ -96,6 +110,23 @@ class Settings:
     libcxx: bool = setting(values.switch, False, "Use LLVM's libc++. It needs Clang.")
     xla: bool | None = setting(
         values.switch_or_auto, None, "Whether XLA is built. `auto` is on where it can be.", "`auto`"
+    )
+    mkl: bool = setting(
+        values.switch, False, "Use oneDNN's kernels, and provide oneMKL. The plan says what that means."
+    )
+    mkl_version: str = setting(values.version("2025.3"), "", "The version of oneMKL to install.", f"`{MKL_VERSION}`")
+    mkl_path: str = setting(values.node_folder, "", "The site's `MKLROOT`, on the nodes.", "that of a module, if any")
+    container: str = setting(
+        values.engine, "", "Build in a container: `podman`, `docker`, or `true` for whichever works.", "`false`"
+    )
+    container_image: str = setting(
+        values.word, "", "An image on the builder to build in, as it is. It implies a container.", "one is made"
+    )
+    container_base: str = setting(
+        values.word, "", "An image on the builder to make one from.", "that of the builder's distribution"
+    )
+    container_mounts: tuple[str, ...] = setting(
+        values.node_folders, (), "More folders of the builder for the container, such as a cache in a Bazel flag."
     )
     system_libs: tuple[str, ...] = setting(
         values.words, (), "Dependencies to take from the system, by their names in `TF_SYSTEM_LIBS`."
@@ -209,140 +240,3 @@ class Settings:
 
 
 FIELDS = {field.name: field for field in dataclasses.fields(Settings)}
-# Names that are set aside for features to come. Ignoring one would give the user something other than was asked for.
-UNSUPPORTED = {
-    "mkl": ("false", "no", "off"),
-    "profile": ("training",),
-    "tune": ("false", "no", "off"),
-}
-KNOWN = (*FIELDS, "variants", *UNSUPPORTED)
-# With one of these unreadable, nothing else about the release can be judged.
-_DECISIVE = {
-    "version",
-    "origin",
-    "package",
-    "source",
-    "source_ref",
-    "source_sha256",
-    "wheel",
-    "wheel_sha256",
-    "compatibility",
-}
-
-
-@dataclass(frozen=True)
-class Parsed:
-    """A host's settings, and all that is wrong with them."""
-
-    base: Settings
-    variants: dict[str, Settings]  # without those that cannot be judged
-    problems: tuple[Failure, ...] = ()
-    ignored: tuple[str, ...] = ()  # tensorflow_* variables that are no setting, and near none
-
-
-def is_relevant(variable: str) -> bool:
-    """Whether a variable is a setting, or may have been meant as one."""
-    return variable.startswith(PREFIX) or (
-        abs(len(variable.partition("_")[0]) - 10) <= 2 and nearest(variable) is not None
-    )
-
-
-def nearest(variable: str) -> str | None:
-    """The setting that a name is a slip of the fingers away from."""
-    distance, name = min((_edits(variable.lower(), PREFIX + name), name) for name in KNOWN)
-    return PREFIX + name if distance <= (1 if len(name) <= 4 else 2) else None
-
-
-def parse(variables: Mapping[str, Any]) -> Parsed:
-    problems: list[Failure] = []
-    given = {
-        name.removeprefix(PREFIX): value
-        for name, value in variables.items()
-        if name.removeprefix(PREFIX) in KNOWN and name.startswith(PREFIX)
-    }
-    unknown = {
-        name: nearest(name)
-        for name in variables
-        if name.removeprefix(PREFIX) not in given or not name.startswith(PREFIX)
-    }
-    problems += [
-        Failure(f"{name} is not a setting.", f"Did you mean {near}?") for name, near in unknown.items() if near
-    ]
-    overrides = _variants(given.pop("variants", None), problems)
-    base, broken = _apply(Settings(report_dir=values.controller_path("reports")), given, PREFIX + "{}", problems)
-    variants = {}
-    for name, own in overrides.items():
-        settings, also_broken = _apply(base, own, f"{{}} of variant {name}", problems)
-        if not ((broken - set(own)) | also_broken) & _DECISIVE:
-            variants[name] = settings
-    return Parsed(base, variants, tuple(problems), tuple(name for name, near in unknown.items() if not near))
-
-
-def _apply(base: Settings, given: Mapping[str, Any], label: str, problems: list[Failure]) -> tuple[Settings, set[str]]:
-    """`base` with the given values, and the names of those that could not be read."""
-    changes: dict[str, Any] = {}
-    broken = set()
-    for name, value in given.items():
-        what = redact(f"{label.format(name)} is {value!r}")
-        if name in UNSUPPORTED:
-            if value not in (None, "") and str(value).strip().lower() not in UNSUPPORTED[name]:
-                problems.append(Failure(f"{what}, which this version of Tensorsmith cannot do.", "Leave it unset."))
-        elif value is None or value == "":
-            changes[name] = FIELDS[name].default if name != "report_dir" else base.report_dir
-        else:
-            try:
-                changes[name] = FIELDS[name].metadata["parse"](value)
-            except ValueError as error:
-                problems.append(Failure(f"{what}, which cannot be used.", str(error)))
-                broken.add(name)
-    return dataclasses.replace(base, **changes), broken
-
-
-def _variants(value: Any, problems: list[Failure]) -> dict[str, dict[str, Any]]:
-    try:
-        value = values.structure(value) or {"default": {}}
-    except ValueError:
-        value = None
-    if not isinstance(value, Mapping) or not all(isinstance(own or {}, Mapping) for own in value.values()):
-        problems.append(
-            Failure(
-                "tensorflow_variants is not a mapping of names to settings.", "Write it like {stock: {origin: pypi}}."
-            )
-        )
-        return {}
-    variants: dict[str, dict[str, Any]] = {}
-    for name, own in value.items():
-        if not re.fullmatch(r"[A-Za-z0-9][\w.+-]{0,63}", str(name), re.ASCII):
-            problems.append(
-                Failure(
-                    f"{name!r} cannot name a variant.",
-                    "Use letters, digits and . _ + -, and start with a letter or digit.",
-                )
-            )
-            continue
-        variants[str(name)] = {}
-        for key, item in (own or {}).items():
-            if key in UNSUPPORTED or (key in FIELDS and FIELDS[key].metadata["variant"]):
-                variants[str(name)][key] = item
-            elif key in KNOWN:
-                problems.append(
-                    Failure(f"Variant {name} sets {key}, which all variants share.", f"Set {PREFIX}{key} instead.")
-                )
-            else:
-                near = nearest(PREFIX + str(key).removeprefix(PREFIX))
-                hint = f"Did you mean {near.removeprefix(PREFIX)}?" if near else "docs/settings.md lists them."
-                problems.append(Failure(f"Variant {name} sets {key}, which is not a setting.", hint))
-    return variants
-
-
-def _edits(one: str, other: str) -> int:
-    """The insertions, deletions, replacements and swaps of neighbours that turn one word into the other."""
-    rows = [list(range(len(other) + 1))]
-    for i, a in enumerate(one, 1):
-        rows.append([i])
-        for j, b in enumerate(other, 1):
-            cost = min(rows[i - 1][j] + 1, rows[i][j - 1] + 1, rows[i - 1][j - 1] + (a != b))
-            if i > 1 and j > 1 and a == other[j - 2] and b == one[i - 2]:
-                cost = min(cost, rows[i - 2][j - 2] + 1)
-            rows[i].append(cost)
-    return rows[-1][-1]

@@ -18,10 +18,15 @@ _NAMES = {"gcc": "GCC", "clang": "Clang"}
 _CLANG_FOR = {8.0: "11", 8.6: "13", 8.9: "16", 10.0: "20"}  # the oldest Clang that compiles for a capability
 
 
-def glibc_headers(wish: Wish) -> str:
-    """The newest C library that the source compiles against, if the node's is newer. Else empty."""
+def glibc_headers(builder: Node, wish: Wish) -> str:
+    """The newest C library that the source compiles against, if the builder's is newer. Else empty."""
     limit = wish.release.newest_glibc_headers
-    return limit if limit and numbers(wish.node.survey.system.glibc) > numbers(limit) else ""
+    return limit if limit and numbers(builder.survey.system.glibc) > numbers(limit) else ""
+
+
+def conda_glibc(builder: Node, wish: Wish) -> str:
+    """The newest C library that a compiler from conda-forge may bring."""
+    return glibc_headers(builder, wish) or builder.survey.system.glibc
 
 
 def requested(wish: Wish) -> tuple[tuple[str, ...], str]:
@@ -94,8 +99,8 @@ def choose_compiler(builder: Node, wish: Wish, tree: Tree, bazel: str) -> Compil
         return Compiler("clang", f"{wish.release.clang.prefer}.1.0", "hermetic")
 
     system = builder.survey.system
-    on_node = [each for each in software.compilers if each.origin != "system" or not glibc_headers(wish)]
-    offers = system.offers if builder.survey.root and not glibc_headers(wish) else ()
+    on_node = [each for each in software.compilers if each.origin != "system" or not glibc_headers(builder, wish)]
+    offers = system.offers if builder.survey.root and not glibc_headers(builder, wish) else ()
     packaged = [toolchain.offered(offer) for offer in offers]
     from_conda = [_from_conda(builder, wish, family, each) for family in families for each in CONDA_VERSIONS[family]]
     for candidates in (loaded, on_node, packaged, from_conda):
@@ -156,7 +161,7 @@ def _distance(compiler: Compiler, wish: Wish, families: tuple[str, ...]) -> tupl
 
 
 def _from_conda(builder: Node, wish: Wish, family: str, version: str) -> Compiler:
-    request = toolchain.Request(family, version, "conda-forge", glibc_headers(wish), wish.settings.libcxx)
+    request = toolchain.Request(family, version, "conda-forge", glibc_headers(builder, wish), wish.settings.libcxx)
     survey = builder.survey
     return toolchain.conda_compiler(Prefix(Path(builder.prefix)), request, survey.architecture, survey.system.glibc)[0]
 

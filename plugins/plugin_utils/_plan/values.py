@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
 _SAFE_PATH = re.compile(r"(~|/)[\w.+@/-]*", re.ASCII)
 _MIB = {"": 1, "m": 1, "g": 1024, "t": 1024**2}
@@ -75,6 +76,21 @@ def compiler(value: Any) -> str:
     if not (found := re.fullmatch(r"auto|(gcc|clang)[-@ ]?(\d+)?", word.lower())):
         raise ValueError("Write auto, gcc, clang, one of those with a major version such as gcc-12, or a full path.")
     return "-".join(filter(None, found.groups())) or "auto"
+
+
+def engine(value: Any) -> str:
+    if (name := str(value).strip().lower()) in ("podman", "docker", "auto"):
+        return name
+    try:
+        return "auto" if switch(value) else ""
+    except ValueError:
+        raise ValueError("Write podman, docker, true or false.") from None
+
+
+def distribution(value: Any) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name := text(value), re.ASCII):
+        raise ValueError("Write only its name, such as tensorflow-cpu. The version goes in tensorflow_version.")
+    return canonicalize_name(name)
 
 
 def node_folder(value: Any) -> str:
@@ -199,6 +215,7 @@ def repositories(value: Any) -> tuple[tuple[str, str], ...]:
 
 
 words = list_of(word, _on_commas_and_spaces)
+node_folders = list_of(node_folder, _on_commas_and_spaces)
 paths = list_of(controller_path, lambda value: [each for each in value.split(",") if each.strip()])
 bazel_flags = list_of(_flag, shlex.split)
 compiler_flags = list_of(_compiler_flag, shlex.split)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.versions import numbers
@@ -12,6 +13,7 @@ from .compatibility import Release
 from .cpus import choose_target
 from .gpus import with_gpu
 from .inputs import Inputs, Wheel
+from .maths import check_maths
 from .model import Findings, Node, Wish
 from .pythons import choose_python, usable_pythons
 from .settings import Settings
@@ -19,7 +21,17 @@ from .toolkits import toolkits_for
 
 _COMPILE_INSTEAD = "Compile it for this node, with tensorflow_origin: source."
 _OLD_MANYLINUX = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
-_SOURCE_ONLY = ("source", "patches", "march", "compiler", "compiler_flags", "libcxx", "bazel_flags", "system_libs")
+_SOURCE_ONLY = (
+    "source",
+    "patches",
+    "march",
+    "compiler",
+    "compiler_flags",
+    "libcxx",
+    "bazel_flags",
+    "system_libs",
+    "container",
+)
 
 
 def wishes_of(node: Node, inputs_of: Mapping[Settings, Inputs], findings: Findings) -> Iterator[Wish]:
@@ -50,6 +62,11 @@ def wishes_of(node: Node, inputs_of: Mapping[Settings, Inputs], findings: Findin
         if len(node.host.settings.variants) == 1:  # with several, a setting may be meant for another variant
             _note_unused(node, settings, findings)
         wish = Wish(node, variant, settings, inputs, release, python, interpreter, target)
+        try:
+            check_maths(wish)
+        except Failure as failure:
+            findings.refuse([node.name], failure)
+            wish = replace(wish, settings=replace(settings, mkl=False))
         with findings.noting(node.name):
             with_chain = with_gpu(wish, findings)
             toolkits_for(node, with_chain, to_build=False)
@@ -62,6 +79,10 @@ def _note_unused(node: Node, settings: Settings, findings: Findings) -> None:
     unused = [f"tensorflow_{name}" for name in _SOURCE_ONLY if getattr(settings, name) != getattr(Settings, name)]
     if unused and origin != "source":
         findings.warn([node.name], f"Origin {origin} compiles nothing, so this has no effect: {', '.join(unused)}.")
+    if settings.xla is False and origin != "source":
+        findings.warn([node.name], f"Origin {origin} compiles nothing, so tensorflow_xla cannot take XLA out.")
+    if settings.distribution and origin != "pypi":
+        findings.warn([node.name], f"tensorflow_distribution has no effect on origin {origin}.")
     if settings.wheel and origin != "wheel":
         remedy = "Set tensorflow_origin: wheel, or leave tensorflow_wheel unset."
         findings.refuse([node.name], Failure(f"tensorflow_wheel is set, but the origin is {origin}.", remedy))

@@ -11,9 +11,9 @@ from ...module_utils._release.instructions import TELLTALE
 from ...module_utils._release.release import Spec
 from .._actions.command import command_digest
 from .builds import source_dir
+from .maths import blas_of, mkl_request, mkl_root
 from .model import Build, Node, Recipe, Wish, Work
 from .toolkits import gpu_packages, homes, toolkits_for
-from .tools import glibc_headers
 
 
 def release_of(build: Build, wish: Wish) -> Spec:
@@ -29,11 +29,21 @@ def release_of(build: Build, wish: Wish) -> Spec:
         pip_packages=(*more, *settings.pip_packages),
         constraints=wish.release.pins,
         modules=settings.modules,
-        requirement=name,
+        requirement=(settings.origin == "pypi" and settings.distribution) or name,
         extras=extras,
         gpu=wish.gpu,
         toolkits=homes(wish.node, toolkits_for(wish.node, wish, to_build=False)),
+        mkl_root=mkl_root(wish),
+        kind=settings.environment,
+        blas=blas_of(wish),
+        xla=_xla(wish),
     )
+
+
+def _xla(wish: Wish) -> str:
+    if wish.settings.package != "tensorflow" or not (wish.inputs.source or wish.settings.xla):
+        return ""
+    return "built" if wish.xla else "omitted"
 
 
 def is_default(wish: Wish) -> bool:
@@ -62,14 +72,15 @@ def assign_work(builds: Sequence[Build]) -> dict[str, Work]:
             work[wish.node.name].releases.append(_release_arguments(build, wish))
             _add(work[wish.node.name].deploy_toolkits, _toolkit_arguments(wish.node, wish, to_build=False))
         lacking = [wish.node for wish in pending if build.key not in wish.node.installed.wheels]
-        if (recipe := build.recipe) and lacking:
+        to_compare = bool(pending and build.wishes[0].settings.like)
+        if (recipe := build.recipe) and (lacking or to_compare):
             supplier = recipe.holder or recipe.builder
             own = work[supplier.name]
             if recipe.holder is None and all(each["key"] != build.key for each in own.builds):
                 own.builds.append(_build_arguments(build, recipe))
                 _add(own.build_toolkits, _toolkit_arguments(recipe.builder, build.wishes[0], to_build=True))
-            export = {"src": f"{supplier.prefix}/wheels/{build.key}", "dest": _transit(build)}
-            if any(node is not supplier for node in lacking):
+            export = {"src": f"{supplier.prefix}/wheels/{build.key}", "dest": transit(build)}
+            if to_compare or any(node is not supplier for node in lacking):
                 _add(own.exports, [export])
     return dict(work)
 
@@ -85,7 +96,7 @@ def _system_packages(wish: Wish) -> list[str]:
 def _toolkit_arguments(node: Node, wish: Wish, to_build: bool) -> list[dict[str, Any]]:
     """For each toolkit that is still to be installed on the node."""
     requests = toolkits_for(node, wish, to_build)
-    return [
+    pending = [
         {
             **plain(requests[name]),
             "archives": list(getattr(wish.settings, f"{name}_archives")),
@@ -95,9 +106,17 @@ def _toolkit_arguments(node: Node, wish: Wish, to_build: bool) -> list[dict[str,
         for name, home in homes(node, requests).items()
         if not requests[name].path and home not in node.installed.toolkits
     ]
+    if (
+        wish.settings.mkl
+        and not to_build
+        and not mkl_request(wish).path
+        and mkl_root(wish) not in node.installed.toolkits
+    ):
+        pending.append({"name": "mkl", "prefix": node.prefix, "version": mkl_request(wish).version})
+    return pending
 
 
-def _transit(build: Build) -> str:
+def transit(build: Build) -> str:
     return f"{build.wishes[0].settings.report_dir}/wheels/{build.key}"
 
 
@@ -109,7 +128,7 @@ def _release_arguments(build: Build, wish: Wish) -> dict[str, Any]:
         "variant": wish.variant,
         "default": is_default(wish),
         "wheel": wish.settings.wheel if wish.inputs.wheel else "",
-        "build_copy": _transit(build) if build.recipe else "",
+        "build_copy": transit(build) if build.recipe else "",
         "instruction_sets": [name for name in TELLTALE if name in compiled_for],
         "class_flags": [*sorted(wish.node.cpu.features - {"sse3"}), *wish.node.gpu_marks],  # Linux has no "sse3"
         "system_packages": _system_packages(wish),
@@ -124,20 +143,27 @@ def _build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
     assert source is not None
     software = builder.software(settings.modules)
     present = any(each.path == compiler.path for each in software.compilers)
+    in_image = bool(recipe.container) and compiler.origin != "conda-forge"
     return {
         "key": build.key,
+        "container": recipe.container,
         "prefix": builder.prefix,
         "conda_channel": settings.conda_channel,
         "modules": list(settings.modules),
         "toolchain": {
-            "compiler": "none" if compiler.origin == "hermetic" else compiler.path if present else compiler.family,
+            "compiler": "none"
+            if compiler.origin == "hermetic" or in_image
+            else compiler.path
+            if present and not recipe.container
+            else compiler.family,
             "version": compiler.version,
             "origin": "conda-forge" if compiler.origin == "conda-forge" else "auto",
-            "glibc": glibc_headers(wish),
-            "packages": list(builder.settings_for(wish.variant).system_packages),
+            "glibc": recipe.glibc_headers,
+            "packages": [] if recipe.container else list(builder.settings_for(wish.variant).system_packages),
         },
         "source": {
             "dest": source_dir(builder, build.key),
+            "cache": f"{builder.build_dir}/sources",
             "location": source.location,
             "sha256": source.sha256,
             "ref": source.ref,
@@ -148,7 +174,7 @@ def _build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
         },
         "python": {
             "python": wish.interpreter
-            if any(each.path == wish.interpreter for each in software.pythons)
+            if not recipe.container and any(each.path == wish.interpreter for each in software.pythons)
             else wish.python,
             "constraints": list(wish.release.pins),
         },

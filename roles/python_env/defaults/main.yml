@@ -5,3 +5,4 @@ python_env_package: tensorflow
 python_env_constraints: []
 python_env_modules: []
 python_env_conda_channel: conda-forge
+python_env_portable: false

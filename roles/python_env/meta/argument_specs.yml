@@ -38,3 +38,7 @@ argument_specs:
         description: The name or URL of conda-forge, or of a mirror of it.
         type: str
         default: conda-forge
+      python_env_portable:
+        description: Whether it must come from conda-forge, so that it also works in a container.
+        type: bool
+        default: false

@@ -6,6 +6,7 @@
     source: "{{ python_env_source }}"
     package: "{{ python_env_package }}"
     constraints: "{{ python_env_constraints }}"
+    portable: "{{ python_env_portable }}"
     modules: "{{ python_env_modules }}"
     conda_channel: "{{ python_env_conda_channel }}"
   register: python_env_result

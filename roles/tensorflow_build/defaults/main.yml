@@ -11,3 +11,4 @@ tensorflow_build_offline: false
 tensorflow_build_path: []
 tensorflow_build_modules: []
 tensorflow_build_toolkits: {}
+tensorflow_build_container: {}

@@ -68,3 +68,7 @@ argument_specs:
         description: The folders of C(cuda), C(cudnn), C(tensorrt) and C(computecpp), as those roles return them.
         type: dict
         default: {}
+      tensorflow_build_container:
+        description: Where to run, as in C(container_result.container). If empty, on the node itself.
+        type: dict
+        default: {}

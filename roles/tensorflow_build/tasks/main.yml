@@ -9,6 +9,7 @@
     path: "{{ tensorflow_build_path }}"
     modules: "{{ tensorflow_build_modules }}"
     toolkits: "{{ tensorflow_build_toolkits }}"
+    container: "{{ tensorflow_build_container }}"
     options: "{{ tensorflow_build_options }}"
 
 - name: Compile the wheel, which may take hours
@@ -21,6 +22,7 @@
     path: "{{ tensorflow_build_path }}"
     modules: "{{ tensorflow_build_modules }}"
     toolkits: "{{ tensorflow_build_toolkits }}"
+    container: "{{ tensorflow_build_container }}"
     options: "{{ tensorflow_build_options }}"
     repositories: "{{ tensorflow_build_repositories }}"
     key: "{{ tensorflow_build_key }}"

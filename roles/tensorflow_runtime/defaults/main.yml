@@ -19,3 +19,7 @@ tensorflow_runtime_toolkits: {}
 tensorflow_runtime_requirement: ""
 tensorflow_runtime_extras: []
 tensorflow_runtime_gpu: {}
+tensorflow_runtime_mkl_root: ""
+tensorflow_runtime_kind: venv
+tensorflow_runtime_blas: ""
+tensorflow_runtime_xla: ""

@@ -103,3 +103,19 @@ argument_specs:
         description: For a GPU release, its C(cuda), C(cudnn), C(least_driver) and C(capabilities). Each GPU is then checked.
         type: dict
         default: {}
+      tensorflow_runtime_mkl_root:
+        description: As in C(mkl_result.path). With it, oneDNN's kernels are switched on and must run.
+        type: str
+        default: ""
+      tensorflow_runtime_kind:
+        description: V(venv) or V(conda).
+        type: str
+        default: venv
+      tensorflow_runtime_blas:
+        description: For a conda environment, what NumPy is linked against, V(mkl) or V(openblas).
+        type: str
+        default: ""
+      tensorflow_runtime_xla:
+        description: V(built) if XLA must work, and V(omitted) if it was left out of the build.
+        type: str
+        default: ""

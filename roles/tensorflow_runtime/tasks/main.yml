@@ -18,6 +18,10 @@
     requirement: "{{ tensorflow_runtime_requirement }}"
     extras: "{{ tensorflow_runtime_extras }}"
     gpu: "{{ tensorflow_runtime_gpu }}"
+    mkl_root: "{{ tensorflow_runtime_mkl_root }}"
+    kind: "{{ tensorflow_runtime_kind }}"
+    blas: "{{ tensorflow_runtime_blas }}"
+    xla: "{{ tensorflow_runtime_xla }}"
     conda_channel: "{{ tensorflow_runtime_conda_channel }}"
   register: tensorflow_runtime_result
 

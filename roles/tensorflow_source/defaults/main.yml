@@ -6,3 +6,4 @@ tensorflow_source_patches: []
 tensorflow_source_fixes: []
 tensorflow_source_repositories: {}
 tensorflow_source_path: []
+tensorflow_source_cache: ""

@@ -46,3 +46,7 @@ argument_specs:
         type: list
         elements: str
         default: []
+      tensorflow_source_cache:
+        description: A folder that keeps each distinct tree, so that builds of the same source fetch and patch it once.
+        type: str
+        default: ""

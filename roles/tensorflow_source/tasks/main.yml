@@ -9,5 +9,6 @@
     patches: "{{ tensorflow_source_patches }}"
     fixes: "{{ tensorflow_source_fixes }}"
     repositories: "{{ tensorflow_source_repositories }}"
+    cache: "{{ tensorflow_source_cache }}"
     path: "{{ tensorflow_source_path }}"
   register: tensorflow_source_result

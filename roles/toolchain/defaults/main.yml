@@ -8,3 +8,4 @@ toolchain_libcxx: false
 toolchain_packages: []
 toolchain_modules: []
 toolchain_conda_channel: conda-forge
+toolchain_portable: false

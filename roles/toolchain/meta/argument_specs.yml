@@ -46,3 +46,7 @@ argument_specs:
         description: The name or URL of conda-forge, or of a mirror of it.
         type: str
         default: conda-forge
+      toolchain_portable:
+        description: Whether all must come from conda-forge, so that it also works in a container.
+        type: bool
+        default: false

@@ -8,6 +8,7 @@
     glibc: "{{ toolchain_glibc }}"
     libcxx: "{{ toolchain_libcxx }}"
     packages: "{{ toolchain_packages }}"
+    portable: "{{ toolchain_portable }}"
     modules: "{{ toolchain_modules }}"
     conda_channel: "{{ toolchain_conda_channel }}"
   register: toolchain_result

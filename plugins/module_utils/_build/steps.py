@@ -1,0 +1,76 @@
+"""Configure and build as the modules call them: in this process, or by a copy of this code in a container."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .._base.context import Context, Outcome
+from .._base.errors import Failure, explained
+from .._base.own_code import write_program
+from .._base.process import attempt, clean_environment, last_lines
+from .._base.records import load, plain
+from .._provision.containers import Container, engine_environment, run_command
+from .compile import Job, build
+from .configure import configure
+from .workspace import Request
+
+
+def perform(step: str, params: Mapping[str, Any], context: Context) -> Outcome:
+    """`step` is configure or build, and `params` are that module's."""
+    if params.get("container"):
+        return _in_container(step, params, load(Container, params["container"]), context)
+    request = load(Request, params)
+    return configure(request, context) if step == "configure" else build(request, load(Job, params), context)
+
+
+def main() -> None:
+    """The container's side."""
+    call = json.load(sys.stdin)
+    os.umask(0o022)
+    os.environ.update(call["identity"])
+    try:
+        with explained():
+            answer = {"outcome": plain(perform(call["step"], call["params"], Context(call["check_mode"])))}
+    except Failure as failure:
+        answer = {"problem": failure.problem, "remedy": failure.remedy}
+    print(json.dumps(answer))
+
+
+def _in_container(step: str, params: Mapping[str, Any], container: Container, context: Context) -> Outcome:
+    request = load(Request, params)
+    writable = [request.source, str(request.work), *([params["store"]] if step == "build" else [])]
+    needed = (*writable, request.bazel, request.python, container.python)
+    has_image = attempt([container.engine, "image", "inspect", container.image], engine_environment()).returncode == 0
+    if context.check_mode and not (has_image and all(map(os.path.exists, needed))):
+        return Outcome(True, {"key": params.get("key", ""), "commands": []})
+    for folder in (*writable[1:], *container.mounts):
+        os.makedirs(folder, exist_ok=True)
+    readable = [request.bazel, *request.toolkits.values(), *params.get("repositories", {}).values()]
+    identity = {name: value for name, value in clean_environment().items() if name in ("USER", "LOGNAME")}
+    call = {
+        "step": step,
+        "params": {**params, "container": {}, "offline": False},
+        "check_mode": context.check_mode,
+        "identity": {"USER": "builder", **identity, "HOME": str(request.work)},
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        program = write_program(Path(folder), __name__)
+        start = run_command(container, writable, [*readable, folder], step == "configure" or params["offline"])
+        # The shell stays, as process 1, to reap Bazel's server: `bazel shutdown` would wait for a zombie.
+        command = [*start, container.image, "-c", '"$@"; exit', "sh", container.python, "-IB", str(program)]
+        done = attempt(command, engine_environment(), stdin=json.dumps(plain(call)).encode())
+    if done.returncode != 0:
+        raise Failure(
+            f"The container of {container.image} ended with status {done.returncode}.\n{last_lines(done.stderr, 5)}",
+            "Check the engine, and that the image has bash and glibc 2.17 or newer. Finished work is kept.",
+        )
+    answer = json.loads(done.stdout.splitlines()[-1])
+    if "problem" in answer:
+        raise Failure(answer["problem"], answer["remedy"])
+    return Outcome(**answer["outcome"])

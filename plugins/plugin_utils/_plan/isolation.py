@@ -1,0 +1,82 @@
+"""A builder as a build in a container sees it."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._provision.compilers import Compiler
+from ...module_utils._provision.containers import Image, choose_engine
+from ...module_utils._provision.image import check_glibc
+from ...module_utils._provision.toolchain import offered
+from ...module_utils._survey.software import Software
+from .model import Node, Wish
+
+
+@dataclass(frozen=True)
+class Isolation:
+    engine: str
+    image: str  # the user's, or the base of ours
+    own: bool  # whether it is the user's, and used as it is
+    identity: str  # what the build key takes of it
+    inside: Node
+
+
+def isolate(builder: Node, wish: Wish) -> Isolation | None:
+    settings, survey = wish.settings, builder.survey
+    if not settings.container:
+        return None
+    for name in ("modules", "bazel_origin") if settings.bazel_origin == "source" else ("modules",):
+        if getattr(settings, name):
+            raise Failure(
+                f"tensorflow_{name} belongs to the builder itself, and does not work with a container.",
+                "Leave it unset, or set tensorflow_container: false.",
+            )
+    engine = choose_engine(settings.container, survey.engines, builder.name)
+    named = settings.container_image or settings.container_base
+    name = named or survey.system.image
+    image = survey.engines[engine].images.get(name)
+    if not name or (named and image is None):
+        raise Failure(
+            f"{engine} on {builder.name} does not have the image {name or 'of ' + survey.system.id}.",
+            "Pull or load one there, and name it in tensorflow_container_image or tensorflow_container_base.",
+        )
+    image = image or Image("", survey.architecture, survey.system)  # the distribution's own, still to be pulled
+    if image.architecture != survey.architecture:
+        raise Failure(f"The image {name} is for {image.architecture}.", f"Use one for {survey.architecture}.")
+    check_glibc(name, image, wish.node.survey.system.glibc)
+    own, host = bool(settings.container_image), builder.software(())
+    paths = {compiler.path: compiler.path for compiler in image.compilers}
+    software = Software(compilers=image.compilers, bazels=host.bazels, toolkits=host.toolkits, named=host.named | paths)
+    # Being root is what lets the distribution's compilers be chosen: we may add those to an image that we make.
+    seen = dataclasses.replace(survey, system=image.system, software={"": software}, root=not own)
+    return Isolation(engine, name, own, image.id if own else name, _Inside(builder.host, seen, builder))
+
+
+def container_arguments(isolation: Isolation, wish: Wish, compiler: Compiler) -> dict[str, Any]:
+    system, packages = isolation.inside.survey.system, []
+    if not isolation.own:
+        packages += [system.family.tools["g++"]] if system.family else []  # Bazel probes for one even if it has its own
+        packages += isolation.inside.settings_for(wish.variant).system_packages
+        for offer in system.offers:
+            if offered(offer).identity == compiler.identity:
+                packages += [*offer.packages, *(offer.libcxx_packages if wish.settings.libcxx else ())]
+    return {
+        "engine": isolation.engine,
+        "image": isolation.image,
+        "packages": list(dict.fromkeys(packages)),
+        "glibc": wish.node.survey.system.glibc,
+        "mounts": [isolation.inside.path(folder) for folder in wish.settings.container_mounts],
+        "compiler": compiler.path,
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class _Inside(Node):
+    outside: Node
+
+    @property
+    def prefix(self) -> str:
+        return self.outside.prefix

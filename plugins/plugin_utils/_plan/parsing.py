@@ -1,0 +1,165 @@
+"""From a host's variables to its settings, or to all that is wrong with them."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.process import redact
+from . import values
+from .settings import FIELDS, PREFIX, Settings
+
+# The settings that tensorflow_like stands for, as a user would write them.
+Borrow = Callable[[Settings], Mapping[str, Any]]
+# Names that are set aside for features to come. Ignoring one would give the user something other than was asked for.
+UNSUPPORTED = {
+    "profile": ("training",),
+    "tune": ("false", "no", "off"),
+}
+KNOWN = (*FIELDS, "variants", *UNSUPPORTED)
+# With one of these unreadable, nothing else about the release can be judged.
+_DECISIVE = {
+    "version",
+    "origin",
+    "package",
+    "source",
+    "source_ref",
+    "source_sha256",
+    "wheel",
+    "wheel_sha256",
+    "compatibility",
+    "like",
+}
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A host's settings, and all that is wrong with them."""
+
+    base: Settings
+    variants: dict[str, Settings]  # without those that cannot be judged
+    problems: tuple[Failure, ...] = ()
+    ignored: tuple[str, ...] = ()  # tensorflow_* variables that are no setting, and near none
+
+
+def is_relevant(variable: str) -> bool:
+    """Whether a variable is a setting, or may have been meant as one."""
+    return variable.startswith(PREFIX) or (
+        abs(len(variable.partition("_")[0]) - 10) <= 2 and nearest(variable) is not None
+    )
+
+
+def nearest(variable: str) -> str | None:
+    """The setting that a name is a slip of the fingers away from."""
+    distance, name = min((_edits(variable.lower(), PREFIX + name), name) for name in KNOWN)
+    return PREFIX + name if distance <= (1 if len(name) <= 4 else 2) else None
+
+
+def parse(variables: Mapping[str, Any], borrow: Borrow = lambda _settings: {}) -> Parsed:
+    problems: list[Failure] = []
+    given = {
+        name.removeprefix(PREFIX): value
+        for name, value in variables.items()
+        if name.removeprefix(PREFIX) in KNOWN and name.startswith(PREFIX)
+    }
+    unknown = {
+        name: nearest(name)
+        for name in variables
+        if name.removeprefix(PREFIX) not in given or not name.startswith(PREFIX)
+    }
+    problems += [
+        Failure(f"{name} is not a setting.", f"Did you mean {near}?") for name, near in unknown.items() if near
+    ]
+    overrides = _variants(given.pop("variants", None), problems)
+    base, broken = _apply(Settings(report_dir=values.controller_path("reports")), given, PREFIX + "{}", problems)
+    variants = {}
+    for name, own in overrides.items():
+        settings, also_broken = _apply(base, own, f"{{}} of variant {name}", problems)
+        try:
+            taken = borrow(settings) if settings.like else {}
+            unset = {key: value for key, value in taken.items() if key not in given and key not in own}
+            settings = _apply(settings, unset, "{} of tensorflow_like", problems)[0]
+        except Failure as failure:
+            problems.append(failure)
+            continue
+        if not ((broken - set(own)) | also_broken) & _DECISIVE:
+            variants[name] = settings
+    return Parsed(base, variants, tuple(problems), tuple(name for name, near in unknown.items() if not near))
+
+
+def _apply(base: Settings, given: Mapping[str, Any], label: str, problems: list[Failure]) -> tuple[Settings, set[str]]:
+    """`base` with the given values, and the names of those that could not be read."""
+    changes: dict[str, Any] = {}
+    broken = set()
+    for name, value in given.items():
+        what = redact(f"{label.format(name)} is {value!r}")
+        if name in UNSUPPORTED:
+            if value not in (None, "") and str(value).strip().lower() not in UNSUPPORTED[name]:
+                problems.append(Failure(f"{what}, which this version of Tensorsmith cannot do.", "Leave it unset."))
+        elif value is None or value == "":
+            changes[name] = FIELDS[name].default if name != "report_dir" else base.report_dir
+        else:
+            try:
+                changes[name] = FIELDS[name].metadata["parse"](value)
+            except ValueError as error:
+                problems.append(Failure(f"{what}, which cannot be used.", str(error)))
+                broken.add(name)
+    if changes.get("distribution"):
+        changes.setdefault("origin", "pypi")
+    if (changes.get("container_image") or changes.get("container_base")) and not base.container:
+        changes.setdefault("container", "auto")
+    return dataclasses.replace(base, **changes), broken
+
+
+def _variants(value: Any, problems: list[Failure]) -> dict[str, dict[str, Any]]:
+    try:
+        value = values.structure(value) or {"default": {}}
+    except ValueError:
+        value = None
+    if not isinstance(value, Mapping) or not all(isinstance(own or {}, Mapping) for own in value.values()):
+        problems.append(
+            Failure(
+                "tensorflow_variants is not a mapping of names to settings.", "Write it like {stock: {origin: pypi}}."
+            )
+        )
+        return {}
+    variants: dict[str, dict[str, Any]] = {}
+    for name, own in value.items():
+        if not re.fullmatch(r"[A-Za-z0-9][\w.+-]{0,63}", str(name), re.ASCII):
+            problems.append(
+                Failure(
+                    f"{name!r} cannot name a variant.",
+                    "Use letters, digits and . _ + -, and start with a letter or digit.",
+                )
+            )
+            continue
+        variants[str(name)] = {}
+        for key, item in (own or {}).items():
+            if key in UNSUPPORTED or (key in FIELDS and FIELDS[key].metadata["variant"]):
+                variants[str(name)][key] = item
+            elif key in KNOWN:
+                problems.append(
+                    Failure(f"Variant {name} sets {key}, which all variants share.", f"Set {PREFIX}{key} instead.")
+                )
+            else:
+                near = nearest(PREFIX + str(key).removeprefix(PREFIX))
+                hint = f"Did you mean {near.removeprefix(PREFIX)}?" if near else "docs/settings.md lists them."
+                problems.append(Failure(f"Variant {name} sets {key}, which is not a setting.", hint))
+    return variants
+
+
+def _edits(one: str, other: str) -> int:
+    """The insertions, deletions, replacements and swaps of neighbours that turn one word into the other."""
+    rows = [list(range(len(other) + 1))]
+    for i, a in enumerate(one, 1):
+        rows.append([i])
+        for j, b in enumerate(other, 1):
+            cost = min(rows[i - 1][j] + 1, rows[i][j - 1] + 1, rows[i - 1][j - 1] + (a != b))
+            if i > 1 and j > 1 and a == other[j - 2] and b == one[i - 2]:
+                cost = min(cost, rows[i - 2][j - 2] + 1)
+            rows[i].append(cost)
+    return rows[-1][-1]

@@ -1,0 +1,38 @@
+---
+argument_specs:
+  main:
+    short_description: Provide an image to build in
+    description:
+      - Checks your image, or makes one from a base image and packages. The engine is not installed.
+      - Sets C(container_result.container), which the role tensorflow_build takes.
+    options:
+      container_prefix:
+        description: Where everything goes.
+        type: str
+        default: /opt/tensorflow
+      container_engine:
+        description: V(podman), V(docker), or V(auto) for the first of them that works.
+        type: str
+        default: auto
+      container_image:
+        description: An image that the engine has. With packages, the base of the one that is made.
+        type: str
+        default: ""
+      container_packages:
+        description: The distribution's packages to add.
+        type: list
+        elements: str
+        default: []
+      container_glibc:
+        description: The newest C library that the image may have. If empty, this node's.
+        type: str
+        default: ""
+      container_mounts:
+        description: More folders of the node that the build may use.
+        type: list
+        elements: str
+        default: []
+      container_conda_channel:
+        description: The name or URL of conda-forge, or of a mirror of it.
+        type: str
+        default: conda-forge

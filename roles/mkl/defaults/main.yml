@@ -1,0 +1,4 @@
+---
+mkl_prefix: /opt/tensorflow
+mkl_version: ""
+mkl_path: ""

@@ -1,0 +1,7 @@
+---
+- name: Provide oneMKL and Intel OpenMP
+  tensorsmith.hpc._mkl:
+    prefix: "{{ mkl_prefix }}"
+    version: "{{ mkl_version }}"
+    path: "{{ mkl_path }}"
+  register: mkl_result
