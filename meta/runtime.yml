@@ -6,11 +6,13 @@ plugin_routing:
       action_plugin: tensorsmith.hpc._supplying
     _container:
       action_plugin: tensorsmith.hpc._supplying
+    _measure:
+      action_plugin: tensorsmith.hpc._supplying
     _mkl:
+      action_plugin: tensorsmith.hpc._supplying
+    _profiles:
       action_plugin: tensorsmith.hpc._supplying
     _python_env:
       action_plugin: tensorsmith.hpc._supplying
     _toolchain:
-      action_plugin: tensorsmith.hpc._supplying
-    _verify:
       action_plugin: tensorsmith.hpc._supplying

@@ -3,7 +3,7 @@
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_acting: true
+    __tensorsmith_purpose: build
 
 - name: Compile
   import_playbook: stages/build.yml

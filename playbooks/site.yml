@@ -3,7 +3,7 @@
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_acting: true
+    __tensorsmith_purpose: site
 
 - name: Compile
   import_playbook: stages/build.yml
@@ -13,6 +13,12 @@
 
 - name: Install, verify and switch
   import_playbook: stages/deploy.yml
+
+- name: Tune
+  import_playbook: stages/tune.yml
+
+- name: Write the report
+  import_playbook: stages/report.yml
 
 - name: Report
   import_playbook: stages/summary.yml

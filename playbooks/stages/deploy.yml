@@ -48,3 +48,7 @@
         tensorflow_runtime_kind: "{{ __release.kind }}"
         tensorflow_runtime_blas: "{{ __release.blas }}"
         tensorflow_runtime_xla: "{{ __release.xla }}"
+        tensorflow_runtime_profile: "{{ __release.profile }}"
+        tensorflow_runtime_allocator: "{{ __release.allocator }}"
+        tensorflow_runtime_tuning: "{{ __release.tuning }}"
+        tensorflow_runtime_records: "{{ __tensorsmith.reports }}/verification"

@@ -10,7 +10,7 @@
 
     - name: Plan  # noqa: run-once[task]
       tensorsmith.hpc._plan:
-        acting: "{{ __tensorsmith_acting | default(false) }}"
+        purpose: "{{ __tensorsmith_purpose | default('plan') }}"
       run_once: true
       register: __tensorsmith
 
@@ -18,4 +18,10 @@
       ansible.builtin.group_by:
         key: __tensorsmith_pending
       when: inventory_hostname in __tensorsmith.work
+      changed_when: false
+
+    - name: Pick out the hosts that measure
+      ansible.builtin.group_by:
+        key: __tensorsmith_measuring
+      when: inventory_hostname in __tensorsmith.measurements
       changed_when: false

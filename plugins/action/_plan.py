@@ -17,20 +17,21 @@ class ActionModule(Action):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         from ..plugin_utils._actions.hosts import hosts_from, survey_file
         from ..plugin_utils._plan.inputs import resolve
+        from ..plugin_utils._plan.measurements import assign_measurements
         from ..plugin_utils._plan.planner import make_plan
         from ..plugin_utils._plan.report import as_data, as_text
 
-        groups = variables["groups"]
+        groups, purpose = variables["groups"], arguments.get("purpose") or "plan"
         results = {
             name: plain(variables["hostvars"][name]["survey_result"]) for name in variables["ansible_play_hosts"]
         }
         targets = set(groups["tensorflow"]) if "tensorflow" in groups else None
         builders = set(groups.get("tensorflow_builders", ()))
-        hosts = hosts_from(results, targets, builders, bool(arguments.get("acting")))
+        hosts = hosts_from(results, targets, builders, purpose not in ("plan", "report"))
         wanted = {settings for host in hosts if host.target for settings in host.settings.variants.values()}
         reports = Path(hosts[0].settings.base.report_dir)
         try:
-            plan = make_plan(hosts, {settings: resolve(settings) for settings in wanted}, bool(builders))
+            plan = make_plan(hosts, {settings: resolve(settings) for settings in wanted}, bool(builders), purpose)
             data = as_data(plan)
             self._display.display(as_text(data))
             write_json(reports / "plan.json", data)
@@ -47,4 +48,9 @@ class ActionModule(Action):
                 f"The plan has {count} problem{'s' * (count > 1)}, shown above and in {reports / 'plan.json'}.",
                 "Nothing was changed.",
             )
-        return {"plan": data, "work": plain(plan.work)}
+        return {
+            "plan": data,
+            "work": plain(plan.work),
+            "measurements": plain(assign_measurements(plan.builds, purpose)),
+            "reports": str(reports),
+        }

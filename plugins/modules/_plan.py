@@ -13,10 +13,10 @@ description:
     problems.
   - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.plan).
 options:
-  acting:
-    description: Whether the plan is going to be carried out.
-    type: bool
-    default: false
+  purpose:
+    description: The playbook that it is for.
+    type: str
+    default: plan
 """
 
 EXAMPLES = r"""

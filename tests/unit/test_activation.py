@@ -26,7 +26,16 @@ def release(prefix, name, node_class="here", passed=True):
         prefix.release(name) / "env/bin/python", '#!/bin/sh\necho "${0%/env/*}" | sed "s|.*/||"\n', executable=True
     )
     write_text(prefix.release(name) / "environment.sh", "")
-    write_json(prefix.release(name) / "manifest.json", {"node_class": node_class, "programs": ["python"]})
+    write_json(
+        prefix.release(name) / "manifest.json",
+        {
+            "node_class": node_class,
+            "programs": ["python"],
+            "package": "tensorflow",
+            "version": "2.22.0",
+            "python": "3.11",
+        },
+    )
     write_json(prefix.verification(name), {"passed": passed})
     return name
 

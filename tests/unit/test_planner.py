@@ -25,6 +25,7 @@ def finished(first, **facts):
         node_class=first.nodes[0].node_class,
         live={"default": release},
         default="default",
+        profiles={release: "training tcmalloc"},
         command=command_digest(),
     )
     return survey(installed=installed, **facts)

@@ -35,9 +35,9 @@ def test_planning_and_check_mode_change_nothing_and_say_what_would(bare):
     before = bare.files("bare")
     bare.play("playbooks/plan.yml", ansible_user="scientist")
     assert bare.plan()["builds"][0]["compile"]
-    assert bare.play("site.yml", "--check", "--diff", tensorflow_origin="pypi").changed("bare") == 3
+    assert bare.play("site.yml", "--check", "--diff", tensorflow_origin="pypi").changed("bare") == 4
     run = bare.play("site.yml", "--check", "--diff", tensorflow_version="2.14")
-    assert run.changed("bare") == 9
+    assert run.changed("bare") == 10
     assert "+clang-16" in run.output
     assert bare.files("bare") == before
 
@@ -99,7 +99,7 @@ def test_a_generic_wheel_is_not_taken_for_a_tuned_one(bare):
     arguments = {"package": "tflite_runtime", "version": "2.14.0", "python": "3.11", "constraints": ["numpy<2"]}
     run, _ = bare.role("bare", "tensorflow_runtime", succeeds=False, instruction_sets=["avx2", "fma"], **arguments)
     assert "built with avx2, fma, but its code has none" in run.words
-    assert [bare.role("bare", "tensorflow_runtime", **arguments)[0].changed("bare") for _ in range(2)] == [3, 0]
+    assert [bare.role("bare", "tensorflow_runtime", **arguments)[0].changed("bare") for _ in range(2)] == [4, 0]
 
 
 def test_a_source_folder_and_its_overrides_reach_the_node_once(bare):

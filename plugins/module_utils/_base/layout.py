@@ -51,6 +51,13 @@ class Prefix:
     def verification(self, release: str) -> Path:
         return self.root / "state" / release / "verification.json"
 
+    def profiles(self, release: str) -> Path:
+        return self.root / "state" / release / "profiles"
+
+    @property
+    def tuning(self) -> Path:
+        return self.root / "tuning"
+
     def live(self, node_class: str) -> Path:
         """The folder of links, one a variant, to the releases that are live on a class."""
         return self.root / "live" / node_class

@@ -58,6 +58,6 @@ def _convert(name: str, hint: Any, value: Any) -> Any:
         return {str(key): _convert(name, arguments[1], item) for key, item in value.items()}
     if hint is Any:
         return plain(value)
-    if origin is None and isinstance(value, hint):
+    if origin is None and isinstance(value, (int, float) if hint is float else hint):
         return hint(value)
     raise TypeError(f"{name} cannot be {value!r}")

@@ -1,33 +1,58 @@
-"""Options that several subcommands have."""
+"""Options and output that several subcommands have."""
 
 from __future__ import annotations
 
 import argparse
+import json
 import os
+import re
 import sys
+from pathlib import Path
 
-from .._base.layout import Prefix, default_prefix
+from .._base.layout import Prefix
+from .._base.records import plain
+from .._running.start import own_prefix
+from .._tuning.knobs import PROFILES
 
 
 def add_prefix(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--prefix", type=_prefix, default=own_prefix(), help="the installation (default: %(default)s)")
 
 
+def add_profile(parser: argparse.ArgumentParser, *more: str) -> None:
+    default = os.environ.get("TENSORSMITH_PROFILE", "")
+    parser.add_argument("--profile", choices=(*PROFILES, *more), default=default, help="default: the site's")
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
+def add_shapes(parser: argparse.ArgumentParser) -> None:
+    help_text = "the shape of an input that the model leaves open, such as image=1,224,224,3"
+    parser.add_argument("--shape", type=_shape, action="append", default=[], metavar="NAME=SIZES", help=help_text)
+
+
+def count(text: str) -> int:
+    if not text.isdigit() or int(text) < 1:
+        raise argparse.ArgumentTypeError("write a whole number, 1 or more")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(s|m|min|h)?", text.strip().lower())
+    if not found or not float(found[1]):
+        raise argparse.ArgumentTypeError("write a time such as 90, 15m or 2h")
+    return float(found[1]) * {"s": 1, "m": 60, "h": 3600}[(found[2] or "s")[0]]
+
+
 def print_json(data: object) -> None:
-    import json
-
-    from .._base.records import plain
-
     print(json.dumps(plain(data), indent=2))
 
 
-def own_prefix() -> str:
-    in_home = default_prefix(root=False, home=os.path.expanduser("~"))
-    return os.environ.get("TENSORSMITH_PREFIX") or (in_home if os.path.isdir(in_home) else default_prefix(True, ""))
+def say(text: str) -> None:
+    """Progress and remarks, which stay out of a result that is piped on."""
+    print(text, file=sys.stderr, flush=True)
 
 
 def use_check_libraries() -> None:
@@ -36,6 +61,11 @@ def use_check_libraries() -> None:
 
 
 def _prefix(path: str) -> Prefix:
-    from pathlib import Path
-
     return Prefix(Path(path).resolve())
+
+
+def _shape(text: str) -> tuple[str, tuple[int, ...]]:
+    name, _equals, sizes = text.rpartition("=")
+    if not name:
+        raise argparse.ArgumentTypeError("write NAME=SIZES, such as image=1,224,224,3")
+    return name, tuple(map(count, sizes.split(",")))

@@ -27,6 +27,7 @@ class Family:
     python_headers: str  # a package name, in which {major} and {minor} are Python's
     tools: dict[str, str]  # command -> package. A command not listed comes from conda-forge
     compilers: dict[str, tuple[Offer, ...]] = field(default_factory=dict)  # by release; its default comes first
+    tcmalloc: str = ""  # its package, if the standard repositories have one
 
 
 def _apt(gcc: str, clang: str) -> tuple[Offer, ...]:
@@ -74,6 +75,7 @@ FAMILIES = (
             "--no-install-recommends",
             "install",
         ),
+        tcmalloc="libtcmalloc-minimal4",
         python_headers="libpython{major}.{minor}-dev",
         tools={**_TOOLS, "which": "debianutils", "patchelf": "patchelf", "xxd": "xxd", "perl": "perl", "g++": "g++"},
         compilers={

@@ -1,39 +1,52 @@
-"""Puts the `tensorsmith` command under the prefix: our node logic in one zip archive, which Python 3.9 runs."""
+"""Puts the `tensorsmith` command under the prefix: our node logic, which Python 3.9 runs."""
 
 from __future__ import annotations
 
+import compileall
 import os
 import shlex
-import shutil
 import sys
+from pathlib import Path
 
+from .._base.archives import unpack
 from .._base.context import Context
 from .._base.download import check_digest
-from .._base.files import replacing, sha256, write_text
+from .._base.files import locked, read_text, staging, write_text
 from .._base.layout import Prefix
+
+_MARK = "# Version "
 
 
 def command_digest(prefix: Prefix) -> str:
     """That of the installed command, or empty if there is none."""
-    archive = prefix.tools / "tensorsmith.pyz"
-    return sha256(archive) if archive.is_file() and (prefix.root / "bin/tensorsmith").is_file() else ""
+    digest = (read_text(prefix.root / "bin/tensorsmith") or "").partition(_MARK)[2][:64]
+    return digest if digest and _home(prefix, digest).is_dir() else ""
 
 
 def install_command(prefix: Prefix, digest: str, context: Context) -> bool:
-    """Returns whether anything had to change."""
+    """Returns whether anything had to change. Each version has its own folder, so a running one is left alone."""
     if command_digest(prefix) == digest:
         return False
     if not context.check_mode:
-        archive = prefix.tools / "tensorsmith.pyz"
-        with replacing(archive) as temporary:
-            shutil.copyfile(context.upload("command"), temporary)
-            check_digest(temporary, digest, "The tensorsmith command")
+        home, archive = _home(prefix, digest), context.upload("command")
+        check_digest(archive, digest, "The tensorsmith command")
+        with locked(home):
+            if not home.exists():
+                with staging(home) as partial:
+                    unpack(archive, partial)
+                    compileall.compile_dir(partial, ddir=home, quiet=1)
         # Not a release's Python: that may be 3.7, or be the very thing that is broken.
+        start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from tensorsmith._command.main import main; "
+        words = shlex.join(["-ISBc", start + "sys.exit(main())", str(home)])
         script = (
-            "#!/bin/sh\n"
-            f"python={shlex.quote(os.path.realpath(sys.executable))}\n"
-            '[ -x "$python" ] || python=/usr/bin/python3\n'
-            f'TENSORSMITH_PREFIX={shlex.quote(str(prefix.root))} exec "$python" -I {shlex.quote(str(archive))} "$@"\n'
+            f"#!/bin/sh\n{_MARK}{digest}\n"
+            f"_python={shlex.quote(os.path.realpath(sys.executable))}\n"
+            '[ -x "$_python" ] || _python=/usr/bin/python3\n'
+            f'TENSORSMITH_PREFIX={shlex.quote(str(prefix.root))} exec "$_python" {words} "$@"\n'
         )
         write_text(prefix.root / "bin/tensorsmith", script, executable=True)
     return True
+
+
+def _home(prefix: Prefix, digest: str) -> Path:
+    return prefix.tools / f"command-{digest[:12]}"

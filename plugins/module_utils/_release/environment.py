@@ -36,7 +36,7 @@ class Environment:
         return {name: value for name, value in found.items() if value}
 
     def script(self) -> str:
-        """For the launcher, which has set `release`. The user's own XLA flags are kept."""
+        """For the launcher, which has set `_release`. The user's own XLA flags are kept."""
         lines = []
         if words := [_word(folder) for folder in self.library_path if not _is_system(folder)]:
             lines.append(f'export LD_LIBRARY_PATH={":".join(words)}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"')
@@ -45,9 +45,7 @@ class Environment:
                 f'export XLA_FLAGS=--xla_gpu_cuda_data_dir={_word(self.cuda_data_dir)}"${{XLA_FLAGS:+ $XLA_FLAGS}}"'
             )
             lines.append(f"case ${{XLA_FLAGS-}} in *xla_gpu_cuda_data_dir*) ;; *) {export} ;; esac")
-        lines += [
-            f'[ -n "${{{name}+set}}" ] || export {name}={shlex.quote(value)}' for name, value in self.defaults.items()
-        ]
+        lines += [f"setting {name} {shlex.quote(value)}" for name, value in self.defaults.items()]
         lines += [f"preload {shlex.quote(path)}" for path in self.preloads]
         return "".join(f"{line}\n" for line in lines)
 
@@ -93,4 +91,4 @@ def _is_system(folder: str) -> bool:
 
 
 def _word(path: str) -> str:
-    return shlex.quote(path) if os.path.isabs(path) else '"$release"/' + shlex.quote(path)
+    return shlex.quote(path) if os.path.isabs(path) else '"$_release"/' + shlex.quote(path)

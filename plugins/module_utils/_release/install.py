@@ -27,6 +27,7 @@ from .._provision.installers import Installers
 from .._provision.mkl import open_mkl
 from .._provision.site_modules import load_modules
 from .._survey.machine import operating_system
+from .._tuning.traits import build_reads
 from . import startup
 from .conda import make_conda
 from .environment import environment_of
@@ -154,6 +155,7 @@ def _fill(release: Path, request: Request, wheel: Path | None, build: Build | No
         "interpreter": interpreter,
         "environment": environment,
         "programs": _programs(release),
+        "reads": build_reads(site_packages(release)),
         "packages": {package["name"]: package["version"] for package in json.loads(listing)},
         "build": build,
     }

@@ -41,6 +41,12 @@ class Spec:
         return "source" if self.build_key else "wheel" if self.wheel_sha256 else "pypi"
 
     @property
+    def tuning_key(self) -> str:
+        """Its class and build. Releases that differ only in other packages share their tuning."""
+        stock = f"{self.requirement or self.package}-{self.version}" + "-gpu" * bool(self.gpu)
+        return f"{self.node_class}/{self.build_key or self.wheel_sha256[:16] or stock}" + "-mkl" * bool(self.mkl_root)
+
+    @property
     def name(self) -> str:
         # Fields that say nothing are left out, so that one added later renames no release.
         digest = fingerprint({name: value for name, value in vars(self).items() if value and value != "venv"}, 10)

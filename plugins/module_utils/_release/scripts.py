@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import shlex
 
+from .startup import THREAD_VARIABLES
+
 _LAUNCHER = r"""#!/bin/sh
 # Starts the program of this name from the release that is live for this node. Written by Tensorsmith.
-prefix=@PREFIX@
+_prefix=@PREFIX@
 
 # On a node that no run has seen (a new one, or a stateless one), take the most capable class that it can run.
 best_class() {
@@ -17,7 +19,7 @@ best_class() {
     flags="$flags$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
         sed 's/^/sm/; s/\.//' | tr '\n' ' ')"
     most=-1
-    for needs in "$prefix"/live/*/.needs; do
+    for needs in "$_prefix"/live/*/.needs; do
         [ -r "$needs" ] && { read -r system && read -r wanted; } <"$needs" && [ "$system" = "$here" ] || continue
         count=0
         for flag in $wanted; do
@@ -36,9 +38,9 @@ fail() {
 # The link is followed once, here. A switch after this moment does not reach the running job.
 find_release() {
     read -r host </proc/sys/kernel/hostname
-    class=$prefix/nodes/$host
+    class=$_prefix/nodes/$host
     [ -d "$class" ] || class=$(best_class)
-    [ -n "$class" ] || fail "no release in $prefix can run on $host. Add it to the inventory and run site.yml."
+    [ -n "$class" ] || fail "no release in $_prefix can run on $host. Add it to the inventory and run site.yml."
     cd -P "$class/${TENSORSMITH_VARIANT:-.default}" 2>/dev/null ||
         fail "$host has no variant ${TENSORSMITH_VARIANT-}. It has: $(cd "$class" && echo *)"
     printf %s "$PWD"
@@ -47,14 +49,65 @@ find_release() {
 # For this process only: Python's start-up hook takes it out of the environment again.
 preload() {
     [ -r "$1" ] || return 0
+    case ${LD_PRELOAD-} in *"$1"*) return ;; esac
     export LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}$1"
     export TENSORSMITH_PRELOADS="${TENSORSMITH_PRELOADS:+$TENSORSMITH_PRELOADS:}$1"
 }
 
-release=$(find_release) || exit
-[ -x "$release/env/bin/${0##*/}" ] || fail "$release has no program ${0##*/}."
-. "$release/environment.sh"
-exec "$release/env/bin/${0##*/}" "$@"
+allocator() {
+    case ${LD_PRELOAD-}${TENSORSMITH_ALLOCATOR-} in *malloc* | *system) ;; *) preload "$1" ;; esac
+}
+
+# A user's own value wins. Ours are recorded, so that a program that we start can tell them from the user's.
+setting() {
+    eval "[ -z \"\${$1+set}\" ]" || return 0
+    export "$1=$2"
+    _record=${3:-TENSORSMITH_SET}
+    eval "export $_record=\"\${$_record-}
+\$1=\$2\""
+}
+
+forget_inherited() {
+    set -f
+    IFS='
+'
+    for _pair in ${TENSORSMITH_SET-} ${TENSORSMITH_THREADS-}; do
+        case ${_pair%%=*} in "" | [0-9]* | *[!A-Z0-9_]*) continue ;; esac
+        eval "[ \"\${${_pair%%=*}-}\" != \"\${_pair#*=}\" ]" || unset "${_pair%%=*}"
+    done
+    unset IFS TENSORSMITH_SET TENSORSMITH_THREADS
+    set +f
+}
+
+# A user's own tuning comes before the site's.
+apply_profile() {
+    _name=state/${_release##*/}/profiles/${TENSORSMITH_PROFILE:-default}.sh
+    for _file in "${XDG_CONFIG_HOME:-${HOME-}/.config}/tensorsmith/$_name" "$_prefix/$_name"; do
+        [ -r "$_file" ] && { . "$_file"; return; }
+    done
+    [ -z "${TENSORSMITH_PROFILE-}" ] ||
+        fail "there is no profile $TENSORSMITH_PROFILE. Use training, throughput, latency or none."
+}
+
+_release=$_prefix/releases/${TENSORSMITH_RELEASE-}
+[ -n "${TENSORSMITH_RELEASE-}" ] || _release=$(find_release) || exit
+[ -r "$_release/environment.sh" ] || fail "there is no release $_release."
+forget_inherited
+. "$_release/environment.sh"
+[ "${TENSORSMITH_PROFILE-}" = none ] || apply_profile
+
+# Under its own name, it is `tensorsmith run`, and has been given the counts of cores and CPUs, and a command.
+if [ "${0##*/}" = .launch ]; then
+    [ "${TENSORSMITH_THREADS_PER-}" = cpu ] && _count=$2 || _count=$1
+    [ "${TENSORSMITH_PROFILE-}" = none ] || for _name in @THREADS@; do
+        setting "$_name" "$_count" TENSORSMITH_THREADS
+    done
+    shift 2
+    [ $# -gt 0 ] || { printf '%s\0' "$_release" && exec env -0; }
+    exec "$@"
+fi
+[ -x "$_release/env/bin/${0##*/}" ] || fail "$_release has no program ${0##*/}."
+exec "$_release/env/bin/${0##*/}" "$@"
 """
 
 _ACTIVATE = r"""# Puts this TensorFlow's `python` first on PATH, until `deactivate`. Written by Tensorsmith.
@@ -107,7 +160,7 @@ fi
 
 
 def launcher(prefix: str) -> str:
-    return _LAUNCHER.replace("@PREFIX@", shlex.quote(prefix))
+    return _LAUNCHER.replace("@THREADS@", " ".join(THREAD_VARIABLES)).replace("@PREFIX@", shlex.quote(prefix))
 
 
 def activate_script(prefix: str) -> str:

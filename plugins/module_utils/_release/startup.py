@@ -11,49 +11,95 @@ import os
 THREAD_VARIABLES = ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS")
 # What we set, so that a child bound to other CPUs can tell our values from the user's.
 RECORD = "TENSORSMITH_THREADS"
+PER = "TENSORSMITH_THREADS_PER"  # core, or cpu to use every hardware thread
 PRELOADS = "TENSORSMITH_PRELOADS"
 
 
-def _read(path: str) -> str:
+def read(path: str) -> str:
     try:
-        with open(path, "rb") as stream:
-            return stream.read().decode("ascii", "replace")
+        with open(path, "rb", buffering=0) as stream:
+            return stream.read().decode("ascii", "replace").strip("\0\n ")
     except OSError:
         return ""
+
+
+def cgroup_folders(controller: str, root: str = "") -> list[str]:
+    """This process's cgroup for a controller, and each above it. Version 1 comes before version 2."""
+    paths = {}
+    for line in read(root + "/proc/self/cgroup").splitlines():
+        _id, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            paths[bool(controllers)] = path
+    if not paths and controller == "cpuset":
+        paths = dict.fromkeys((True, False), read(root + "/proc/self/cpuset"))
+    mounts = {True: "/sys/fs/cgroup/" + controller, False: "/sys/fs/cgroup"}
+    for mount in (
+        line.split() for line in read(root + "/proc/mounts").splitlines() if "cgroup" in line or "cpuset" in line
+    ):
+        if mount[2] in ("cgroup2", controller) or (mount[2] == "cgroup" and controller in mount[3].split(",")):
+            mounts[mount[2] != "cgroup2"] = mount[1]
+    folders = []
+    for old, path in sorted(paths.items(), reverse=True):
+        parts = path.rstrip("/").split("/")
+        folders += [root + mounts[old] + "/".join(parts[:depth]) for depth in range(len(parts), 0, -1)]
+    return folders
 
 
 def cgroup_limits(controller: str, v1_files: str, v2_file: str, root: str = "") -> list[list[int]]:
     """The numbers in a limit's files, for this process's cgroup and each above it. No limit gives no entry."""
     limits = []
-    for line in _read(root + "/proc/self/cgroup").splitlines():
-        _id, controllers, path = line.split(":", 2)
-        if controllers and controller not in controllers.split(","):
-            continue
-        mount = root + "/sys/fs/cgroup" + ("/" + controller if controllers else "")
-        parts = path.rstrip("/").split("/")
-        for depth in range(len(parts), 0, -1):
-            folder = mount + "/".join(parts[:depth])
-            names = v1_files.split() if controllers else [v2_file]
-            words = " ".join(_read(folder + "/" + name) for name in names).split()
-            if words and all(word.isdigit() for word in words):
-                limits.append([int(word) for word in words])
+    for folder in cgroup_folders(controller, root):
+        words = " ".join(read(folder + "/" + name) for name in [*v1_files.split(), v2_file]).split()
+        if words and all(word.isdigit() for word in words):
+            limits.append([int(word) for word in words])
     return limits
 
 
-def usable_cpus(root: str = "") -> int:
-    """The affinity mask, cut down by any CPU quota. TensorFlow by itself sees only the mask."""
+def cpu_quota(root: str = "") -> float | None:
     quotas = cgroup_limits("cpu", "cpu.cfs_quota_us cpu.cfs_period_us", "cpu.max", root)
-    shares = [max(1, limit[0] // limit[1]) for limit in quotas if len(limit) == 2 and limit[1]]
-    return min([len(os.sched_getaffinity(0)), *shares])
+    return min((limit[0] / limit[1] for limit in quotas if len(limit) == 2 and limit[1]), default=None)
+
+
+def slurm_share() -> int | None:
+    """The CPUs that Slurm has given this task, for clusters that do not confine it to them."""
+    own, node = (os.environ.get(name, "") for name in ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"))
+    return int(own) if own.isdigit() else max(1, int(node) // slurm_tasks_here()) if node.isdigit() else None
+
+
+def slurm_tasks_here() -> int:
+    """Of this job step. Slurm writes each node's count as in 2(x3),1."""
+    counts = []
+    try:
+        for part in os.environ["SLURM_STEP_TASKS_PER_NODE"].split(","):
+            count, _x, times = part.rstrip(")").partition("(x")
+            counts += [int(count)] * int(times or 1)
+        return max(1, counts[int(os.environ["SLURM_NODEID"])])
+    except (KeyError, ValueError, IndexError):
+        return 1
+
+
+def usable_cpus(root: str = "") -> int:
+    """The affinity mask, cut down by any quota. TensorFlow by itself sees only the mask."""
+    mask, quota = len(os.sched_getaffinity(0)), cpu_quota(root)
+    # A mask that is narrower than the machine is Slurm's own doing, and is truer than its variables.
+    share = slurm_share() if mask >= (os.cpu_count() or 1) else None
+    return min(mask, max(1, int(quota or mask)), share or mask)
+
+
+def usable_cores(root: str = "") -> int:
+    """As `usable_cpus`, with the hardware threads of one core counted once."""
+    folder = root + "/sys/devices/system/cpu/cpu"
+    cores = {read(f"{folder}{cpu}/topology/thread_siblings") or cpu for cpu in os.sched_getaffinity(0)}
+    return min(len(cores), usable_cpus(root))
 
 
 def set_threads() -> None:
-    count = str(usable_cpus())
+    count = str(usable_cpus() if os.environ.get(PER) == "cpu" else usable_cores())
     inherited = os.environ.get(RECORD, "").split()
     ours = [name for name in THREAD_VARIABLES if name not in os.environ or f"{name}={os.environ[name]}" in inherited]
     for name in ours:
         os.environ[name] = count
-    os.environ[RECORD] = " ".join(f"{name}={count}" for name in ours)
+    os.environ[RECORD] = "\n".join(f"{name}={count}" for name in ours)
 
 
 def forget_preloads() -> None:
@@ -65,5 +111,6 @@ def forget_preloads() -> None:
 
 
 def start() -> None:
-    set_threads()
+    if os.environ.get("TENSORSMITH_PROFILE") != "none":
+        set_threads()
     forget_preloads()

@@ -14,12 +14,15 @@ from pathlib import Path
 from .._base.context import Outcome
 from .._base.errors import Failure
 from .._base.files import locked, read_json, remove, staging, write_json
+from .._base.layout import Prefix
 from .._base.process import clean_environment
 from .._base.records import fingerprint, load
 from .._gpu.chain import Chain, device_links, library_link
 from .._gpu.devices import find_devices
 from .._provision.installers import Installers
 from .._survey.machine import cpu_flags, this_cpu
+from .._tuning.knobs import settings_for
+from .._tuning.profiles import applied
 from .checks import Check, compute, suite_for
 from .environment import Environment
 from .instructions import TELLTALE, sets_used
@@ -27,7 +30,7 @@ from .libraries import shared_libraries, unresolved
 from .release import MANIFEST, is_verified, is_whole, python_of, site_packages
 
 # Kept outside every release, so that they are no part of what users get.
-CHECK_LIBRARIES = ("flatbuffers==25.2.10", "iced-x86==1.21.0; platform_machine == 'x86_64'")
+CHECK_LIBRARIES = ("archspec>=0.2.7,<0.3", "flatbuffers==25.2.10", "iced-x86==1.21.0; platform_machine == 'x86_64'")
 _LIBRARY_REMEDY = "Install what is missing (tensorflow_system_packages), or load its module (tensorflow_modules)."
 _CPU_REMEDY = "Build for this node's CPU: check tensorflow_march, and any flag that sets -march."
 # Parts of the driver and of TensorRT, to which a GPU build's optional libraries link. A CPU node has none of them.
@@ -55,6 +58,7 @@ def verify(name: str, instruction_sets: Sequence[str], installers: Installers) -
         if failed:
             if not any(link.resolve() == release.resolve() for link in prefix.live("").glob("*/*")):
                 remove(release)  # so that the next run resolves its packages afresh
+                remove(prefix.profiles(name))
             raise Failure(
                 f"{name} failed verification, and was not made live.\n"
                 + "\n".join(f"  {check.name}: {check.detail}" for check in failed),
@@ -90,9 +94,8 @@ def _run_checks(
     if str(tools) not in sys.path:
         sys.path.append(str(tools))
     with ThreadPoolExecutor() as pool:
-        computed = pool.submit(
-            compute, python_of(release), suite_for(manifest), {**env, "CUDA_VISIBLE_DEVICES": ""}, [tools], manifest
-        )
+        on_cpu = {**_profile_variables(installers.prefix, release.name, env), "CUDA_VISIBLE_DEVICES": ""}
+        computed = pool.submit(compute, python_of(release), suite_for(manifest), on_cpu, [tools], manifest)
         dependencies = pool.submit(_dependencies, release, installers, env)
         missing = pool.submit(unresolved, libraries, env, _OPTIONAL)
         largest = sorted(own, key=lambda path: path.stat().st_size, reverse=True)[:3]
@@ -116,6 +119,13 @@ def _run_checks(
     if manifest.get("xla") == "omitted" and any(check.detail.startswith("compiled") for check in checks):
         warnings.append("XLA was switched off for this build, but it still compiles: this release always links it.")
     return checks, tuple(warnings)
+
+
+def _profile_variables(prefix: Prefix, release: str, env: Mapping[str, str]) -> dict[str, str]:
+    """`env`, with the settings and the allocator that users will get."""
+    site = applied(prefix, release)
+    own = {each.name: each.value for each in settings_for(site.traits, site.profile, {})}
+    return {**own, **env, "LD_PRELOAD": ":".join(filter(None, (env.get("LD_PRELOAD"), own.get("LD_PRELOAD"))))}
 
 
 def _dependencies(release: Path, installers: Installers, env: Mapping[str, str]) -> Check:

@@ -6,6 +6,7 @@ import os
 import socket
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from .._base.files import link_target, read_json
 from .._base.layout import FORMAT, Prefix
@@ -16,6 +17,7 @@ from .._provision.bazels import Bazel
 from .._provision.compilers import Compiler
 from .._release.activation import DEFAULT, is_serving
 from .._release.command import command_digest
+from .._tuning.profiles import applied
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class Installed:
     default: str = ""
     command: str = ""  # the digest of the tensorsmith command
     toolkits: tuple[str, ...] = ()  # their folders
+    profiles: dict[str, str] = field(default_factory=dict)  # live release -> its default profile and its allocator
+    tuning: dict[str, dict[str, Any]] = field(default_factory=dict)  # class and build -> profile -> result
+    checks: dict[str, Any] = field(default_factory=dict)  # live release -> its record of verification
 
 
 def find_installed(prefix: Prefix) -> Installed:
@@ -50,6 +55,16 @@ def find_installed(prefix: Prefix) -> Installed:
         toolkits=tuple(
             str(home) for name in (*TITLES, "mkl") for home in _children(prefix.tools / name) if home.exists()
         ),
+        profiles={
+            release: f"{site.profile} {site.allocator}"
+            for release in live.values()
+            if (site := applied(prefix, release))
+        },
+        tuning={
+            f"{node_class}/{build.name}": {path.stem: read_json(path) for path in _children(build)}
+            for build in (_children(prefix.tuning / node_class) if node_class else ())
+        },
+        checks={release: read_json(prefix.verification(release)) for release in live.values()},
     )
 
 

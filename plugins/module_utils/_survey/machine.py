@@ -10,7 +10,7 @@ from .._base.files import read_text
 from .._provision.distributions import System, parse_system
 from .._release.startup import cgroup_limits
 
-_CPU_FIELDS = ("vendor_id", "model name", "flags", "Features", "CPU implementer", "CPU part")
+_CPU_FIELDS = ("vendor_id", "model name", "flags", "Features", "CPU implementer", "CPU part", "cpu", "isa", "uarch")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ def operating_system() -> System:
 
 def cpu_fields(cpuinfo: str) -> dict[str, str]:
     """What identifies the first processor in the text of /proc/cpuinfo."""
-    pairs = (line.partition(":") for line in cpuinfo.strip().split("\n\n")[0].splitlines())
+    first = next((part for part in cpuinfo.split("\n\n") if part.strip().count("\n")), cpuinfo)
+    pairs = (line.partition(":") for line in first.splitlines())
     return {name.strip(): value.strip() for name, _colon, value in pairs if name.strip() in _CPU_FIELDS}
 
 

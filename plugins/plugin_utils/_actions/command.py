@@ -9,7 +9,6 @@ import zipfile
 from pathlib import Path
 
 _SOURCE = Path(__file__).parents[2] / "module_utils"
-_MAIN = "from tensorsmith._command.main import main\n\nraise SystemExit(main())\n"
 
 
 @functools.cache
@@ -18,7 +17,7 @@ def command_archive() -> bytes:
     files = {f"tensorsmith/{path.relative_to(_SOURCE)}": path.read_text() for path in sorted(_SOURCE.glob("_*/*.py"))}
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        for name, text in {"__main__.py": _MAIN, "tensorsmith/__init__.py": "", **files}.items():
+        for name, text in {"tensorsmith/__init__.py": "", **files}.items():
             archive.writestr(zipfile.ZipInfo(name), text)
     return content.getvalue()
 

@@ -19,7 +19,20 @@ from . import cpus, tools
 from .inputs import Source
 from .isolation import container_arguments, isolate
 from .model import Build, Findings, Node, Recipe, Wish
+from .settings import Settings
 from .toolkits import toolkit_versions, toolkits_for
+
+# Settings that may differ among the nodes of one build.
+_OF_THE_NODE = (
+    "prefix",
+    "build_dir",
+    "pip_packages",
+    "system_packages",
+    "bazel_jobs",
+    "bazel_memory",
+    "profile",
+    "allocator",
+)
 
 
 def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bool, findings: Findings) -> list[Build]:
@@ -75,9 +88,7 @@ def source_dir(builder: Node, key: str) -> str:
 
 def _likeness(wish: Wish) -> object:
     """Wishes that agree in this are sure to get the same wheel, from the same builder."""
-    shared = dataclasses.replace(
-        wish.settings, prefix="", build_dir="", pip_packages=(), system_packages=(), bazel_jobs=0, bazel_memory=0
-    )
+    shared = dataclasses.replace(wish.settings, **{name: getattr(Settings, name) for name in _OF_THE_NODE})
     return (
         wish.variant,
         shared,

@@ -16,6 +16,7 @@ import archspec.cpu.schema
 from ...module_utils._base.errors import Failure
 from ...module_utils._provision.compilers import Compiler
 from ...module_utils._survey.machine import cpu_flags
+from ...module_utils._survey.microarchitecture import name_cpu
 
 ARCHITECTURES = ("x86_64", "aarch64")
 # Old spellings that every GCC and Clang still accepts.
@@ -53,30 +54,7 @@ class Cpu:
 
 
 def identify(architecture: str, fields: dict[str, str]) -> Cpu:
-    """The most specific CPU that archspec knows and this one can stand for. archspec itself can only ask this host."""
-    arm_vendors = archspec.cpu.schema.TARGETS_JSON["conversions"]["arm_vendors"]
-    vendor = fields.get("vendor_id") or arm_vendors.get(fields.get("CPU implementer"), "generic")
-    return _identify(architecture, vendor, cpu_flags(fields), fields.get("CPU part", ""))
-
-
-@functools.cache
-def _identify(architecture: str, vendor: str, flags: frozenset[str], part: str) -> Cpu:
-    def rank(target: Any) -> tuple[int, int]:
-        return len(target.ancestors), len(target.features)
-
-    fitting = [
-        target
-        for target in archspec.cpu.TARGETS.values()
-        if target.family.name == architecture
-        and target.vendor in (vendor, "generic")
-        and target.features <= flags
-        # Arm's generic levels list no flags, so nothing shows that a CPU has reached one.
-        and not target.name.startswith("armv")
-    ]
-    generic = max((target for target in fitting if target.vendor == "generic"), key=rank)
-    same_part = [target for target in fitting if part and target.cpu_part == part]
-    # A named CPU counts only if it has all that the best generic level has: a BIOS may have switched one flag off.
-    return Cpu(max((target for target in same_part or fitting if target > generic), key=rank, default=generic).name)
+    return Cpu(name_cpu(architecture, fields))
 
 
 def choose_target(march: str, node: Cpu, fields: dict[str, str]) -> Cpu:

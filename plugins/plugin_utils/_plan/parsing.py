@@ -15,12 +15,7 @@ from .settings import FIELDS, PREFIX, Settings
 
 # The settings that tensorflow_like stands for, as a user would write them.
 Borrow = Callable[[Settings], Mapping[str, Any]]
-# Names that are set aside for features to come. Ignoring one would give the user something other than was asked for.
-UNSUPPORTED = {
-    "profile": ("training",),
-    "tune": ("false", "no", "off"),
-}
-KNOWN = (*FIELDS, "variants", *UNSUPPORTED)
+KNOWN = (*FIELDS, "variants")
 # With one of these unreadable, nothing else about the release can be judged.
 _DECISIVE = {
     "version",
@@ -97,10 +92,7 @@ def _apply(base: Settings, given: Mapping[str, Any], label: str, problems: list[
     broken = set()
     for name, value in given.items():
         what = redact(f"{label.format(name)} is {value!r}")
-        if name in UNSUPPORTED:
-            if value not in (None, "") and str(value).strip().lower() not in UNSUPPORTED[name]:
-                problems.append(Failure(f"{what}, which this version of Tensorsmith cannot do.", "Leave it unset."))
-        elif value is None or value == "":
+        if value is None or value == "":
             changes[name] = FIELDS[name].default if name != "report_dir" else base.report_dir
         else:
             try:
@@ -139,7 +131,7 @@ def _variants(value: Any, problems: list[Failure]) -> dict[str, dict[str, Any]]:
             continue
         variants[str(name)] = {}
         for key, item in (own or {}).items():
-            if key in UNSUPPORTED or (key in FIELDS and FIELDS[key].metadata["variant"]):
+            if key in FIELDS and FIELDS[key].metadata["variant"]:
                 variants[str(name)][key] = item
             elif key in KNOWN:
                 problems.append(

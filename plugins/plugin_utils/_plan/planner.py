@@ -15,7 +15,9 @@ from .wishes import wishes_of
 from .work import assign_work
 
 
-def make_plan(hosts: Sequence[Host], inputs: Mapping[Settings, Inputs], has_builders: bool = False) -> Plan:
+def make_plan(
+    hosts: Sequence[Host], inputs: Mapping[Settings, Inputs], has_builders: bool = False, purpose: str = "plan"
+) -> Plan:
     """`inputs` has an entry for each variant of each host that is a target."""
     findings = Findings()
     for host in hosts:
@@ -32,6 +34,10 @@ def make_plan(hosts: Sequence[Host], inputs: Mapping[Settings, Inputs], has_buil
     wishes = [wish for node in nodes if node.host.target for wish in wishes_of(node, inputs, findings)]
     builds = group_builds(wishes, nodes, has_builders, findings)
     work = assign_work(builds)
+    if purpose in ("tune", "benchmark") and (behind := [name for name, each in work.items() if each.releases]):
+        findings.refuse(
+            behind, Failure("This node does not have what the settings ask for yet.", "Run site.yml first.")
+        )
     planned = {wish.node.name for build in builds for wish in build.wishes}
     for node in nodes:
         # A node whose settings gave no build is still told about its prefix.

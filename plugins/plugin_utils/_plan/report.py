@@ -11,8 +11,8 @@ from typing import Any
 from ...module_utils._base.process import redact
 from ...module_utils._base.text import table
 from .maths import mkl_effect
-from .model import Build, Plan
-from .work import is_default, is_pending, release_of, transit
+from .model import Build, Plan, Work
+from .work import is_default, release_of, transit
 
 FORMAT = 1
 
@@ -39,11 +39,16 @@ def as_data(plan: Plan) -> dict[str, Any]:
 def _build(build: Build, plan: Plan) -> dict[str, Any]:
     wish, recipe = build.wishes[0], build.recipe
     work = plan.work.get(recipe.builder.name) if recipe else None
-    releases: dict[tuple[str, str, bool], list[str]] = {}
+    releases: dict[tuple[str, str, bool], dict[str, Any]] = {}
     for each in build.wishes:
-        releases.setdefault((each.node.prefix, release_of(build, each).name, is_default(each)), []).append(
-            each.node.name
+        spec, installed = release_of(build, each), each.node.installed
+        place = {"prefix": each.node.prefix, "name": spec.name, "default": is_default(each)}
+        entry = releases.setdefault(
+            (each.node.prefix, spec.name, is_default(each)), {**place, "hosts": [], "verification": None, "tuning": {}}
         )
+        entry["hosts"].append(each.node.name)
+        entry["verification"] = entry["verification"] or installed.checks.get(spec.name)
+        entry["tuning"] = installed.tuning.get(spec.tuning_key, {}) | entry["tuning"]
     return {
         "key": build.key,
         "variant": wish.variant,
@@ -74,11 +79,12 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "builder": recipe.builder.name if recipe else None,
         "compile": bool(work and any(each["key"] == build.key for each in work.builds)),
         "hosts": [each.node.name for each in build.wishes],
-        "pending": [each.node.name for each in build.wishes if is_pending(build, each)],
-        "releases": [
-            {"prefix": prefix, "name": name, "default": default, "hosts": hosts}
-            for (prefix, name, default), hosts in releases.items()
+        "pending": [
+            each.node.name
+            for each in build.wishes
+            if any(release["variant"] == each.variant for release in plan.work.get(each.node.name, Work()).releases)
         ],
+        "releases": list(releases.values()),
     }
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...module_utils._build.options import PACKAGES
 from ...module_utils._provision.mkl import VERSION as MKL_VERSION
+from ...module_utils._tuning.knobs import PROFILES
 from . import values
 
 PREFIX = "tensorflow_"
@@ -78,6 +79,31 @@ class Settings:
     )
     modules: tuple[str, ...] = setting(
         values.words, (), "Site modules to load for the build. Their library folders are recorded for run time."
+    )
+    profile: str = setting(
+        values.choice(*PROFILES),
+        "training",
+        "The settings that users get unless they name others: `training`, `throughput` or `latency`.",
+    )
+    allocator: str = setting(
+        values.choice("tcmalloc", "system"),
+        "tcmalloc",
+        "`tcmalloc` installs it for the profiles. `system` leaves malloc alone.",
+    )
+    tune: bool = setting(
+        values.switch, False, "Whether `site.yml` tunes each build and profile that has no result yet."
+    )
+    tune_profiles: tuple[str, ...] = setting(
+        values.list_of(values.choice(*PROFILES), values.on_commas_and_spaces),
+        (),
+        "The profiles to tune.",
+        "`tensorflow_profile`",
+    )
+    tune_arguments: tuple[str, ...] = setting(
+        values.arguments, (), "For `tensorsmith tune`, such as `--budget 30m --model /data/model`."
+    )
+    benchmark_arguments: tuple[str, ...] = setting(
+        values.arguments, (), "For `tensorsmith bench`, such as `--rounds 9 --size 4000`.", variant=False
     )
     wheel: str = setting(values.location, "", "For origin `wheel`: a URL, or a file on the controller.")
     wheel_sha256: str = setting(values.sha256, "", "The digest of that wheel. A URL needs one.")

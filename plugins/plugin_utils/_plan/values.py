@@ -166,7 +166,7 @@ def list_of(item: Callable[[Any], str], split: Callable[[str], list[str]]) -> Ca
     return parse
 
 
-def _on_commas_and_spaces(value: str) -> list[str]:
+def on_commas_and_spaces(value: str) -> list[str]:
     return value.replace(",", " ").split()
 
 
@@ -214,9 +214,10 @@ def repositories(value: Any) -> tuple[tuple[str, str], ...]:
     return tuple(sorted((str(name), controller_path(path)) for name, path in value.items()))
 
 
-words = list_of(word, _on_commas_and_spaces)
-node_folders = list_of(node_folder, _on_commas_and_spaces)
+words = list_of(word, on_commas_and_spaces)
+node_folders = list_of(node_folder, on_commas_and_spaces)
 paths = list_of(controller_path, lambda value: [each for each in value.split(",") if each.strip()])
+arguments = list_of(str, shlex.split)
 bazel_flags = list_of(_flag, shlex.split)
 compiler_flags = list_of(_compiler_flag, shlex.split)
 # A comma that a comparison follows is part of a requirement: `scipy>=1.11,<2`.

@@ -15,6 +15,8 @@ from .maths import blas_of, mkl_request, mkl_root
 from .model import Build, Node, Recipe, Wish, Work
 from .toolkits import gpu_packages, homes, toolkits_for
 
+Tuning = dict[str, dict[str, Any]]
+
 
 def release_of(build: Build, wish: Wish) -> Spec:
     settings = wish.settings
@@ -52,11 +54,27 @@ def is_default(wish: Wish) -> bool:
     return wish.variant == ("default" if "default" in variants else next(iter(variants)))
 
 
-def is_pending(build: Build, wish: Wish) -> bool:
-    installed = wish.node.installed
+def newest_tuning(builds: Sequence[Build]) -> Tuning:
+    """By class and build, then by profile: the latest result that any node has."""
+    found: Tuning = {}
+    for node in {wish.node for build in builds for wish in build.wishes}:
+        for key, results in node.installed.tuning.items():
+            for profile, result in results.items():
+                if result.get("time", "") > found.setdefault(key, {}).get(profile, {}).get("time", ""):
+                    found[key][profile] = result
+    return found
+
+
+def is_pending(build: Build, wish: Wish, tuning: Tuning) -> bool:
+    installed, spec = wish.node.installed, release_of(build, wish)
     return (
         installed.node_class != wish.node.node_class
-        or installed.live.get(wish.variant) != release_of(build, wish).name
+        or installed.live.get(wish.variant) != spec.name
+        or installed.profiles.get(spec.name) != f"{wish.settings.profile} {wish.settings.allocator}"
+        or any(
+            result["time"] > installed.tuning.get(spec.tuning_key, {}).get(profile, {}).get("time", "")
+            for profile, result in tuning.get(spec.tuning_key, {}).items()
+        )
         or (is_default(wish) and installed.default != wish.variant)
         or any(name in wish.node.survey.absent_packages for name in _system_packages(wish))
         or bool(_toolkit_arguments(wish.node, wish, to_build=False))
@@ -66,10 +84,11 @@ def is_pending(build: Build, wish: Wish) -> bool:
 
 def assign_work(builds: Sequence[Build]) -> dict[str, Work]:
     work: dict[str, Work] = collections.defaultdict(Work)
+    tuning = newest_tuning(builds)
     for build in builds:
-        pending = [wish for wish in build.wishes if is_pending(build, wish)]
+        pending = [wish for wish in build.wishes if is_pending(build, wish, tuning)]
         for wish in pending:
-            work[wish.node.name].releases.append(_release_arguments(build, wish))
+            work[wish.node.name].releases.append(_release_arguments(build, wish, tuning))
             _add(work[wish.node.name].deploy_toolkits, _toolkit_arguments(wish.node, wish, to_build=False))
         lacking = [wish.node for wish in pending if build.key not in wish.node.installed.wheels]
         to_compare = bool(pending and build.wishes[0].settings.like)
@@ -120,13 +139,16 @@ def transit(build: Build) -> str:
     return f"{build.wishes[0].settings.report_dir}/wheels/{build.key}"
 
 
-def _release_arguments(build: Build, wish: Wish) -> dict[str, Any]:
+def _release_arguments(build: Build, wish: Wish, tuning: Tuning) -> dict[str, Any]:
     compiled_for = build.recipe.compiled_for.features if build.recipe else frozenset()
     return {
         **plain(release_of(build, wish)),
         "prefix": wish.node.prefix,
         "variant": wish.variant,
         "default": is_default(wish),
+        "profile": wish.settings.profile,
+        "allocator": wish.settings.allocator,
+        "tuning": tuning.get(release_of(build, wish).tuning_key, {}),
         "wheel": wish.settings.wheel if wish.inputs.wheel else "",
         "build_copy": transit(build) if build.recipe else "",
         "instruction_sets": [name for name in TELLTALE if name in compiled_for],

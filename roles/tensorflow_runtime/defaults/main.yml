@@ -23,3 +23,7 @@ tensorflow_runtime_mkl_root: ""
 tensorflow_runtime_kind: venv
 tensorflow_runtime_blas: ""
 tensorflow_runtime_xla: ""
+tensorflow_runtime_profile: training
+tensorflow_runtime_allocator: tcmalloc
+tensorflow_runtime_tuning: {}
+tensorflow_runtime_records: ""

@@ -110,6 +110,7 @@ argument_specs:
       tensorflow_runtime_kind:
         description: V(venv) or V(conda).
         type: str
+        choices: [venv, conda]
         default: venv
       tensorflow_runtime_blas:
         description: For a conda environment, what NumPy is linked against, V(mkl) or V(openblas).
@@ -117,5 +118,23 @@ argument_specs:
         default: ""
       tensorflow_runtime_xla:
         description: V(built) if XLA must work, and V(omitted) if it was left out of the build.
+        type: str
+        default: ""
+      tensorflow_runtime_profile:
+        description: V(training), V(throughput) or V(latency). Users get it when they name none.
+        type: str
+        choices: [training, throughput, latency]
+        default: training
+      tensorflow_runtime_allocator:
+        description: V(tcmalloc), which is installed, or V(system) to leave malloc alone.
+        type: str
+        choices: [tcmalloc, system]
+        default: tcmalloc
+      tensorflow_runtime_tuning:
+        description: Tuning results from other nodes of the class, by profile.
+        type: dict
+        default: {}
+      tensorflow_runtime_records:
+        description: A folder on the controller that gets the record of verification.
         type: str
         default: ""

@@ -25,11 +25,21 @@
     conda_channel: "{{ tensorflow_runtime_conda_channel }}"
   register: tensorflow_runtime_result
 
+- name: Apply the profiles and any stored tuning
+  tensorsmith.hpc._profiles:
+    prefix: "{{ tensorflow_runtime_prefix }}"
+    release: "{{ tensorflow_runtime_result.release }}"
+    profile: "{{ tensorflow_runtime_profile }}"
+    allocator: "{{ tensorflow_runtime_allocator }}"
+    results: "{{ tensorflow_runtime_tuning }}"
+    conda_channel: "{{ tensorflow_runtime_conda_channel }}"
+
 - name: Verify the release on this node
   tensorsmith.hpc._verify:
     prefix: "{{ tensorflow_runtime_prefix }}"
     release: "{{ tensorflow_runtime_result.release }}"
     instruction_sets: "{{ tensorflow_runtime_instruction_sets }}"
+    records: "{{ tensorflow_runtime_records }}"
 
 - name: Make the release live
   tensorsmith.hpc._activate:

@@ -1,0 +1,12 @@
+---
+# Compares the official wheel and each variant, untuned and tuned, on one node of each class.
+- name: Survey and plan
+  import_playbook: stages/plan.yml
+  vars:
+    __tensorsmith_purpose: benchmark
+
+- name: Benchmark
+  import_playbook: stages/benchmark.yml
+
+- name: Write the report
+  import_playbook: stages/report.yml

@@ -1,0 +1,9 @@
+---
+# Writes report.html from the nodes as they are, and the latest benchmarks. It changes nothing on any node.
+- name: Survey and plan
+  import_playbook: stages/plan.yml
+  vars:
+    __tensorsmith_purpose: report
+
+- name: Write the report
+  import_playbook: stages/report.yml

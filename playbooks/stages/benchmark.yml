@@ -1,0 +1,15 @@
+---
+- name: Benchmark
+  hosts: "{{ '__tensorsmith_measuring' if '__tensorsmith_measuring' in groups else '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Compare builds and settings on one node of each class, which takes minutes
+      tensorsmith.hpc._measure:
+        prefix: "{{ item.prefix }}"
+        baseline: "{{ item.baseline }}"
+        arguments: "{{ item.arguments }}"
+        conda_channel: "{{ item.conda_channel }}"
+      loop: "{{ __tensorsmith.measurements[inventory_hostname].benchmarks }}"
+      loop_control:
+        label: "{{ item.class }}"
+      register: __benchmarked

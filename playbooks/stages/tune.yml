@@ -1,0 +1,30 @@
+---
+- name: Tune
+  hosts: "{{ '__tensorsmith_measuring' if '__tensorsmith_measuring' in groups else '!all' }}"
+  gather_facts: false
+  tags: tune
+  tasks:
+    - name: Search on one node of each class, which takes minutes
+      tensorsmith.hpc._measure:
+        prefix: "{{ item.prefix }}"
+        release: "{{ item.release }}"
+        arguments: "{{ item.arguments }}"
+      loop: "{{ __tensorsmith.measurements[inventory_hostname].tunes }}"
+      loop_control:
+        label: "{{ item.release }} {{ item.arguments[1] }}"
+      register: __tuned
+
+    - name: Give the results to the rest of the class
+      tensorsmith.hpc._profiles:
+        prefix: "{{ item.prefix }}"
+        release: "{{ item.release }}"
+        profile: "{{ item.profile }}"
+        allocator: "{{ item.allocator }}"
+        results: "{{ {item.tuned: __found.report.result} }}"
+        conda_channel: "{{ item.conda_channel }}"
+      loop: "{{ __tensorsmith.measurements[inventory_hostname].adoptions }}"
+      loop_control:
+        label: "{{ item.release }} {{ item.tuned }}"
+      when: __found.report is defined
+      vars:
+        __found: "{{ hostvars[item.host]['__tuned'].results[item.number] | default({}) }}"

@@ -1,0 +1,12 @@
+---
+# Searches for the best settings on one node of each class, and gives them to the others.
+- name: Survey and plan
+  import_playbook: stages/plan.yml
+  vars:
+    __tensorsmith_purpose: tune
+
+- name: Tune
+  import_playbook: stages/tune.yml
+
+- name: Write the report
+  import_playbook: stages/report.yml

@@ -1,0 +1,21 @@
+"""Verifies a release, and keeps the record for the report."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ..module_utils._base.files import write_json
+from ..plugin_utils._actions.supplying import SupplyingAction
+
+
+class ActionModule(SupplyingAction):
+    def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        arguments.pop("records", None)
+        return arguments
+
+    def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        result = super().act(arguments, variables)
+        if arguments.get("records") and result.get("checks") and not self._task.check_mode:
+            write_json(Path(arguments["records"], f"{arguments['release']}.json"), {"checks": result["checks"]})
+        return result

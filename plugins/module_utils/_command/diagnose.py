@@ -1,0 +1,24 @@
+"""`tensorsmith diagnose`: why a build or a run failed."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from .._diagnosis.diagnose import as_text, diagnose
+from .options import add_json, print_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The exit status is 0 for a healthy log, and 1 for one that shows a failure."
+    parser.add_argument("log", type=Path, help="any build or run log, gzipped or not. - is standard input")
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    diagnosis = diagnose(options.log)
+    if options.json:
+        print_json(diagnosis)
+    else:
+        print(as_text(diagnosis))
+    return int(bool(diagnosis.first_error))

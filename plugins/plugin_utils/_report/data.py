@@ -1,0 +1,63 @@
+"""The content of report.json: the fleet by class, with its builds, verification, tuning and benchmarks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._base.files import read_json, write_json
+from ...module_utils._base.records import load
+from ...module_utils._command.bench import as_text
+from ...module_utils._tuning.bench import Report
+from ...module_utils._tuning.statistics import Estimate
+from ...module_utils._tuning.tune import now
+
+Runs = Sequence[Mapping[str, Any]]  # results of the module _measure, each with its loop item
+_SHOWN = ("key", "variant", "package", "distribution", "origin", "version", "python", "compiler", "march", "cuda")
+
+
+def gather(plan: Mapping[str, Any], folder: Path, tuned: Runs, benchmarked: Runs) -> dict[str, Any]:
+    """Benchmarks are kept in the folder, so that a later report still has them."""
+    for run in benchmarked:
+        write_json(folder / "results" / f"{run['item']['class']}.json", run["report"])
+    fresh = {(run["item"]["release"], run["report"]["result"]["profile"]): run["report"]["result"] for run in tuned}
+    classes = []
+    for each in plan["classes"]:
+        hosts, builds = set(each["hosts"]), []
+        for build in plan["builds"]:
+            for release in (release for release in build["releases"] if hosts.intersection(release["hosts"])):
+                results = release["tuning"] | {
+                    key[1]: result for key, result in fresh.items() if key[0] == release["name"]
+                }
+                builds.append(
+                    {
+                        **{key: build[key] for key in _SHOWN},
+                        "release": release["name"],
+                        "hosts": release["hosts"],
+                        "verification": release["verification"]
+                        or read_json(folder / "verification" / f"{release['name']}.json")
+                        or None,
+                        "tuning": [result for result in results.values() if result.get("workloads")],
+                    }
+                )
+        benchmark = read_json(folder / "results" / f"{each['name']}.json") or None
+        if benchmark:
+            measured = {variant["release"] for variant in benchmark["variants"].values()}
+            benchmark["outdated"] = any(build["release"] not in measured for build in builds)
+        classes.append({**each, "builds": builds, "benchmark": benchmark})
+    return {"format": 1, "time": now(), "classes": classes, "unreachable": plan["unreachable"]}
+
+
+def measured_now(tuned: Runs, benchmarked: Runs) -> Iterator[str]:
+    for run in tuned:
+        result = run["report"]["result"]
+        chosen = ", ".join(f"{knob} = {option}" for knob, option in result["choices"].items())
+        found = (
+            f"{load(Estimate, result['gain'])} with {chosen}"
+            if run["report"]["won"]
+            else "nothing beat its own settings"
+        )
+        yield f"{run['item']['release']}, profile {result['profile']}: {found}."
+    for run in benchmarked:
+        yield f"{run['item']['class']}\n{as_text(load(Report, run['report']))}\n"

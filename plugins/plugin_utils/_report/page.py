@@ -1,0 +1,39 @@
+"""report.html: one page that needs no script, font or other file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ...module_utils._tuning.bench import SETTINGS
+from ...module_utils._tuning.statistics import Estimate
+from ...module_utils._tuning.trials import TOLERANCE
+from .._plan.report import host_list
+
+_PLOT_WIDTH = 300
+
+
+def render(data: Mapping[str, Any]) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "hosts": host_list,
+        "gain": lambda each: str(Estimate(**each)).replace("x", "\u00d7"),
+        "plots": plots,
+    }
+    template = (Path(__file__).parent / "report.html.j2").read_text()
+    return environment.from_string(template).render(**data, meanings=SETTINGS, tolerance=TOLERANCE)
+
+
+def plots(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """One for each workload, with its scale. Bars start at zero, and a wide interval is cut off at the edge."""
+    found = []
+    for workload in dict.fromkeys(row["workload"] for row in rows):
+        own = [row for row in rows if row["workload"] == workload]
+        top = max([1.0, *(min(row["gain"]["high"], 1.5 * row["gain"]["mean"]) for row in own if row["gain"])])
+        found.append({"workload": workload, "rows": own, "scale": _PLOT_WIDTH / top, "width": _PLOT_WIDTH})
+    return found
