@@ -39,22 +39,29 @@ class Lab:
     def node(self, name, user="root"):
         return testinfra.get_host(f"ssh://{user}@{name}", ssh_config=str(self.state / "ssh_config"), controlpersist=0)
 
-    def play(self, playbook, *options, succeeds=True, **variables):
+    def start(self, playbook, *options, before=(), **variables):
         reports = {"tensorflow_report_dir": str(self.scratch / "reports")}
         command = [Path(sys.executable).with_name("ansible-playbook"), playbook, "-i", self.inventory, *options]
         env = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
-        done = subprocess.run(
-            [*command, "-e", json.dumps(reports | variables)],
+        return subprocess.Popen(
+            [*before, *command, "-e", json.dumps(reports | variables)],
             cwd=ROOT,
             env=env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            start_new_session=True,
         )
-        assert (done.returncode == 0) == succeeds, done.stdout
-        assert not re.search(r'File ".*\.py", line \d', done.stdout), done.stdout  # no traceback
-        return Run(done.returncode, done.stdout)
+
+    def finish(self, process, succeeds=True):
+        output = process.communicate()[0]
+        assert (process.returncode == 0) == succeeds, output
+        assert not re.search(r'File ".*\.py", line \d', output), output  # no traceback
+        return Run(process.returncode, output)
+
+    def play(self, playbook, *options, succeeds=True, **variables):
+        return self.finish(self.start(playbook, *options, **variables), succeeds)
 
     def tasks(self, host, tasks, *options, succeeds=True):
         """Runs tasks as a user's own playbook would."""

@@ -24,9 +24,13 @@ ln -s fd/0 "$root/dev/stdin"
 ln -s fd/1 "$root/dev/stdout"
 ln -s fd/2 "$root/dev/stderr"
 for share in "$@"; do
-    mkdir -p "$root${share#*:}"
+    if [ -d "${share%%:*}" ]; then mkdir -p "$root${share#*:}"; else touch "$root${share#*:}"; fi
     mount --bind "${share%%:*}" "$root${share#*:}"
 done
+
+# As ansible_python_interpreter, this cuts a node off from all but the lab's other nodes.
+printf '#!/bin/sh\nexec nsenter --net=/run/island /usr/bin/python3 "$@"\n' >"$root/usr/local/bin/island-python"
+chmod 755 "$root/usr/local/bin/island-python"
 
 # The node reaches package indexes as this machine does: same resolver, same certificate authorities.
 cp -L /etc/resolv.conf "$root/etc/resolv.conf"

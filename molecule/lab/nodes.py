@@ -70,10 +70,10 @@ def supervise(state: Path, names: Sequence[str], owner: int | None) -> None:
     try:
         (state / "pid").write_text(str(os.getpid()))
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(state / "key")], check=True)
-        ports = {}
+        ports, island = {}, _island()
         for name in names:
             ports[name] = _free_port()
-            nodes.append(_boot(state / name, ports[name]))
+            nodes.append(_boot(state / name, ports[name], island))
             _wait_for_sshd(nodes[-1], state / name, ports[name])
         (state / "ssh_config").write_text(_ssh_config(state, ports))
         print("ready", flush=True)
@@ -88,10 +88,30 @@ def supervise(state: Path, names: Sequence[str], owner: int | None) -> None:
         shutil.rmtree(state)
 
 
-def _boot(home: Path, port: int) -> subprocess.Popen[bytes]:
+def _island() -> int:
+    """A process in a network with only loopback, which all nodes can enter. It ends with this one."""
+    script = "import fcntl, socket, struct, sys; fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sH22x', b'lo', 1))"
+    command = [
+        "setpriv",
+        "--pdeathsig",
+        "KILL",
+        "unshare",
+        "--net",
+        sys.executable,
+        "-uc",
+        f"{script}; print(); import signal; signal.pause()",
+    ]
+    holder = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    if not (holder.stdout and holder.stdout.readline()):
+        raise LabError("Cannot make a network namespace.")
+    return holder.pid
+
+
+def _boot(home: Path, port: int, island: int) -> subprocess.Popen[bytes]:
     for part in ("root", "upper", "work"):
         (home / part).mkdir(parents=True)
-    shares = []
+    (home.parent / "shared").mkdir(exist_ok=True)
+    shares = [f"/proc/{island}/ns/net:/run/island", f"{home.parent}/shared:/shared"]
     if bazel_cache := os.environ.get("TENSORSMITH_LAB_BAZEL_CACHE"):
         Path(bazel_cache).mkdir(parents=True, exist_ok=True)
         Path(bazel_cache).chmod(0o1777)

@@ -52,3 +52,4 @@
         tensorflow_runtime_allocator: "{{ __release.allocator }}"
         tensorflow_runtime_tuning: "{{ __release.tuning }}"
         tensorflow_runtime_records: "{{ __tensorsmith.reports }}/verification"
+        tensorflow_runtime_store: "{{ __release.store }}"

@@ -91,3 +91,12 @@
     tensorflow_build_path: "{{ toolchain_result.path }}"
     tensorflow_build_modules: "{{ __build.modules }}"
     tensorflow_build_toolkits: "{{ __build.toolkits }}"
+    tensorflow_build_heap_mib: "{{ __build.heap_mib }}"
+    tensorflow_build_cache_dir: "{{ __build.cache_dir }}"
+    tensorflow_build_cache_mib: "{{ __build.cache_mib }}"
+    tensorflow_build_wait: "{{ __build.wait }}"
+    tensorflow_build_executor: "{{ __build.executor }}"
+    tensorflow_build_slurm: "{{ __build.slurm }}"
+    tensorflow_build_store: "{{ __build.store }}"
+    # Not by way of the plan, which is shown and saved, as it may hold a password.
+    tensorflow_build_remote_cache: "{{ tensorflow_remote_cache | default('', true) | trim }}"

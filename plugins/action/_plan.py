@@ -15,16 +15,14 @@ class ActionModule(Action):
     _requires_connection = False
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        from ..plugin_utils._actions.hosts import hosts_from, survey_file
+        from ..plugin_utils._actions.hosts import hosts_from, survey_file, survey_results
         from ..plugin_utils._plan.inputs import resolve
         from ..plugin_utils._plan.measurements import assign_measurements
         from ..plugin_utils._plan.planner import make_plan
         from ..plugin_utils._plan.report import as_data, as_text
 
         groups, purpose = variables["groups"], arguments.get("purpose") or "plan"
-        results = {
-            name: plain(variables["hostvars"][name]["survey_result"]) for name in variables["ansible_play_hosts"]
-        }
+        results = survey_results(variables)
         targets = set(groups["tensorflow"]) if "tensorflow" in groups else None
         builders = set(groups.get("tensorflow_builders", ()))
         hosts = hosts_from(results, targets, builders, purpose not in ("plan", "report"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -24,6 +25,8 @@ class ActionModule(Action):
                 given[name] = plain(self._templar.template(variables[name]))
             except AnsibleError as error:
                 return {"problem": f"{name} cannot be worked out: {error.message}", "remedy": "Correct its template."}
+        if isinstance(given.get("tensorflow_remote_cache"), str):  # this result is shown with -v
+            given["tensorflow_remote_cache"] = re.sub(r"(?<=://).*@", "", given["tensorflow_remote_cache"])
         settings = parse(given, borrowed_settings)
         if settings.base.surveys:
             return {"settings": given}

@@ -95,6 +95,10 @@ options:
     description: V(built) if XLA must work, and V(omitted) if it was left out of the build.
     type: str
     default: ""
+  store:
+    description: The wheel store. If empty, C(wheels) under the prefix.
+    type: str
+    default: ""
 """
 
 EXAMPLES = r"""
@@ -132,6 +136,7 @@ SPEC: Spec = {
     "node_class": {"type": "str", "default": "default"},
     "build_key": {**TEXT, "no_log": False},
     "wheel": TEXT,
+    "store": TEXT,
     "wheel_sha256": TEXT,
     "pip_packages": STRINGS,
     "constraints": STRINGS,

@@ -50,6 +50,10 @@ options:
     type: list
     elements: str
     default: []
+  store:
+    description: The wheel store. If empty, the one under the prefix.
+    type: str
+    default: ""
 """
 
 EXAMPLES = r"""
@@ -75,6 +79,7 @@ from ..module_utils._survey.survey import Request, survey
 SPEC: Spec = {
     "prefix": TEXT,
     "build_dir": TEXT,
+    "store": TEXT,
     "programs": STRINGS,
     "toolkits": STRINGS,
     "module_sets": {"type": "list", "elements": "list", "default": []},

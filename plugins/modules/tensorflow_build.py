@@ -11,6 +11,7 @@ author: The Tensorsmith developers
 description:
   - Has the compiler and Bazel check their flags, runs Bazel, runs the tree's packaging step, and puts the wheel in
     the store under its build key.
+  - The build is detached from the connection. If one of that key is running, this attaches to it. Progress is shown.
   - If the store has that key, with its digests intact, nothing changes and Bazel is not started.
   - Run M(tensorsmith.hpc.tensorflow_configure) first, with the same arguments.
 extends_documentation_fragment: tensorsmith.hpc.workspace
@@ -39,6 +40,38 @@ options:
     description: Whether to run Bazel with no network.
     type: bool
     default: false
+  heap_mib:
+    description: The heap of Bazel's JVM. With 0, a quarter of the memory, from 2 to 8 GiB.
+    type: int
+    default: 0
+  cache_dir:
+    description: A folder for Bazel's disk and repository caches. If empty, there are none.
+    type: str
+    default: ""
+  cache_mib:
+    description: The size that those are cut to after each build. With 0, 50 GiB.
+    type: int
+    default: 0
+  remote_cache:
+    description: The URL of Bazel's remote cache. It may hold a user and a password.
+    type: str
+    default: ""
+  wait:
+    description: Whether to wait for the wheel. If not, it returns once the checks have passed.
+    type: bool
+    default: true
+  remote_cache_login:
+    description: Set by the action plugin, which takes it out of O(remote_cache) so that it reaches no log.
+    type: str
+  executor:
+    description: Where it compiles. With V(slurm), compute nodes must see all of the paths given here.
+    type: str
+    choices: [local, slurm]
+    default: local
+  slurm:
+    description: The job's C(partition), C(account), C(time), C(constraint), and a list of more C(options) for sbatch.
+    type: dict
+    default: {}
 """
 
 EXAMPLES = r"""
@@ -76,6 +109,14 @@ commands:
   returned: success
   type: list
   elements: str
+running:
+  description: Whether it is still being built.
+  returned: success
+  type: bool
+attached:
+  description: Whether an earlier run had started it.
+  returned: when Bazel was run
+  type: bool
 log:
   description: The path of the full log.
   returned: when Bazel was run
@@ -86,8 +127,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
-from ..module_utils._build.steps import perform
-from ..module_utils._entry import SWITCH, TEXT, WORKSPACE, Spec, execute
+from ..module_utils._build.detached import build
+from ..module_utils._entry import MAPPING, SWITCH, TEXT, WORKSPACE, Spec, execute
 
 SPEC: Spec = {
     **WORKSPACE,
@@ -97,11 +138,19 @@ SPEC: Spec = {
     "jobs": {"type": "int", "default": 0},
     "memory_mib": {"type": "int", "default": 0},
     "offline": SWITCH,
+    "heap_mib": {"type": "int", "default": 0},
+    "cache_dir": TEXT,
+    "cache_mib": {"type": "int", "default": 0},
+    "remote_cache": TEXT,
+    "remote_cache_login": {"type": "str", "no_log": True},
+    "wait": {"type": "bool", "default": True},
+    "executor": {"type": "str", "choices": ["local", "slurm"], "default": "local"},
+    "slurm": MAPPING,
 }
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return perform("build", params, context)
+    return build(params, context)
 
 
 if __name__ == "__main__":

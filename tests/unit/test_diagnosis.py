@@ -198,3 +198,11 @@ def test_a_real_warning_that_quotes_a_failure_is_healthy():
     done = subprocess.run([*COMPILE.split(), "-c", "-Wall"], capture_output=True, check=True)
     assert b"No space left" in done.stderr
     assert judged(done.stderr) == HEALTHY
+
+
+def test_a_missing_program_is_blamed_only_if_the_build_failed(tmp_path):
+    log = tmp_path / "log"
+    log.write_text("compile.sh: line 15: g++: command not found\n")
+    assert diagnose(log).findings == ()
+    log.write_text(log.read_text() + "FAILED: Build did NOT complete successfully\n")
+    assert [finding.kind for finding in diagnose(log).findings] == ["tool-missing"]

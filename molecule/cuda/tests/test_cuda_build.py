@@ -54,7 +54,7 @@ def test_nvcc_compiles_a_kernel_for_the_planned_capabilities(lab, planned):
 
 def test_the_trees_own_repository_rule_accepts_the_toolkits(lab, planned):
     node, work = lab.node("node"), f"/var/tmp/tensorsmith-root/{planned['key']}"
-    words = shlex.split(node.file(f"{work}/build.log").content_string.splitlines()[0])[1:-1]
+    words = shlex.split(node.file(f"{work}/build.log").content_string.splitlines()[0])[1:-2]
     targets = [
         "@local_config_cuda//cuda:cudart",
         "@local_config_cuda//cuda:cudnn",

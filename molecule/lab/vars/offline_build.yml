@@ -12,5 +12,5 @@ tensorflow_bazel_mirror: file:///no-such-mirror
 tensorflow_bazel_flags:
   - --define=tflite_with_xnnpack=false
   - --per_file_copt=.*@-O1
-  - --disk_cache={{ lab_bazel_cache if lookup('env', 'TENSORSMITH_LAB_BAZEL_CACHE') else '' }}
+tensorflow_cache_dir: "{{ lab_bazel_cache if lookup('env', 'TENSORSMITH_LAB_BAZEL_CACHE') else '' }}"
 lab_bazel_cache: /var/cache/bazel/{{ ansible_user | default('root') }}

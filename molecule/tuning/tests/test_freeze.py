@@ -10,6 +10,7 @@ v1, layers = tf.compat.v1, tf.keras.layers
 model = tf.keras.Sequential([
     tf.keras.Input((12, 12, 3)), layers.Conv2D(8, 3), layers.BatchNormalization(), layers.ReLU(),
     layers.DepthwiseConv2D(3, depth_multiplier=2, use_bias=False), layers.BatchNormalization(),
+    layers.Conv2D(6, 3, padding="same", activation="relu"), layers.Conv2D(4, 1), layers.Conv2D(4, 1, strides=2),
     layers.Flatten(), layers.Dropout(0.5), layers.Dense(5), layers.BatchNormalization()])
 model.set_weights([numpy.random.uniform(0.2, 1, each.shape) for each in model.get_weights()])
 model.save("model.h5")
@@ -66,6 +67,7 @@ def test_a_model_is_frozen_checked_and_can_be_served(lab, variant, model, folded
     assert (report["folded"], report["error"] < 1e-5, report["speedup"]["mean"] > 0) == (folded, True, True)
     batch, *operations = run("python -c %s out", SERVE).stdout.split()
     assert batch == "2"
+    assert ("Pad" in operations) == model.startswith(("model", "saved"))  # the stride has moved up
     assert not [name for name in operations if any(word in name for word in ("Var", "BatchNorm", "Rsqrt", "Adam"))]
 
 

@@ -25,7 +25,7 @@ def twin(lab):
     model = lab.scratch / wheel_of(lab, "portable").rpartition("/")[2]
     model.write_bytes(lab.node("node").file(wheel_of(lab, "portable")).content)
     packages = lab.node("node").check_output("dpkg-query --show")
-    own = {"like": str(model), "container_base": "localhost/base", "container_mounts": ["/var/cache/bazel"]}
+    own = {"like": str(model), "container_base": "localhost/base"}
     settings = {"tensorflow_variants": {**VARIANTS, "twin": own}}
     run = lab.play("site.yml", RECIPE, **settings)
     assert lab.node("node").check_output("dpkg-query --show") == packages

@@ -53,6 +53,15 @@ def write_text(path: Path, text: str, executable: bool = False) -> bool:
     return True
 
 
+def write_private(path: Path, text: str) -> None:
+    """For a secret: at no moment can another user read it."""
+    with (
+        replacing(path) as temporary,
+        open(temporary, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream,
+    ):
+        stream.write(text)
+
+
 def write_json(path: Path, data: Any) -> bool:
     return write_text(path, json.dumps(plain(data), indent=2) + "\n")
 

@@ -19,7 +19,8 @@ CA_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundl
 _NETWORK = re.compile(r"(?i)(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_SSL_CAINFO|(CURL|REQUESTS)_CA_BUNDLE")
 _SECRETS = (
     (re.compile(r"(?<=://)[^/\s]+@"), "***@"),
-    (re.compile(r"(://[^\s?'\"]+\?)[^\s'\"]+"), r"\1***"),
+    (re.compile(r"(?i)(proxy (?:address )?)[^\s/@]+:[^\s/@]+@"), r"\1***@"),  # Bazel quotes one that has no scheme
+    (re.compile(r"(://[^\s?'\"]{1,2000}\?)[^\s'\"]+"), r"\1***"),
     (re.compile(r"(://[^\s/]+/t/)[\w-]+"), r"\1***"),
     (re.compile(r"(--(?:remote|bes)\w*_header=[\w-]+=).+"), r"\1***"),
 )

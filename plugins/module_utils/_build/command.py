@@ -28,6 +28,8 @@ class Setup:
     memory_mib: int
     module_variables: tuple[str, ...] = ()
     repositories: dict[str, str] = field(default_factory=dict)
+    cache_dir: str = ""
+    remote_cache: str = ""
 
 
 def compile_jobs(cpus: int, memory_mib: int) -> int:
@@ -59,6 +61,7 @@ def flags(tree: Tree, options: Options, setup: Setup) -> list[str]:
         *compiler_flags(tree, options, setup),
         *(f"--override_repository={name}={path}" for name, path in sorted(setup.repositories.items())),
         *resource_flags(setup),
+        *cache_flags(setup),
         "--verbose_failures",
         *options.bazel_flags,
         *final,
@@ -72,6 +75,11 @@ def resource_flags(setup: Setup) -> list[str]:
     else:
         limits = [f"--local_cpu_resources={setup.jobs}", f"--local_ram_resources={setup.memory_mib}"]
     return [f"--jobs={setup.jobs}", *limits]
+
+
+def cache_flags(setup: Setup) -> list[str]:
+    local = [f"--disk_cache={setup.cache_dir}/disk", f"--repository_cache={setup.cache_dir}/repositories"]
+    return local * bool(setup.cache_dir) + [f"--remote_cache={setup.remote_cache}"] * bool(setup.remote_cache)
 
 
 def compiler_flags(tree: Tree, options: Options, setup: Setup) -> list[str]:

@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
+import os
 import platform
 import shutil
-from dataclasses import dataclass, field
+import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from .._base.context import Context, Outcome
 from .._base.errors import Failure
-from .._base.files import locked, read_json, sha256, staging, write_json
+from .._base.files import locked, read_json, remove, sha256, staging, write_json
 from .._base.folders import folder_digest
+from .._base.layout import default_build_dir
 from .._base.process import attempt, quoted, redact
 from .._base.records import fingerprint, plain
+from .._base.versions import major
 from .._provision.compilers import library_folder
 from .._release.startup import usable_cpus
 from .._source.origin import MARKER, identity_of
-from .._survey.machine import operating_system, usable_memory_mib
-from . import command, preflight
+from .._survey.machine import operating_system, place, usable_memory_mib
+from . import caches, command, preflight
 from .configure import is_configured
-from .log import BuildLog
+from .job import Job
+from .log import RESERVE, BuildLog, StepFailed
 from .network import leave_network
 from .options import build_key
+from .recovery import Attempt, heap_mib, next_attempt
+from .state import State
 from .store import RECORD, Build, intact_build
 from .wheel import package, packaging_command
 from .workspace import Request, Workspace, open_workspace
@@ -31,53 +38,94 @@ _GNU_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
 _LLVM_RUNTIME = ("libc++.so.1", "libc++abi.so.1", "libunwind.so.1")
 
 
-@dataclass(frozen=True)
-class Job:
-    store: str
-    key: str = ""
-    jobs: int = 0
-    memory_mib: int = 0
-    offline: bool = False
-    repositories: dict[str, str] = field(default_factory=dict)
-
-
-def build(request: Request, job: Job, context: Context) -> Outcome:
+def foresee(request: Request, job: Job, context: Context) -> Outcome:
+    """Changes nothing. `changed` says whether there is anything to compile."""
     if job.key and (stored := intact_build(Path(job.store, job.key))):
         return Outcome(False, _values(job, stored))
     if context.check_mode and not request.ready:
         return Outcome(True, {"key": job.key, "commands": []})
     workspace = open_workspace(request)
     key = job.key or _key(workspace, job)
-    entry = Path(job.store, key)
-    if stored := intact_build(entry):
+    if stored := intact_build(Path(job.store, key)):
         return Outcome(False, _values(job, stored))
+    if not context.check_mode and not is_configured(workspace):
+        raise Failure(
+            f"{workspace.root} is not configured for this build.",
+            "Run tensorflow_configure with the same arguments first.",
+        )
+    if job.remote_cache_login and major(workspace.bazel_version) < 5:
+        raise Failure(
+            f"Bazel {workspace.bazel_version} takes a cache's password only in a flag, which it writes to its logs.",
+            "Use a cache that admits the builder by its address, or none.",
+        )
+    setup, first = _setup(workspace, job)
+    steps = (_bazel_command(workspace, setup, first), packaging_command(workspace))
+    planned = [quoted(step) for step in steps if step]
+    title = f"{request.options.package} {workspace.tree.version}"
+    return Outcome(
+        True, {"key": key, "commands": planned, "title": title}, after="".join(f"{line}\n" for line in planned)
+    )
 
-    setup = _setup(workspace, job)
-    bazel_command = [*workspace.bazel, *command.build_arguments(workspace.tree, workspace.request.options, setup)]
-    planned = [quoted(step) for step in (bazel_command, packaging_command(workspace)) if step]
-    after = "".join(f"{line}\n" for line in planned)
-    if context.check_mode:
-        return Outcome(True, {"key": key, "commands": planned}, after=after)
-    if not is_configured(workspace):
-        raise Failure(f"{workspace.root} is not configured for this build.", "Run tensorflow_configure with the same arguments first.")
+
+def compile_wheel(request: Request, job: Job) -> None:
+    """Takes hours. The job has its key by now."""
+    entry, workspace = Path(job.store, job.key), open_workspace(request)
+    if job.executor == "slurm" and place(str(workspace.work)).on_network:
+        # The next job may run on another node. It finds the finished work in the disk cache.
+        workspace = replace(workspace, local_dir=_local_dir(job.key))
     if job.offline:
         leave_network()
-    with locked(entry), locked(workspace.work / "build"):
-        stored = intact_build(entry) or _compile(workspace, setup, bazel_command, entry)
-    return Outcome(True, {**_values(job, stored), "log": str(workspace.work / "build.log")}, after=after)
+    with locked(workspace.work / "build"), caches.login(job, workspace.work) as variables:
+        if intact_build(entry):
+            return
+        log = BuildLog(workspace.work / "build.log", State(Path(job.store), job.key))
+        workspace = replace(workspace, module_variables=workspace.module_variables | variables)
+        try:
+            wheel = _compile(workspace, job, log)
+            log.enter("storing")
+            with locked(entry):
+                _store(workspace, wheel, log, entry)
+        finally:
+            attempt([*workspace.bazel, "shutdown"], workspace.environment, workspace.root, timeout=120)
+            if job.cache_dir:
+                caches.trim(Path(job.cache_dir), job.cache_mib or caches.DEFAULT_MIB)
+        if workspace.local_dir:
+            remove(workspace.scratch)
 
 
-def _compile(workspace: Workspace, setup: command.Setup, bazel_command: list[str], entry: Path) -> Build:
-    log = BuildLog(workspace.work / "build.log")
-    preflight.check_compiler(workspace)
-    preflight.check_nvcc(workspace)
-    try:
-        preflight.check_flags(workspace, command.flags(workspace.tree, workspace.request.options, setup))
-        log.run("Bazel", bazel_command, workspace.environment, workspace.root)
-        wheel = package(workspace, bazel_command, log)
-    finally:
-        attempt([*workspace.bazel, "shutdown"], workspace.environment, workspace.root, timeout=120)
+def _compile(workspace: Workspace, job: Job, log: BuildLog) -> Path:
+    setup, current = _setup(workspace, job)
+    log.enter("checking")
+    preflight.check_machine(workspace, fresh=not log.path.exists())
+    for check in (preflight.check_compiler, preflight.check_assembler, preflight.check_nvcc):
+        check(workspace)
+    flags = command.flags(workspace.tree, workspace.request.options, setup)
+    preflight.check_flags(replace(workspace, heap_mib=current.heap_mib), flags)
+    while True:
+        log.path.with_name(RESERVE).write_bytes(os.urandom(4 << 20))
+        words = _bazel_command(workspace, setup, current)
+        try:
+            # Analysis fetches every dependency, and the server keeps its result for the compile.
+            log.run("fetching", [*words[:-1], "--nobuild", words[-1]], workspace.environment, workspace.root)
+            log.run("compiling", words, workspace.environment, workspace.root)
+        except StepFailed as failure:
+            if (following := next_attempt(current, failure.kinds, setup.memory_mib)) is None:
+                raise
+            current = following
+            log.remark(current.reason)
+            for _ in range(current.pause):
+                log.enter("waiting")
+                time.sleep(1)
+        else:
+            return package(workspace, words, log)
 
+
+def _bazel_command(workspace: Workspace, setup: command.Setup, current: Attempt) -> list[str]:
+    arguments = command.build_arguments(workspace.tree, workspace.request.options, replace(setup, jobs=current.jobs))
+    return [*replace(workspace, heap_mib=current.heap_mib).bazel, *arguments]
+
+
+def _store(workspace: Workspace, wheel: Path, log: BuildLog, entry: Path) -> None:
     options = plain(workspace.request.options)
     with staging(entry) as partial:
         files = {wheel.name: wheel, **{f"runtime/{path.name}": path for path in _runtime(workspace)}}
@@ -97,7 +145,6 @@ def _compile(workspace: Workspace, setup: command.Setup, bazel_command: list[str
             options={**options, "bazel_flags": [redact(flag) for flag in options["bazel_flags"]]},
         )
         write_json(partial / RECORD, record)
-    return record
 
 
 def _runtime(workspace: Workspace) -> list[Path]:
@@ -111,9 +158,9 @@ def _runtime(workspace: Workspace) -> list[Path]:
     return [path for path in paths if path.is_absolute() and path.exists()]
 
 
-def _setup(workspace: Workspace, job: Job) -> command.Setup:
+def _setup(workspace: Workspace, job: Job) -> tuple[command.Setup, Attempt]:
     memory = job.memory_mib or usable_memory_mib()
-    return command.Setup(
+    setup = command.Setup(
         bazel=workspace.bazel_version,
         python=workspace.python_version,
         compiler=workspace.compiler,
@@ -121,7 +168,10 @@ def _setup(workspace: Workspace, job: Job) -> command.Setup:
         memory_mib=memory,
         module_variables=tuple(workspace.module_variables),
         repositories=job.repositories,
+        cache_dir=job.cache_dir,
+        remote_cache=job.remote_cache,
     )
+    return setup, Attempt(setup.jobs, job.heap_mib or heap_mib(memory))
 
 
 def _key(workspace: Workspace, job: Job) -> str:
@@ -144,3 +194,11 @@ def _loaded(workspace: Workspace) -> tuple[str, ...]:
 def _values(job: Job, stored: Build) -> dict[str, Any]:
     wheel = Path(job.store, stored.key, stored.wheel)
     return {"key": stored.key, "wheel": str(wheel), "sha256": stored.files[stored.wheel], "commands": stored.commands}
+
+
+def _local_dir(key: str) -> str:
+    home = Path(default_build_dir(str(os.geteuid())))
+    home.mkdir(mode=0o700, exist_ok=True)
+    if home.is_symlink() or home.stat().st_uid != os.geteuid():
+        raise Failure(f"{home} belongs to another user, who could change what is built.", "Have it removed.")
+    return str(home / key)

@@ -2,43 +2,94 @@
 
 from __future__ import annotations
 
-import collections
-import re
+import contextlib
+import os
+import select
+import signal
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._base.errors import Failure
 from .._base.process import last_lines, quoted, redact
+from .._diagnosis.diagnose import Diagnosis, as_text, diagnose
+from .progress import Pace
+from .state import Progress, State
 
-_ERROR = re.compile(r"^ERROR: |^FATAL: |\berror: |\bError\b.*: ")
+RESERVE = "reserve"  # a file in the log's folder, which is given up when the disk fills, so that we can still say so
+_LONGEST_LINE = 1 << 16
+
+
+class Cancelled(Failure):
+    def __init__(self) -> None:
+        super().__init__("The build was cancelled.", "Finished work is kept, so the next run goes on from here.")
+
+
+class StepFailed(Failure):
+    def __init__(self, step: str, status: int, diagnosis: Diagnosis, tail: str, log: Path) -> None:
+        said = as_text(diagnosis) if diagnosis.first_error else last_lines(tail, 5)
+        super().__init__(
+            f"{step} failed with status {status}.\n{said}",
+            f"The full log is {log} on the builder. Finished work is kept, so the next run goes on from here.",
+        )
+        # A client that was killed outright says nothing.
+        self.kinds = tuple(finding.kind for finding in diagnosis.findings) or ("killed",) * (status == -signal.SIGKILL)
 
 
 @dataclass
 class BuildLog:
     path: Path
+    state: State
     commands: list[str] = field(default_factory=list)
+    note: str = ""
 
-    def run(self, step: str, command: Sequence[str], env: Mapping[str, str], cwd: Path) -> None:
-        self.commands.append(quoted(command))
-        errors: list[str] = []
-        tail: collections.deque[str] = collections.deque(maxlen=12)
-        with self.path.open("a", encoding="utf-8", buffering=1) as log:
-            log.write(f"$ {self.commands[-1]}\n")
-            with subprocess.Popen(
-                command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-            ) as process:
-                for raw in process.stdout or ():
-                    line = redact(raw.decode(errors="replace"))
-                    log.write(line)
-                    # A repository rule gives its reason on the line after its error.
-                    explains = bool(tail) and tail[-1].startswith("Error in fail:")
-                    tail.append(line)
-                    if len(errors) < 8 and (explains or _ERROR.search(line)):  # the first errors give the cause; the last never do
-                        errors.append(line)
+    def enter(self, phase: str) -> None:
+        if self.state.cancelled:
+            raise Cancelled
+        self.state.report(Progress(phase, note=self.note))
+
+    def remark(self, text: str) -> None:
+        self.note = text
+        self._append(f"tensorsmith: {text}\n")
+
+    def run(self, phase: str, command: Sequence[str], env: Mapping[str, str], cwd: Path) -> None:
+        self.enter(phase)
+        self._append(f"$ {quoted(command)}\n")
+        offset, pace, pending, tail, shown = self.path.stat().st_size, Pace(), b"", "", 0.0
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with subprocess.Popen(command, env=env, cwd=cwd, **pipes) as process:  # type: ignore[call-overload]
+            output, stopping = process.stdout.fileno(), False
+            while (block := os.read(output, 1 << 16) if select.select([output], [], [], 1)[0] else None) != b"":
+                # Whole lines, so that no secret is cut in two before it can be hidden.
+                lines, newline, pending = (pending + (block or b"")).rpartition(b"\n")
+                if len(pending) > _LONGEST_LINE:
+                    lines, newline, pending = lines + newline + pending, b"\n", b""
+                text, now = redact((lines + newline).decode(errors="replace")), time.monotonic()
+                tail = (tail + text)[-4000:]
+                self._append(text)
+                for line in text.splitlines():
+                    pace.see(line, now)
+                if now - shown >= 1:
+                    shown = now
+                    self.state.report(Progress(phase, pace.done, pace.total, pace.seconds_left(now), self.note))
+                    if not stopping and (stopping := self.state.cancelled):
+                        process.send_signal(signal.SIGINT)
+            self._append(redact(pending.decode(errors="replace")))
         if process.returncode != 0:
-            raise Failure(
-                f"{step} failed with status {process.returncode}.\n{last_lines(''.join(errors or tail))}",
-                f"The full log is {self.path} on the builder. Finished work is kept, so the next run goes on from here.",
-            )
+            if self.state.cancelled:
+                raise Cancelled
+            self.path.with_name(RESERVE).unlink(missing_ok=True)
+            step = "Packaging" if phase == "packaging" else "Bazel"
+            raise StepFailed(step, process.returncode, diagnose(self.path, offset), tail, self.path)
+        if phase != "fetching":
+            self.commands.append(quoted(command))
+
+    def _append(self, text: str) -> None:
+        for _ in range(2 if text else 0):
+            with contextlib.suppress(OSError):
+                with self.path.open("a", encoding="utf-8") as log:
+                    log.write(text)
+                return
+            self.path.with_name(RESERVE).unlink(missing_ok=True)

@@ -3,19 +3,93 @@
 from __future__ import annotations
 
 import difflib
+import os
+import platform
 import re
+import resource
+import shutil
 from collections.abc import Iterable, Sequence
 
 from .._base.errors import Failure
 from .._base.files import read_text
 from .._base.process import attempt, last_lines, quoted, run
+from .._base.versions import numbers
 from .._source.tree import config_names
+from .._survey.machine import Place, place
 from .command import libcxx_link_flags
 from .configure import RC_FILE
 from .workspace import Workspace
 
+# The figures for a full build are estimates.
+BUILD_MIB = {"tensorflow": 30 * 1024, "tflite_runtime": 2 * 1024}
+BUILD_INODES = {"tensorflow": 1_000_000, "tflite_runtime": 100_000}
+LEAST_PROCESSES = 512
+_KERNELS = {
+    "avxvnni": ((2, 17, 0), "-mavxvnni", "{vex} vpdpbusd %ymm0, %ymm1, %ymm2"),
+    "avx512fp16": ((2, 18, 0), "-mavx512fp16", "vmaxph %zmm0, %zmm1, %zmm2"),
+}
 _PROGRAM = b"#include <string>\nint main(int n, char **) { return int(std::string(n, 'x').size()) - n; }\n"
 _KERNEL = "#include <string>\n__global__ void twice(float *x) { x[threadIdx.x] *= 2; }\n"
+
+
+def check_machine(workspace: Workspace, fresh: bool) -> None:
+    """On the machine that compiles, which under Slurm or in a container is not the one that was surveyed."""
+    package, env = workspace.request.options.package, workspace.environment
+    for folder in (workspace.scratch / "bazel", workspace.scratch / "tmp"):
+        folder.mkdir(parents=True, exist_ok=True)
+        if fault := unfit_for_output(str(folder), place(str(folder)), package if fresh else ""):
+            raise fault
+    if package == "tensorflow" and workspace.tree.wheel_target and not shutil.which("patchelf", path=env["PATH"]):
+        raise Failure(
+            "There is no patchelf, which the very last action of the build needs.",
+            "Install it, or use the role toolchain.",
+        )
+    if bare := [
+        name for name, value in env.items() if re.fullmatch(r"(?i)https?_proxy", name) and value and "://" not in value
+    ]:
+        raise Failure(f"{bare[0]} has no scheme, and Bazel would refuse it.", "Start it with http://.")
+    if 0 < resource.getrlimit(resource.RLIMIT_NPROC)[0] < LEAST_PROCESSES and os.geteuid():
+        raise Failure(
+            f"This user may have fewer than {LEAST_PROCESSES} threads, too few for Bazel.",
+            "Raise `ulimit -u`, or build elsewhere.",
+        )
+
+
+def unfit_for_output(path: str, found: Place, package: str) -> Failure | None:
+    """`package` is that of a build that has not begun. One that has must be allowed to go on."""
+    remedy = "Set tensorflow_build_dir to a folder on a local disk"
+    if found.noexec:
+        return Failure(f"{path} is on a filesystem mounted noexec.", f"{remedy} where programs may run.")
+    if found.filesystem.startswith("nfs"):
+        return Failure(f"{path} is on NFS, where Bazel's output breaks.", f"{remedy}.")
+    if package and found.free_mib < BUILD_MIB[package]:
+        problem = (
+            f"{path} has {found.free_mib / 1024:.1f} GiB free, and the build needs {BUILD_MIB[package] / 1024:.0f}."
+        )
+        return Failure(problem, f"{remedy} with room, or free some.")
+    if package and found.free_inodes is not None and found.free_inodes < BUILD_INODES[package]:
+        problem = f"{path} has {found.free_inodes} inodes free, and the build needs {BUILD_INODES[package]}."
+        return Failure(problem, f"{remedy} with more, or delete some files.")
+    return None
+
+
+def check_assembler(workspace: Workspace) -> None:
+    """XNNPACK has kernels for every instruction set. GCC may accept a flag whose instructions its assembler lacks."""
+    compiler, options = workspace.compiler, workspace.request.options
+    if not compiler or compiler.family != "gcc" or platform.machine() != "x86_64":
+        return
+    for name, (since, flag, instruction) in _KERNELS.items():
+        off = {f"--define=xnn_enable_{name}=false", "--define=tflite_with_xnnpack=false"} & set(options.bazel_flags)
+        if numbers(workspace.tree.version) >= since and not off:
+            command = [compiler.path, flag, "-x", "c", "-c", "-", "-o", os.devnull]
+            done = attempt(command, workspace.environment, timeout=300, stdin=f'__asm__("{instruction}");'.encode())
+            if done.returncode != 0:
+                raise Failure(
+                    f"{compiler} or its assembler cannot compile {flag} code, which the build "
+                    f"holds.\n{last_lines(done.stderr, 2)}",
+                    f"Use a newer compiler with its own binutils, or add --define=xnn_enable_{name}=false to "
+                    "tensorflow_bazel_flags.",
+                )
 
 
 def check_compiler(workspace: Workspace) -> None:
@@ -24,7 +98,7 @@ def check_compiler(workspace: Workspace) -> None:
     if workspace.compiler is None:
         return
     flags = [*options.cpu_flags, *options.compiler_flags, *(["-stdlib=libc++"] if options.libcxx else [])]
-    output = workspace.work / "tmp/flags-check"
+    output = workspace.scratch / "tmp/flags-check"
     output.parent.mkdir(parents=True, exist_ok=True)
     libraries = libcxx_link_flags(workspace.compiler) if options.libcxx else ["-lstdc++", "-lm"]
     command = [workspace.compiler.path, *flags, "-x", "c++", "-", "-o", str(output), *libraries]
@@ -42,11 +116,22 @@ def check_nvcc(workspace: Workspace) -> None:
     options, cuda = workspace.request.options, workspace.toolkits.get("cuda")
     if not (cuda and workspace.compiler and options.cuda_capabilities and options.cuda_compiler == "nvcc"):
         return
-    kernel = workspace.work / "tmp/kernel-check.cu"
+    kernel = workspace.scratch / "tmp/kernel-check.cu"
     kernel.write_text(_KERNEL)
-    targets = [f"-gencode=arch=compute_{n},code=sm_{n}" for n in (each.replace(".", "") for each in options.cuda_capabilities)]
+    targets = [
+        f"-gencode=arch=compute_{n},code=sm_{n}" for n in (each.replace(".", "") for each in options.cuda_capabilities)
+    ]
     run(
-        [f"{cuda.path}/bin/nvcc", "-ccbin", workspace.compiler.path, *targets, "-c", kernel, "-o", kernel.with_suffix(".o")],
+        [
+            f"{cuda.path}/bin/nvcc",
+            "-ccbin",
+            workspace.compiler.path,
+            *targets,
+            "-c",
+            kernel,
+            "-o",
+            kernel.with_suffix(".o"),
+        ],
         f"The nvcc of {cuda} cannot compile for {', '.join(options.cuda_capabilities)} with {workspace.compiler}.",
         "Choose a CUDA that knows these capabilities and this compiler.",
         workspace.environment,

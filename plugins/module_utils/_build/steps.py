@@ -1,4 +1,4 @@
-"""Configure and build as the modules call them: in this process, or by a copy of this code in a container."""
+"""The steps that need the build's own tools: in this process, or by a copy of this code in a container."""
 
 from __future__ import annotations
 
@@ -16,17 +16,24 @@ from .._base.own_code import write_program
 from .._base.process import attempt, clean_environment, last_lines
 from .._base.records import load, plain
 from .._provision.containers import Container, engine_environment, run_command
-from .compile import Job, build
+from .._release.startup import usable_cpus
+from .._survey.machine import usable_memory_mib
+from .command import compile_jobs
+from .compile import compile_wheel, foresee
 from .configure import configure
+from .job import Job
 from .workspace import Request
 
 
 def perform(step: str, params: Mapping[str, Any], context: Context) -> Outcome:
-    """`step` is configure or build, and `params` are that module's."""
+    """`step` is configure, foresee or compile, and `params` are the module's."""
     if params.get("container"):
         return _in_container(step, params, load(Container, params["container"]), context)
     request = load(Request, params)
-    return configure(request, context) if step == "configure" else build(request, load(Job, params), context)
+    if step == "compile":
+        compile_wheel(request, load(Job, params))
+        return Outcome(True)
+    return configure(request, context) if step == "configure" else foresee(request, load(Job, params), context)
 
 
 def main() -> None:
@@ -44,7 +51,7 @@ def main() -> None:
 
 def _in_container(step: str, params: Mapping[str, Any], container: Container, context: Context) -> Outcome:
     request = load(Request, params)
-    writable = [request.source, str(request.work), *([params["store"]] if step == "build" else [])]
+    writable = [request.source, str(request.work), *filter(None, (params.get("store"), params.get("cache_dir")))]
     needed = (*writable, request.bazel, request.python, container.python)
     has_image = attempt([container.engine, "image", "inspect", container.image], engine_environment()).returncode == 0
     if context.check_mode and not (has_image and all(map(os.path.exists, needed))):
@@ -55,13 +62,13 @@ def _in_container(step: str, params: Mapping[str, Any], container: Container, co
     identity = {name: value for name, value in clean_environment().items() if name in ("USER", "LOGNAME")}
     call = {
         "step": step,
-        "params": {**params, "container": {}, "offline": False},
+        "params": {**params, "container": {}, "offline": False, **_sizes(params)},
         "check_mode": context.check_mode,
         "identity": {"USER": "builder", **identity, "HOME": str(request.work)},
     }
     with tempfile.TemporaryDirectory() as folder:
         program = write_program(Path(folder), __name__)
-        start = run_command(container, writable, [*readable, folder], step == "configure" or params["offline"])
+        start = run_command(container, writable, [*readable, folder], step != "compile" or params["offline"])
         # The shell stays, as process 1, to reap Bazel's server: `bazel shutdown` would wait for a zombie.
         command = [*start, container.image, "-c", '"$@"; exit', "sh", container.python, "-IB", str(program)]
         done = attempt(command, engine_environment(), stdin=json.dumps(plain(call)).encode())
@@ -74,3 +81,9 @@ def _in_container(step: str, params: Mapping[str, Any], container: Container, co
     if "problem" in answer:
         raise Failure(answer["problem"], answer["remedy"])
     return Outcome(**answer["outcome"])
+
+
+def _sizes(params: Mapping[str, Any]) -> dict[str, int]:
+    """A container does not see the limits of the job that it was started from."""
+    memory = params.get("memory_mib") or usable_memory_mib()
+    return {"memory_mib": memory, "jobs": params.get("jobs") or compile_jobs(usable_cpus(), memory)}

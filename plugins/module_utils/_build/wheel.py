@@ -36,7 +36,7 @@ def package(workspace: Workspace, bazel_command: Sequence[str], log: BuildLog) -
         # The `bazel` that it finds repeats our command instead, which has nothing left to do.
         replay = [f"cd {shlex.quote(str(workspace.root))}", f"exec {shlex.join(bazel_command)}"]
         try:
-            log.run("Packaging", command, workspace.with_bazel_as("package", replay), workspace.root)
+            log.run("packaging", command, workspace.with_bazel_as("package", replay), workspace.root)
         finally:
             remove(workspace.work / "package")  # the command may hold a cache's credentials
     tag = "cp" + series(workspace.python_version).replace(".", "")

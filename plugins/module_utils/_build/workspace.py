@@ -54,6 +54,8 @@ class Workspace:
     compiler: Compiler | None
     module_variables: dict[str, str]
     toolkits: dict[str, Toolkit]
+    heap_mib: int = 0
+    local_dir: str = ""  # for Bazel's output, where the work folder is on a network filesystem
 
     @property
     def root(self) -> Path:
@@ -62,6 +64,10 @@ class Workspace:
     @property
     def work(self) -> Path:
         return self.request.work
+
+    @property
+    def scratch(self) -> Path:
+        return Path(self.local_dir or self.work)
 
     @property
     def environment(self) -> dict[str, str]:
@@ -79,18 +85,25 @@ class Workspace:
             **variables,
             **({"CC": self.compiler.path} if self.compiler else {}),
             "PATH": ":".join(dict.fromkeys([*(each for each in folders if each and each not in system), *system])),
-            "TMPDIR": str(self.work / "tmp"),
+            "TMPDIR": str(self.scratch / "tmp"),
         }
 
     @property
     def bazel(self) -> list[str]:
         """Bazel with its start-up options. Its output stays off NFS homes, and the user's own .bazelrc stays out."""
-        return [self.request.bazel, f"--output_user_root={self.work / 'bazel'}", "--nohome_rc", "--max_idle_secs=60"]
+        heap = [f"--host_jvm_args=-Xmx{self.heap_mib}m"] if self.heap_mib else []
+        return [
+            self.request.bazel,
+            f"--output_user_root={self.scratch / 'bazel'}",
+            "--nohome_rc",
+            "--max_idle_secs=60",
+            *heap,
+        ]
 
     def with_bazel_as(self, name: str, script: Sequence[str]) -> dict[str, str]:
         """The environment for one of the tree's own scripts, in which `bazel` runs these lines."""
         folder = self.work / name
-        (self.work / "tmp").mkdir(parents=True, exist_ok=True)
+        (self.scratch / "tmp").mkdir(parents=True, exist_ok=True)
         path = f"export PATH={shlex.quote(self.environment['PATH'])}"  # a changed PATH would recompile everything
         write_text(folder / "bazel", "\n".join(["#!/bin/sh", path, *script, ""]), executable=True)
         return {**self.environment, "PATH": f"{folder}:{self.environment['PATH']}"}

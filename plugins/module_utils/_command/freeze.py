@@ -60,7 +60,6 @@ def run(options: argparse.Namespace) -> int:
     ):
         say("Freezing.")
         made = ring.freeze(workload, live.release, f"{folder}/model")
-        ring.use_frozen(workload, live.release, f"{folder}/model")
         ratios = []
         for number in range(ROUNDS):
             say(f"Comparing with the original, round {number + 1} of {ROUNDS}.")

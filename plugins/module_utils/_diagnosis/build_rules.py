@@ -21,6 +21,11 @@ _COMPILE_ERROR = (
     "Use the compiler that this release was tested with (tensorflow_compiler), and suspect any patch, extra flag or "
     "system library. A fix can go in tensorflow_patches.",
 )
+_TOOL_MISSING = (
+    "tool-missing",
+    "A program that the build runs is not on its PATH.",
+    "Install the program named (tensorflow_system_packages). Bazel's actions do not see the shell's PATH.",
+)
 
 BUILD_RULES = (
     Rule(
@@ -212,9 +217,7 @@ BUILD_RULES = (
         signs("error: python.h: no such file", "error: ... python.h ... file not found"),
     ),
     Rule(
-        "tool-missing",
-        "A program that the build runs is not on its PATH.",
-        "Install the program named (tensorflow_system_packages). Bazel's actions do not see the shell's PATH.",
+        *_TOOL_MISSING,
         signs(
             "env: ... python ... no such file or directory",
             "cannot execute ... cc1plus",
@@ -224,6 +227,8 @@ BUILD_RULES = (
             "collect2: fatal error: cannot find",
         ),
     ),
+    # Scripts often try a program that they can do without, so this counts only where nothing else explains a failure.
+    Rule(*_TOOL_MISSING, signs(": command not found"), Role.SYMPTOM, needs=FAILED),
     Rule(
         "link-too-large",
         "The library is too large for its relocations, usually through debug information or many GPU targets.",

@@ -41,6 +41,7 @@ class Request:
     spec: Spec
     wheel: str = ""  # a URL, or a path on the controller
     system_packages: tuple[str, ...] = ()
+    store: str = ""
 
 
 def install(request: Request, installers: Installers) -> Outcome:
@@ -79,7 +80,7 @@ def _in_place(release: Path) -> Iterator[Path]:
 def _wheel(request: Request, installers: Installers) -> tuple[Path | None, Build | None]:
     spec, prefix = request.spec, installers.prefix
     if spec.build_key:
-        entry = prefix.store / spec.build_key
+        entry = Path(request.store or prefix.store, spec.build_key)
         build = intact_build(entry) or _receive(entry, installers.context.upload("build"))
         return entry / build.wheel, build
     if not request.wheel:
@@ -98,14 +99,17 @@ def _wheel(request: Request, installers: Installers) -> tuple[Path | None, Build
 
 def _receive(entry: Path, archive: Path) -> Build:
     """Adds a build that another node made to this node's store."""
-    with locked(entry), staging(entry) as partial:
-        unpack(archive, partial, f"The build {entry.name}")
-        build = intact_build(partial)
-        if build is None or build.key != entry.name:
-            raise Failure(
-                f"The controller's copy of build {entry.name} does not match its digests.",
-                f"Delete wheels/{entry.name} in the report folder, and run again.",
-            )
+    with locked(entry):
+        if build := intact_build(entry):  # in a shared store, another node may have been first
+            return build
+        with staging(entry) as partial:
+            unpack(archive, partial, f"The build {entry.name}")
+            build = intact_build(partial)
+            if build is None or build.key != entry.name:
+                raise Failure(
+                    f"The controller's copy of build {entry.name} does not match its digests.",
+                    f"Delete wheels/{entry.name} in the report folder, and run again.",
+                )
     return build
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from .._base.files import link_target, read_json
 from .._base.layout import FORMAT, Prefix
+from .._build.state import Status, all_builds
 from .._build.store import read_build
 from .._gpu.toolkits import TITLES
 from .._provision import bazels
@@ -25,6 +26,7 @@ class Installed:
     format: int = FORMAT
     wheels: tuple[str, ...] = ()  # build keys
     compilers: tuple[Compiler, ...] = ()  # those that made them
+    builds: tuple[Status, ...] = ()
     bazels: tuple[Bazel, ...] = ()
     releases: tuple[str, ...] = ()
     node_class: str = ""  # as recorded for this node
@@ -37,8 +39,9 @@ class Installed:
     checks: dict[str, Any] = field(default_factory=dict)  # live release -> its record of verification
 
 
-def find_installed(prefix: Prefix) -> Installed:
-    builds = [build for entry in _children(prefix.store) if (build := read_build(entry))]
+def find_installed(prefix: Prefix, store: Path | None = None) -> Installed:
+    store = store or prefix.store
+    builds = [build for entry in _children(store) if (build := read_build(entry))]
     node_class = os.path.basename(link_target(prefix.node(socket.gethostname())) or "")
     links = _children(prefix.live(node_class)) if node_class else []
     live = {link.name: os.path.basename(link_target(link) or "") for link in links}
@@ -46,6 +49,7 @@ def find_installed(prefix: Prefix) -> Installed:
         format=int(read_json(prefix.marker).get("format", FORMAT)),
         wheels=tuple(build.key for build in builds),
         compilers=tuple(dict.fromkeys(build.compiler for build in builds if build.compiler)),
+        builds=tuple(all_builds(store)),
         bazels=tuple(bazels.installed(prefix.tools)),
         releases=tuple(release.name for release in _children(prefix.release(""))),
         node_class=node_class,

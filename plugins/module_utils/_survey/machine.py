@@ -23,6 +23,11 @@ class Place:
     filesystem: str = ""
     noexec: bool = False
     foreign: bool = False  # it exists, and another user owns it
+    free_inodes: int | None = None  # some filesystems have no fixed number
+
+    @property
+    def on_network(self) -> bool:
+        return self.filesystem.startswith(("nfs", "lustre", "gpfs", "beegfs", "ceph", "panfs", "wekafs", "cifs"))
 
 
 def operating_system() -> System:
@@ -51,6 +56,9 @@ def cpu_flags(fields: dict[str, str]) -> frozenset[str]:
 
 def usable_memory_mib() -> int:
     limits = [limit[0] for limit in cgroup_limits("memory", "memory.limit_in_bytes", "memory.max")]
+    node, each, cpus = (os.environ.get(f"SLURM_{name}", "") for name in ("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE"))
+    slurm = int(node) if node.isdigit() else int(each) * int(cpus) if each.isdigit() and cpus.isdigit() else 0
+    limits += [slurm << 20] if slurm else []
     return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *limits]) >> 20
 
 
@@ -66,4 +74,5 @@ def place(path: str) -> Place:
         filesystem=next((filesystems[str(up)] for up in (nearest, *nearest.parents) if str(up) in filesystems), ""),
         noexec=bool(usage.f_flag & os.ST_NOEXEC),
         foreign=os.path.exists(path) and status.st_uid != os.geteuid(),
+        free_inodes=usage.f_favail if usage.f_files else None,
     )

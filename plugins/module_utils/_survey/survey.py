@@ -48,6 +48,7 @@ class Survey:
 class Request:
     prefix: str = ""
     build_dir: str = ""
+    store: str = ""
     programs: tuple[str, ...] = ()
     toolkits: tuple[str, ...] = ()
     module_sets: tuple[tuple[str, ...], ...] = ()
@@ -64,6 +65,7 @@ def survey(request: Request) -> Survey:
     root, home, system = os.geteuid() == 0, str(Path.home()), operating_system()
     prefix = expand(request.prefix or default_prefix(root, home), home)
     build_dir = expand(request.build_dir or default_build_dir(_user()), home)
+    store = expand(request.store, home) if request.store else f"{prefix}/wheels"
     programs = [expand(path, home) for path in request.programs]
     toolkits = [expand(path, home) for path in request.toolkits]
     module_sets = dict.fromkeys([(), *request.module_sets])
@@ -79,8 +81,8 @@ def survey(request: Request) -> Survey:
         system=system,
         devices=find_devices(toolkits),
         software={software_key(modules): find_software(modules, programs, toolkits, prefix) for modules in module_sets},
-        places={path: place(path) for path in (prefix, build_dir)},
-        installed={prefix: find_installed(Prefix(Path(prefix)))},
+        places={path: place(path) for path in (prefix, build_dir, store)},
+        installed={prefix: find_installed(Prefix(Path(prefix)), Path(store))},
         absent_packages=tuple(absent(system, request.packages)),
         begun_builds=tuple(sorted(log.parent.name for log in Path(build_dir).glob("*/build.log"))),
         engines=find_engines([*request.images, *filter(None, [system.image])]) if request.containers else {},

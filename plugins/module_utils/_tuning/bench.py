@@ -158,7 +158,9 @@ def _side(live: Live, workload: Workload, settings: str, asked: Sequence[str], g
         sockets = len({core.socket for core in cores})
         counts = {"TF_NUM_INTRAOP_THREADS": str(len(cores) // sockets), "TF_NUM_INTEROP_THREADS": str(sockets)}
         preload = {PRELOAD: traits.tcmalloc} if traits.tcmalloc else {}
-        return Side(live.release, {"TF_ENABLE_ONEDNN_OPTS": "1", **counts, **preload}, frozen=True, gpu=gpu)
+        return Side(
+            live.release, {"TF_ENABLE_ONEDNN_OPTS": "1", **counts, **preload}, frozen=True, gpu=gpu, optimised=False
+        )
     if settings == "reduced":
         if gpu or "precision" not in available(traits, profile):
             return None

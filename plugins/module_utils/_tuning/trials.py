@@ -25,7 +25,7 @@ from .._release.startup import PER, THREAD_VARIABLES, read, usable_cores, usable
 from .._running import placement
 from .._running.start import launch_command
 from .._running.topology import Topology, read_topology
-from .._workloads import builtin, folding, freezing, models, worker
+from .._workloads import builtin, folding, freezing, models, strides, worker
 from .knobs import PRELOAD, Traits, settings_for
 from .live import users_environment
 from .workers import CommandWorker, Process, TrialFailed, Worker
@@ -45,6 +45,7 @@ class Side:
     instances: int = 1
     frozen: bool = False
     gpu: bool = False
+    optimised: bool = True  # whether a frozen graph gets our own optimisations, or only TensorFlow's freezing
 
 
 @dataclass(frozen=True)
@@ -107,9 +108,9 @@ class Arena:
 
     def __init__(self, prefix: Prefix, folder: Path, limit: float) -> None:
         self.prefix, self.folder, self.limit = prefix, folder, limit
-        self._frozen: dict[tuple[str, str], str] = {}
+        self._frozen: dict[tuple[str, str, bool], str] = {}
         self._order = random.Random(0)
-        for module in (builtin, folding, freezing, models, worker):
+        for module in (builtin, folding, freezing, models, strides, worker):
             write_text(folder / "workloads" / f"{module.__name__.rpartition('.')[2]}.py", inspect.getsource(module))
         write_text(folder / "lite_model.py", inspect.getsource(lite_model))
 
@@ -159,25 +160,28 @@ class Arena:
             for each in workers.values():
                 each.close()
 
-    def freeze(self, workload: Workload, release: str, folder: str) -> dict[str, Any]:
-        side = Side(release)
+    def freeze(self, workload: Workload, release: str, folder: str, optimised: bool = True) -> dict[str, Any]:
+        """Into that folder, from which frozen sides then take the model."""
+        side = Side(release, optimised=optimised)
         process = Process(self._command(workload, side, folder), self._environment(workload, side, None), None)
         try:
-            return process.answer(time.monotonic() + self.limit)
+            made = process.answer(time.monotonic() + self.limit)
         finally:
             process.close()
+        self._frozen[workload.model, release, optimised] = folder
+        return made
 
-    def use_frozen(self, workload: Workload, release: str, folder: str) -> None:
-        self._frozen[workload.model, release] = folder
+    def prepared(self, workload: Workload, side: Side) -> Workload:
+        """As that side runs it."""
+        if not side.frozen or workload.kind != "inference":
+            return workload
+        key = (workload.model, side.release, side.optimised)
+        if key not in self._frozen:
+            self.freeze(workload, side.release, tempfile.mkdtemp(dir=self.folder) + "/frozen", side.optimised)
+        return replace(workload, model=self._frozen[key], signature="")
 
     def _worker(self, workload: Workload, side: Side) -> Worker:
-        if side.frozen and workload.kind == "inference":
-            key = (workload.model, side.release)
-            if key not in self._frozen:
-                folder = tempfile.mkdtemp(dir=self.folder) + "/frozen"
-                self.freeze(workload, side.release, folder)
-                self.use_frozen(workload, side.release, folder)
-            workload = replace(workload, model=self._frozen[key], signature="")
+        workload = self.prepared(workload, side)
         places: Sequence[placement.Place | None] = (
             placement.split(read_topology(), side.instances) if side.instances > 1 else [None]
         )
@@ -185,7 +189,7 @@ class Arena:
         return (CommandWorker if workload.kind == "command" else Worker)(self._command(workload, side), envs, places)
 
     def _command(self, workload: Workload, side: Side, freeze_to: str = "") -> list[str]:
-        job = json.dumps({**plain(workload), "gpu": side.gpu, "freeze_to": freeze_to})
+        job = json.dumps({**plain(workload), "gpu": side.gpu, "optimised": side.optimised, "freeze_to": freeze_to})
         own = [str(python_of(self.prefix.release(side.release))), "-m", "workloads.worker", job]
         return launch_command(str(self.prefix.root), list(workload.command) or own)
 

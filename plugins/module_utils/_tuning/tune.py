@@ -18,7 +18,7 @@ from .knobs import PRELOAD, Knob, available
 from .live import Live, users_environment
 from .profiles import Result, result_file, scripts, users_own
 from .search import Choices, Verdict, confirm, search
-from .trials import TOLERANCE, Arena, instance_count, side_for
+from .trials import TOLERANCE, Arena, Side, instance_count, side_for
 from .workloads import Workload, built_in
 
 REDUCED_TOLERANCE = 0.05
@@ -82,6 +82,8 @@ def tune(live: Live, request: Request, arena: Arena, say: Callable[[str], None])
                     score.append(timing.over(first))
         return [statistics.geometric_mean(each) if len(each) == len(request.workloads) else None for each in scores]
 
+    for workload in request.workloads:  # now, so that it is not taken for the cost of a trial
+        arena.prepared(workload, Side(live.release, frozen=not workload.model))
     verdict = search(options, defaults, start, duel, lambda: deadline - time.monotonic(), say)
     if request.reduced_precision:
         say("  precision = bfloat16, against the best at full precision:")

@@ -30,7 +30,7 @@ def fold_scaling(tf: Any, graph: Any, outputs: Iterable[str]) -> int:
 
     folded = 0
     for node in list(graph.node):
-        weights = constant(node.input[1]) if node.op in _LINEAR and _channels_last(node) else None
+        weights = constant(node.input[1]) if node.op in _LINEAR and channels_last(node) else None
         if weights is None or weights.dtype != "float32" or _flag(node, "transpose_b"):
             continue
         by_channel = weights.shape[2:] if node.op == "DepthwiseConv2dNative" else weights.shape[-1:]
@@ -61,7 +61,7 @@ def _follow(node: Any, readers: Any, constant: Any, rank: int, by_channel: Any) 
         reader = readers[last.name][0]
         others = [constant(name) for name in reader.input if node_name(name) != last.name and name[0] != "^"]
         first = node_name(reader.input[0]) == last.name
-        if not _channels_last(reader) or any(
+        if not channels_last(reader) or any(
             each is None or each.ndim > rank or each.size not in (1, channels) or each.size != (each.shape or (1,))[-1]
             for each in others
         ):
@@ -92,7 +92,7 @@ def _only_infers(node: Any, readers: Any) -> bool:
     return "is_training" in node.attr and not _flag(node, "is_training") and read <= {node.name, node.name + ":0"}
 
 
-def _channels_last(node: Any) -> bool:
+def channels_last(node: Any) -> bool:
     return "data_format" not in node.attr or bool(node.attr["data_format"].s == b"NHWC")
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from .folding import fold_scaling, node_name
 from .models import Model, Unusable
+from .strides import hoist_strides
 
 GRAPH_FILE = "frozen_graph.pb"
 _PASSES = ("function", "debug_stripper", "constfold", "loop", "dependency", "constfold", "dependency")
@@ -26,7 +27,7 @@ class Frozen(NamedTuple):
     folded: int
 
 
-def freeze(tf: Any, model: Model) -> Frozen:
+def freeze(tf: Any, model: Model, optimised: bool = True) -> Frozen:
     convert = importlib.import_module("tensorflow.python.framework.convert_to_constants")
     names = sorted(model.inputs)
     plain = tf.function(lambda *values: model.function(**dict(zip(names, values))))
@@ -40,6 +41,8 @@ def freeze(tf: Any, model: Model) -> Frozen:
         raise Unusable(
             "The model keeps state, such as a lookup table, that cannot become a constant.", "Serve it as it is."
         )
+    if not optimised:
+        return Frozen(graph, inputs, outputs, before, 0)
     for node in graph.node:
         # A training switch, such as keep_prob, takes its default from now on.
         if node.op == "PlaceholderWithDefault" and node.name not in kept:
@@ -48,6 +51,8 @@ def freeze(tf: Any, model: Model) -> Frozen:
             node.op, node.attr["T"].type = "Identity", kind
     graph = _simplify(tf, graph, kept)
     folded = fold_scaling(tf, graph, outputs.values())
+    graph = _simplify(tf, graph, kept)
+    hoist_strides(tf, graph, outputs.values())
     return Frozen(_simplify(tf, graph, kept), inputs, outputs, before, folded)
 
 

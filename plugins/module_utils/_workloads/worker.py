@@ -39,7 +39,7 @@ def load_model(tf: Any, job: dict[str, Any]) -> models.Model:
 
 def freeze(job: dict[str, Any]) -> dict[str, Any]:
     tf = models.tensorflow()
-    frozen = freezing.freeze(tf, load_model(tf, job))
+    frozen = freezing.freeze(tf, load_model(tf, job), job["optimised"])
     freezing.save(tf, frozen, job["freeze_to"])
     nodes = [frozen.nodes_before, len(frozen.graph.node)]
     return {"inputs": frozen.inputs, "outputs": frozen.outputs, "nodes": nodes, "folded": frozen.folded}

@@ -10,11 +10,11 @@ from typing import Any
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import read_json
 from ...module_utils._base.layout import newer_format
-from ...module_utils._base.records import load
+from ...module_utils._base.records import load, plain
 from ...module_utils._gpu.toolkits import TITLES
 from ...module_utils._survey.survey import FORMAT, Survey
 from .._plan.like import borrowed_settings
-from .._plan.model import Host
+from .._plan.model import Host, Node
 from .._plan.parsing import Parsed, parse
 
 
@@ -25,6 +25,7 @@ def survey_request(settings: Parsed) -> dict[str, Any]:
     return {
         "prefix": settings.base.prefix,
         "build_dir": settings.base.build_dir,
+        "store": settings.base.store,
         "programs": sorted({value for value in named if value.startswith(("/", "~"))}),
         "toolkits": sorted(
             {path for each in variants for name in (*TITLES, "mkl") if (path := getattr(each, f"{name}_path"))}
@@ -86,3 +87,16 @@ def _survey(name: str, result: Mapping[str, Any], settings: Parsed, acting: bool
     if settings.base.surveys:
         return read_survey(settings.base.surveys, name)
     return load(Survey, result["survey"]) if result.get("survey") else None
+
+
+def survey_results(variables: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: plain(variables["hostvars"][name]["survey_result"]) for name in variables["ansible_play_hosts"]}
+
+
+def surveyed_nodes(variables: Mapping[str, Any]) -> tuple[list[Node], list[str]]:
+    """For playbooks that need no plan: the nodes, and the names of the hosts that gave no survey."""
+    hosts = hosts_from(survey_results(variables), None, (), acting=True)
+    for host in hosts:
+        if host.settings.problems:
+            raise host.settings.problems[0]
+    return [Node(host, host.survey) for host in hosts if host.survey], [host.name for host in hosts if not host.survey]

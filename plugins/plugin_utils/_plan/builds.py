@@ -174,6 +174,8 @@ def _recipe(
         memory_mib=memory,
         module_variables=software.variables,
         repositories=override_paths(source_dir(builder, key), list(source.repositories)),
+        cache_dir=builder.path(own.cache_dir or f"{builder.build_dir}/cache"),
+        remote_cache=own.remote_cache,
     )
     arguments = tuple(command.build_arguments(tree, options, setup))
     container = container_arguments(isolation, wish, compiler) if isolation else {}
@@ -186,6 +188,13 @@ def _check_source(wish: Wish, source: Source, hosts: Sequence[str], findings: Fi
     if settings.package == "tflite_runtime" and not tree.lite:
         findings.refuse(
             hosts, Failure(f"TensorFlow {tree.version} cannot package tflite_runtime with Bazel.", "Use 2.3 or newer.")
+        )
+    if settings.bazel_offline and settings.remote_cache:
+        findings.refuse(
+            hosts,
+            Failure(
+                "With tensorflow_bazel_offline, Bazel cannot reach tensorflow_remote_cache.", "Leave one of them unset."
+            ),
         )
     if source.read and not source.patches:  # a patch may add a name
         with findings.noting(*hosts):

@@ -25,7 +25,7 @@ def assign_measurements(builds: Sequence[Build], purpose: str) -> dict[str, Meas
     found: dict[str, Measurements] = collections.defaultdict(Measurements)
     tuning = newest_tuning(builds)
     alike: dict[str, list[tuple[Build, Wish]]] = {}
-    for build, wish in [(each, wish) for each in builds for wish in each.wishes]:
+    for build, wish in [(each, wish) for each in builds if not each.deferred for wish in each.wishes]:
         if purpose == "benchmark":
             alike.setdefault(wish.node.node_class, []).append((build, wish))
         elif purpose == "tune" or (purpose == "site" and wish.settings.tune):

@@ -76,6 +76,10 @@ class Node:
         return self.path(self.host.settings.base.build_dir or default_build_dir(self.survey.user))
 
     @property
+    def store(self) -> str:
+        return self.path(self.host.settings.base.store or f"{self.prefix}/wheels")
+
+    @property
     def installed(self) -> Installed:
         return self.survey.installed.get(self.prefix, Installed())
 
@@ -145,6 +149,11 @@ class Build:
     key: str
     wishes: tuple[Wish, ...]
     recipe: Recipe | None = None
+
+    @property
+    def deferred(self) -> bool:
+        """Whether this run only starts it."""
+        return bool(self.recipe and self.recipe.holder is None and not self.wishes[0].settings.wait)
 
 
 @dataclass

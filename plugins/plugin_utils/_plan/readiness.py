@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import collections
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import FORMAT, newer_format
 from ...module_utils._base.records import load
+from ...module_utils._build.preflight import BUILD_MIB, unfit_for_output
 from ...module_utils._gpu.provide import license_needed
 from ...module_utils._release.release import Spec
 from .model import Node, Work
 
-# In MiB. A release is counted twice over, for uv's cache. The figure for a full build is an estimate.
+# In MiB. A release is counted twice over, for uv's cache.
 RELEASE_MIB = {"tensorflow": 5 * 1024, "tflite_runtime": 512}
-BUILD_MIB = {"tensorflow": 30 * 1024, "tflite_runtime": 2 * 1024}
 BUILD_TOOLS_MIB = 3 * 1024
 TOOLKIT_MIB = 5 * 1024
 CUDA_WHEELS_MIB = 9 * 1024
-_NETWORK_FILESYSTEMS = ("nfs", "nfs4")
 
 
 def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
@@ -54,6 +54,19 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
         fresh = [build for build in work.builds if build["key"] not in survey.begun_builds]
         size = sum(BUILD_MIB[build["options"]["package"]] for build in fresh)
         folders.append(("tensorflow_build_dir", node.build_dir, size))
+        folders += [("tensorflow_store", node.store, 0)] if node.host.settings.base.store else []
+        # Under Slurm, the folder is shared, and Bazel's output goes to the compute node's own disk.
+        local = [
+            build["options"]["package"] if build in fresh else ""
+            for build in work.builds
+            if build["executor"] == "local"
+        ]
+        place = survey.places.get(node.build_dir)
+        if place and local and place.writable and not place.noexec:
+            yield from filter(
+                None,
+                [unfit_for_output(node.build_dir, replace(place, free_mib=size), min(filter(None, local), default=""))],
+            )
 
     needed: collections.Counter[int] = collections.Counter()
     for setting, path, size in folders:
@@ -68,10 +81,6 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
         elif place.noexec:
             yield Failure(
                 f"{path} is on a filesystem mounted noexec.", f"Set {setting} to a folder where programs may run."
-            )
-        elif setting == "tensorflow_build_dir" and place.filesystem in _NETWORK_FILESYSTEMS:
-            yield Failure(
-                f"{path} is on NFS, where Bazel's output breaks.", f"Set {setting} to a folder on a local disk."
             )
         elif setting == "tensorflow_build_dir" and place.foreign and not node.host.settings.base.build_dir:
             yield Failure(

@@ -78,6 +78,7 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "command": [redact(word) for word in recipe.command] if recipe else [],
         "builder": recipe.builder.name if recipe else None,
         "compile": bool(work and any(each["key"] == build.key for each in work.builds)),
+        "deferred": build.deferred,
         "hosts": [each.node.name for each in build.wishes],
         "pending": [
             each.node.name
@@ -152,7 +153,7 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) 
     usage: dict[str, None] = {}
     rows, left = [], dict.fromkeys(data["unreachable"])
     for build in data["builds"]:
-        for release in build["releases"]:
+        for release in () if build["deferred"] else build["releases"]:
             left |= dict.fromkeys(host for host in release["hosts"] if host not in done)
             if hosts := [host for host in release["hosts"] if host in done]:
                 rows.append([host_list(hosts), build["variant"], f"{release['prefix']}/releases/{release['name']}"])
@@ -163,6 +164,12 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) 
     if rows:
         parts.append("This was a check, and nothing changed. After a real run:" if check_mode else "Verified and live:")
         parts += [table(["HOSTS", "VARIANT", "RELEASE"], rows), "To use it:\n" + "\n".join(usage)]
+    if deferred := [build for build in data["builds"] if build["deferred"]]:
+        builders = host_list({build["builder"] for build in deferred})
+        parts.append(
+            f"{'Would be' if check_mode else 'Still'} compiling on {builders}. playbooks/status.yml shows how far. Run "
+            "again to install."
+        )
     if left:
         parts.append(f"Not finished: {host_list(left)}. Run again to catch up.")
     return "\n\n".join(parts) + "\n"

@@ -179,11 +179,42 @@ class Settings:
     )
     bazel_sha256: str = setting(values.sha256, "", "The digest of the Bazel download.", "the one published beside it")
     bazel_flags: tuple[str, ...] = setting(
-        values.bazel_flags, (), "Extra flags for `bazel build`. They come last, so they win."
+        values.flags, (), "Extra flags for `bazel build`. They come last, so they win."
     )
     bazel_jobs: int = setting(values.count, 0, "Parallel compiles.", "as many as the builder's CPUs and memory allow")
     bazel_memory: int = setting(
         values.mebibytes, 0, "The memory that Bazel plans with, such as `4G`.", "all that the builder may use"
+    )
+    bazel_heap: int = setting(
+        values.mebibytes, 0, "The heap of Bazel's JVM.", "a quarter of the memory, from 2 to 8 GiB"
+    )
+    wait: bool = setting(
+        values.switch, True, "With `false`, a build is started and left running. A later run installs it."
+    )
+    cancel: str = setting(values.word, "", "For `cancel.yml`: the key of the one build to stop.", "all", variant=False)
+    store: str = setting(
+        values.node_folder, "", "The wheel store. It may be on a shared filesystem.", "`PREFIX/wheels`", variant=False
+    )
+    cache_dir: str = setting(
+        values.node_folder, "", "Bazel's disk and repository caches, on the builder.", "`BUILD_DIR/cache`"
+    )
+    cache_size: int = setting(values.mebibytes, 0, "What those are cut to after each build.", "`50G`")
+    remote_cache: str = setting(
+        values.cache_address, "", "Bazel's remote cache, such as `https://user:password@host/path`.", variant=False
+    )
+    executor: str = setting(
+        values.choice("local", "slurm"),
+        "local",
+        "`local` compiles on the builder. `slurm` has the builder submit a job.",
+    )
+    slurm_partition: str = setting(values.name, "", "That job's partition.")
+    slurm_account: str = setting(values.name, "", "Its account.")
+    slurm_time: str = setting(
+        values.slurm_time, "", 'Its time limit, in quotes, such as `"4:00:00"`.', "the partition's"
+    )
+    slurm_constraint: str = setting(values.word, "", "The features that its node must have.")
+    slurm_options: tuple[str, ...] = setting(
+        values.flags, (), "More options for `sbatch`, such as `--cpus-per-task=32 --mem=64G`.", "a whole node"
     )
     bazel_offline: bool = setting(
         values.switch,

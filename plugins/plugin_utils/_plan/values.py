@@ -127,6 +127,25 @@ def word(value: Any) -> str:
     return found
 
 
+def name(value: Any) -> str:
+    """As `word`, but it may be all digits."""
+    return word(str(value) if type(value) is int else value)
+
+
+def slurm_time(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError('It was read as a number: YAML turns 4:00:00 into 14400. Put it in quotes, as in "4:00:00".')
+    if not re.fullmatch(r"(\d+-)?\d+(:\d+){0,2}", limit := text(value)):
+        raise ValueError('Write it as sbatch takes it, such as "4:00:00" or "1-12".')
+    return limit
+
+
+def cache_address(value: Any) -> str:
+    if not re.fullmatch(r"(http|grpc)s?://[^\s/]+(/\S*)?", address := text(value)):
+        raise ValueError("Write a URL that starts with http, https, grpc or grpcs.")
+    return address
+
+
 def sha256(value: Any) -> str:
     if not re.fullmatch(r"[0-9a-f]{64}", digest := str(value).strip().lower().removeprefix("sha256:")):
         raise ValueError("Write the 64 hexadecimal digits that sha256sum prints.")
@@ -218,7 +237,7 @@ words = list_of(word, on_commas_and_spaces)
 node_folders = list_of(node_folder, on_commas_and_spaces)
 paths = list_of(controller_path, lambda value: [each for each in value.split(",") if each.strip()])
 arguments = list_of(str, shlex.split)
-bazel_flags = list_of(_flag, shlex.split)
+flags = list_of(_flag, shlex.split)
 compiler_flags = list_of(_compiler_flag, shlex.split)
 # A comma that a comparison follows is part of a requirement: `scipy>=1.11,<2`.
 requirements = list_of(_requirement, lambda value: re.split(r",\s*(?=\w)(?![^\[]*\])", value))

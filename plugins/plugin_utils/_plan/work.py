@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import collections
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils._base.records import plain
+from ...module_utils._build.job import Slurm
 from ...module_utils._release.instructions import TELLTALE
 from ...module_utils._release.release import Spec
 from .._actions.command import command_digest
@@ -87,7 +89,7 @@ def assign_work(builds: Sequence[Build]) -> dict[str, Work]:
     tuning = newest_tuning(builds)
     for build in builds:
         pending = [wish for wish in build.wishes if is_pending(build, wish, tuning)]
-        for wish in pending:
+        for wish in () if build.deferred else pending:
             work[wish.node.name].releases.append(_release_arguments(build, wish, tuning))
             _add(work[wish.node.name].deploy_toolkits, _toolkit_arguments(wish.node, wish, to_build=False))
         lacking = [wish.node for wish in pending if build.key not in wish.node.installed.wheels]
@@ -98,8 +100,8 @@ def assign_work(builds: Sequence[Build]) -> dict[str, Work]:
             if recipe.holder is None and all(each["key"] != build.key for each in own.builds):
                 own.builds.append(_build_arguments(build, recipe))
                 _add(own.build_toolkits, _toolkit_arguments(recipe.builder, build.wishes[0], to_build=True))
-            export = {"src": f"{supplier.prefix}/wheels/{build.key}", "dest": transit(build)}
-            if to_compare or any(node is not supplier for node in lacking):
+            export = {"src": f"{supplier.store}/{build.key}", "dest": transit(build)}
+            if not build.deferred and (to_compare or any(node is not supplier for node in lacking)):
                 _add(own.exports, [export])
     return dict(work)
 
@@ -144,6 +146,7 @@ def _release_arguments(build: Build, wish: Wish, tuning: Tuning) -> dict[str, An
     return {
         **plain(release_of(build, wish)),
         "prefix": wish.node.prefix,
+        "store": wish.node.store,
         "variant": wish.variant,
         "default": is_default(wish),
         "profile": wish.settings.profile,
@@ -163,7 +166,7 @@ def _build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
     wish, builder, compiler = build.wishes[0], recipe.builder, recipe.compiler
     settings, source = wish.settings, wish.inputs.source
     assert source is not None
-    software = builder.software(settings.modules)
+    software, own = builder.software(settings.modules), builder.settings_for(wish.variant)
     present = any(each.path == compiler.path for each in software.compilers)
     in_image = bool(recipe.container) and compiler.origin != "conda-forge"
     return {
@@ -214,7 +217,15 @@ def _build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
         "options": {
             name: value for name, value in plain(recipe.options).items() if name not in ("tensorrt_version", "sycl")
         },
-        "jobs": recipe.setup.jobs,
-        "memory_mib": recipe.setup.memory_mib,
+        # Unless they are set, these follow the machine that compiles, which under Slurm is another.
+        "jobs": own.bazel_jobs,
+        "memory_mib": own.bazel_memory,
+        "heap_mib": own.bazel_heap,
+        "store": builder.store,
+        "cache_dir": recipe.setup.cache_dir,
+        "cache_mib": own.cache_size,
+        "wait": settings.wait,
+        "executor": own.executor,
+        "slurm": {field.name: plain(getattr(own, f"slurm_{field.name}")) for field in dataclasses.fields(Slurm)},
         "offline": settings.bazel_offline,
     }

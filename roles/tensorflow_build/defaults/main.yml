@@ -12,3 +12,11 @@ tensorflow_build_path: []
 tensorflow_build_modules: []
 tensorflow_build_toolkits: {}
 tensorflow_build_container: {}
+tensorflow_build_heap_mib: 0
+tensorflow_build_cache_dir: ""
+tensorflow_build_cache_mib: 0
+tensorflow_build_remote_cache: ""
+tensorflow_build_wait: true
+tensorflow_build_executor: local
+tensorflow_build_slurm: {}
+tensorflow_build_store: ""

@@ -72,3 +72,35 @@ argument_specs:
         description: Where to run, as in C(container_result.container). If empty, on the node itself.
         type: dict
         default: {}
+      tensorflow_build_heap_mib:
+        description: The heap of Bazel's JVM. With 0, a quarter of the memory, from 2 to 8 GiB.
+        type: int
+        default: 0
+      tensorflow_build_cache_dir:
+        description: A folder for Bazel's disk and repository caches. If empty, there are none.
+        type: str
+        default: ""
+      tensorflow_build_cache_mib:
+        description: The size that those are cut to after each build. With 0, 50 GiB.
+        type: int
+        default: 0
+      tensorflow_build_remote_cache:
+        description: The URL of Bazel's remote cache. It may hold a user and a password.
+        type: str
+        default: ""
+      tensorflow_build_wait:
+        description: Whether to wait for the wheel. If not, it returns once the checks have passed.
+        type: bool
+        default: true
+      tensorflow_build_executor:
+        description: V(local), or V(slurm) to compile in a batch job.
+        type: str
+        default: local
+      tensorflow_build_slurm:
+        description: As the module's C(slurm).
+        type: dict
+        default: {}
+      tensorflow_build_store:
+        description: The wheel store. If empty, C(wheels) under the prefix.
+        type: str
+        default: ""

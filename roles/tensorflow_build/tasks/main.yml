@@ -29,5 +29,12 @@
     jobs: "{{ tensorflow_build_jobs }}"
     memory_mib: "{{ tensorflow_build_memory_mib }}"
     offline: "{{ tensorflow_build_offline }}"
-    store: "{{ tensorflow_build_prefix }}/wheels"
+    store: "{{ tensorflow_build_store or tensorflow_build_prefix ~ '/wheels' }}"
+    heap_mib: "{{ tensorflow_build_heap_mib }}"
+    cache_dir: "{{ tensorflow_build_cache_dir }}"
+    cache_mib: "{{ tensorflow_build_cache_mib }}"
+    remote_cache: "{{ tensorflow_build_remote_cache }}"
+    wait: "{{ tensorflow_build_wait }}"
+    executor: "{{ tensorflow_build_executor }}"
+    slurm: "{{ tensorflow_build_slurm }}"
   register: tensorflow_build_result

@@ -27,3 +27,4 @@ tensorflow_runtime_profile: training
 tensorflow_runtime_allocator: tcmalloc
 tensorflow_runtime_tuning: {}
 tensorflow_runtime_records: ""
+tensorflow_runtime_store: ""

@@ -138,3 +138,7 @@ argument_specs:
         description: A folder on the controller that gets the record of verification.
         type: str
         default: ""
+      tensorflow_runtime_store:
+        description: The wheel store. If empty, C(wheels) under the prefix.
+        type: str
+        default: ""

@@ -6,6 +6,7 @@
     version: "{{ tensorflow_runtime_version }}"
     python: "{{ tensorflow_runtime_python }}"
     build_key: "{{ tensorflow_runtime_build_key }}"
+    store: "{{ tensorflow_runtime_store }}"
     build_copy: "{{ tensorflow_runtime_build_copy }}"
     wheel: "{{ tensorflow_runtime_wheel }}"
     wheel_sha256: "{{ tensorflow_runtime_wheel_digest }}"

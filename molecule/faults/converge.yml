@@ -1,0 +1,3 @@
+---
+- name: Build once on each node, with nothing going wrong
+  import_playbook: ../../playbooks/build.yml

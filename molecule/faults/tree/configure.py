@@ -1,0 +1,1 @@
+"""This tree stands in for TensorFlow's, and `configure` does the work."""

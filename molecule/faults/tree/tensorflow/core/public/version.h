@@ -1,0 +1,3 @@
+#define TF_MAJOR_VERSION 2
+#define TF_MINOR_VERSION 14
+#define TF_PATCH_VERSION 1

@@ -1,0 +1,4 @@
+---
+# Shows each build that is running or has ended. It changes nothing.
+- name: Look at the builds
+  import_playbook: stages/status.yml

@@ -1,0 +1,78 @@
+"""Starts a build or attaches to it, and shows its progress until it ends. Callbacks see nothing during a task."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+import urllib.parse
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from ..module_utils._base.errors import Failure
+from ..module_utils._base.records import load
+from ..module_utils._build.state import Status
+from ..plugin_utils._actions.base import Action
+from ..plugin_utils._actions.ticker import Ticker
+
+RECONNECT_SECONDS = 900  # long enough for a reboot
+RESTARTS = 5
+
+
+class ActionModule(Action):
+    def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        address = urllib.parse.urlsplit(arguments.get("remote_cache") or "")
+        login, at, host = address.netloc.rpartition("@")
+        if at:
+            arguments |= {"remote_cache": address._replace(netloc=host).geturl(), "remote_cache_login": login}
+        first: dict[str, Any] = self._execute_module(module_args=arguments, task_vars=variables)
+        if not first.get("running"):
+            return first
+        with Ticker(self._display, variables["inventory_hostname"]) as ticker:
+            ticker.say(
+                f"{'Attached to' if first['attached'] else 'Started'} build {first['key']}. Its log is {first['log']}"
+            )
+            arguments["key"] = first["key"]
+            for _ in range(RESTARTS):
+                status = self._follow(arguments, variables, ticker)
+                if status.state == "running":
+                    return first
+                if status.state in ("failed", "cancelled"):
+                    raise Failure(status.problem or "The build was cancelled.", status.remedy)
+                if status.state == "lost":
+                    ticker.say("The build's processes are gone. It goes on from what was finished.")
+                result = self._execute_module(module_args=arguments, task_vars=variables)
+                if not result.get("running"):
+                    return {**first, **result, "changed": True}
+        raise Failure(
+            f"The build was killed {RESTARTS} times.", "Find out what kills it, and run again. Finished work is kept."
+        )
+
+    def _follow(self, arguments: dict[str, Any], variables: dict[str, Any], ticker: Ticker) -> Status:
+        """Until it is no longer running, or without `wait`, until it is past its checks."""
+        ask = {"store": arguments["store"], "build": arguments["key"], "seconds": 2 if ticker.live else 20}
+        heard = time.monotonic()
+        while True:
+            answer: dict[str, Any] = {}
+            with contextlib.suppress(AnsibleError):
+                answer = self._execute_module("tensorsmith.hpc._follow", ask, task_vars=variables)
+            if "status" not in answer:
+                self._reconnect(heard, ticker)
+                continue
+            heard, status = time.monotonic(), load(Status, answer["status"] or {"key": "", "state": "lost"})
+            ticker.show(status)
+            checked = status.progress.phase not in ("starting", "checking")
+            if status.state != "running" or (checked and not boolean(arguments.get("wait", True))):
+                return status
+
+    def _reconnect(self, heard: float, ticker: Ticker) -> None:
+        if time.monotonic() - heard > RECONNECT_SECONDS:
+            raise Failure(
+                "The builder has stopped answering. Its build may well be going on.", "Run again to attach to it."
+            )
+        ticker.say("The connection is lost, and is being tried again. The build does not depend on it.")
+        with contextlib.suppress(AnsibleError):
+            self._connection.reset()
+        self._connection._shell.tmpdir = None  # a reboot may have emptied it
+        time.sleep(3)

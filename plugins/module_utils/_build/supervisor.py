@@ -1,0 +1,113 @@
+"""The detached process that answers for one build, and the one that it starts to compile, here or under Slurm."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from .._base.context import Context
+from .._base.errors import Failure, explained
+from .._base.files import read_json, read_text
+from .._base.process import last_lines
+from .._base.records import load
+from . import slurm
+from .job import Job
+from .log import RESERVE, Cancelled
+from .state import Progress, State, Status
+from .steps import perform
+
+ORDER = "order.json"  # in the work folder: the module's arguments
+OUTPUT = "supervisor.log"
+RESTARTS = 2
+
+
+def main() -> None:
+    role, work = sys.argv[1], Path(sys.argv[2])
+    os.umask(0o022)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has it ignored, and Bazel would too
+    order = read_json(work / ORDER)
+    job = load(Job, order["params"])
+    state = State(Path(job.store), job.key)
+    if role == "compile":
+        _compile(order["params"], state, work)
+    else:
+        _supervise(job, state, work, load(Status, order["status"]))
+
+
+def _compile(params: dict[str, Any], state: State, work: Path) -> None:
+    (state.folder / "result.json").unlink(missing_ok=True)
+    try:
+        with explained():
+            perform("compile", params, Context())
+    except Failure as failure:
+        (work / RESERVE).unlink(missing_ok=True)
+        state.write("result", {"problem": failure.problem, "remedy": failure.remedy})
+    else:
+        state.write("result", {"problem": ""})
+
+
+def _supervise(job: Job, state: State, work: Path, status: Status) -> None:
+    def submitted(number: str) -> None:
+        state.write("status", replace(status, slurm_job=number))
+
+    with state.hold("alive"):
+        state.write("status", status)
+        print("alive", flush=True)
+        os.dup2(2, 1)
+        command = [sys.executable, "-IB", sys.argv[0], "compile", str(work)]
+        try:
+            with explained():
+                if job.executor == "slurm":
+                    slurm.see_through(job.slurm, state, work, command, status.slurm_job, submitted)
+                else:
+                    _run_here(command, state, work)
+            result = read_json(state.folder / "result.json")
+            if result["problem"]:
+                raise Failure(result["problem"], result["remedy"])
+            ending = replace(status, state="finished")
+        except Failure as failure:
+            kind = "cancelled" if state.cancelled else "failed"
+            ending = replace(status, state=kind, problem=failure.problem, remedy=failure.remedy)
+        for name in (ORDER, RESERVE):
+            (work / name).unlink(missing_ok=True)
+        state.write("status", replace(ending, seconds=int(time.time() - status.started), slurm_job=""))
+
+
+def _run_here(command: Sequence[str], state: State, work: Path) -> None:
+    with _turn(work.parent, state):
+        for _ in range(1 + RESTARTS):
+            (state.folder / "result.json").unlink(missing_ok=True)
+            code = subprocess.run(command).returncode
+            if (state.folder / "result.json").exists():
+                return
+            if code >= 0:
+                break
+    raise Failure(
+        f"The build's process ended with status {code}.\n{last_lines(read_text(work / OUTPUT) or '', 4)}".rstrip(),
+        "Check the builder's memory and disk, and run again. Finished work is kept.",
+    )
+
+
+@contextlib.contextmanager
+def _turn(folder: Path, state: State) -> Iterator[None]:
+    """One build at a time in a build folder, as each is sized for the whole machine."""
+    with open(folder / ".turn" if os.access(folder, os.W_OK) else os.devnull, "a") as stream:
+        while stream.name != os.devnull:
+            try:
+                fcntl.lockf(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except (BlockingIOError, PermissionError):
+                state.report(Progress("queued behind another build"))
+            if state.cancelled:
+                raise Cancelled
+            time.sleep(1)
+        yield

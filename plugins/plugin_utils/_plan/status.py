@@ -1,0 +1,42 @@
+"""The builds that are under way or over, from the surveys alone: any controller can show them."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+
+from ...module_utils._base.text import table
+from ...module_utils._build.progress import describe
+from ...module_utils._build.state import Status
+from .model import Node
+from .report import host_list
+
+Builds = Sequence[tuple[Node, Status]]
+
+
+def builds_on(nodes: Sequence[Node]) -> Builds:
+    """Each once, although every node sees those of a shared store. Its own host is asked first."""
+    found: dict[tuple[str, float], tuple[Node, Status]] = {}
+    for node in nodes:
+        for status in node.installed.builds:
+            if (status.key, status.started) not in found or status.host == node.survey.hostname:
+                found[status.key, status.started] = node, status
+    return sorted(found.values(), key=lambda pair: pair[1].started)
+
+
+def unfinished(builds: Builds) -> dict[str, list[dict[str, str]]]:
+    found: dict[str, list[dict[str, str]]] = {}
+    for node, status in builds:
+        if status.state in ("running", "lost") and node.host.settings.base.cancel in ("", status.key):
+            found.setdefault(node.name, []).append({"store": node.store, "build": status.key})
+    return found
+
+
+def as_text(builds: Builds, left_out: Sequence[str]) -> str:
+    rows = [[each.host, each.key, each.title, each.user or "-", describe(each)] for _node, each in builds]
+    parts = [table(["BUILDER", "KEY", "BUILD", "BY", "STATE"], rows) if rows else "There are no builds."]
+    for _node, each in builds:
+        if each.state in ("running", "failed", "lost"):
+            said = "\n".join(filter(None, [each.problem or each.progress.note, f"Log: {each.log}"]))
+            parts.append(f"{each.key}:\n{textwrap.indent(said, '  ')}")
+    return "\n\n".join(parts + [f"No answer from {host_list(left_out)}."] * bool(left_out)) + "\n"
