@@ -1,8 +1,9 @@
 """The real tflite_runtime build through us, against the same Bazel command typed by hand, on a lab node.
 
-Run as root: .venv/bin/python benchmarks/source_build.py
+Run as root: .venv/bin/python benchmarks/source_build.py [ROUNDS]
 
-One round builds for this CPU, and one for a generic one. The two wheels are then timed against each other.
+The first round builds for a generic CPU, and any second one for this CPU. The two wheels are then timed
+against each other.
 """
 
 from __future__ import annotations
@@ -106,7 +107,7 @@ def one_round(node: Node, name: str, hand_first: bool) -> None:
         )
 
 
-def main() -> None:
+def main(rounds: int) -> None:
     from lab import nodes
 
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
@@ -114,7 +115,7 @@ def main() -> None:
         nodes.up(node.lab, ["node"], os.getpid())
         try:
             node.play("molecule/source/prepare.yml")
-            for number, name in enumerate(VARIANTS):
+            for number, name in enumerate(list(VARIANTS)[:rounds]):
                 one_round(node, name, hand_first=not number)
             node.play("site.yml", *VARIANTS)
             print(
@@ -128,4 +129,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2)

@@ -6,8 +6,6 @@ plugin_routing:
       action_plugin: tensorsmith.hpc._supplying
     _container:
       action_plugin: tensorsmith.hpc._supplying
-    _measure:
-      action_plugin: tensorsmith.hpc._supplying
     _mkl:
       action_plugin: tensorsmith.hpc._supplying
     _profiles:

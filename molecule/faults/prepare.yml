@@ -35,7 +35,3 @@
               dav_methods PUT; create_full_put_path on;
               auth_basic cache; auth_basic_user_file users;
             } }
-
-    - name: Start it
-      ansible.builtin.command: nsenter --net=/run/island nginx
-      changed_when: true

@@ -26,6 +26,10 @@ options:
     type: list
     elements: str
     default: []
+  folder:
+    description: Set by the action plugin, to follow a command that has been started.
+    type: str
+    default: ""
 """
 
 EXAMPLES = r"""
@@ -50,7 +54,7 @@ from ..module_utils._base.records import load
 from ..module_utils._entry import PROVIDERS, STRINGS, TEXT, Spec, execute, installers
 from ..module_utils._tuning.measure import Request, measure
 
-SPEC: Spec = {**PROVIDERS, "release": TEXT, "baseline": TEXT, "arguments": STRINGS}
+SPEC: Spec = {**PROVIDERS, "release": TEXT, "baseline": TEXT, "folder": TEXT, "arguments": STRINGS}
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:

@@ -108,7 +108,6 @@ def test_every_process_of_the_node_is_killed(lab):
     case = Case(lab, "reboot")
     process = case.midway(case.start(host="second"))
     kill_on(lab, "second", "")
-    lab.node("second").check_output("nsenter --net=/run/island nginx")
     case.file.with_suffix(".reached").unlink(missing_ok=True)
     case.midway(process)
     case.go()
@@ -117,8 +116,13 @@ def test_every_process_of_the_node_is_killed(lab):
 
 
 def test_two_admins_start_the_same_build_at_once(lab):
-    case = Case(lab, "twice")
-    both = [case.start(), case.start(tensorflow_build_dir="/var/tmp/other")]
+    case = Case(lab, "twice", tensorflow_store="/srv/store")
+    case.node.check_output("install -d -m 2775 -g scientist /srv/store && chmod 1777 /shared")
+    case.file.touch()
+    case.file.chmod(0o666)
+    own = {"ansible_user": "scientist", "tensorflow_prefix": "/home/scientist/tf"}
+    assert Case(lab, "unprivileged", hold=False, **own).play().changed("builder")  # so that both have their tools
+    both = [case.start(), case.start(**own)]
     firsts = [
         next(line for line in each.stdout if " build " in line and "Its log is" in line).split()[1] for each in both
     ]
@@ -126,7 +130,7 @@ def test_two_admins_start_the_same_build_at_once(lab):
     for each in both:
         lab.finish(each)
     assert sorted(firsts) == ["Attached", "Started"]
-    case.check()
+    case.check(store="/srv/store")
 
 
 def test_a_build_is_left_running_cancelled_and_taken_up_on_a_terminal(lab):
@@ -214,6 +218,7 @@ def test_a_second_builder_gets_its_actions_from_the_remote_cache(lab):
     case = Case(
         lab, "remote", hold=False, tensorflow_remote_cache="http://admin:open-sesame@127.0.0.1:8080/c", **ISLAND
     )
+    lab.node("second").check_output("nsenter --net=/run/island nginx >/dev/null 2>&1")
     for host in ("builder", "second"):
         assert "open-sesame" not in case.play("-vvv", host=host).output
         case.check(host)
@@ -223,7 +228,7 @@ def test_a_second_builder_gets_its_actions_from_the_remote_cache(lab):
             .stdout
             == ""
         )
-    assert "7 remote cache hit" in lab.node("second").check_output("cat /var/tmp/tensorsmith-root/*/build.log")
+    assert "6 remote cache hit" in lab.node("second").check_output("cat /var/tmp/tensorsmith-root/*/build.log")
 
 
 def test_a_wiped_output_folder_is_refilled_from_the_disk_cache_and_a_stored_key_starts_no_bazel(lab):

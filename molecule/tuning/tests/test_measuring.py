@@ -13,7 +13,9 @@ ONEDNN = ". /opt/tensorflow/activate && python -c 'import os; print(os.environ.g
 
 def test_every_workload_runs_on_115_and_agrees_with_the_newest(lab):
     arguments = "--force --rounds 2 --size 500 --settings frozen"
-    lab.play("playbooks/benchmark.yml", tensorflow_benchmark_arguments=arguments)
+    assert (
+        "node1: [1/8] round 1" in lab.play("playbooks/benchmark.yml", tensorflow_benchmark_arguments=arguments).output
+    )
     (only,) = json.loads((lab.scratch / "reports/report.json").read_text())["classes"]
     rows = only["benchmark"]["rows"]
     assert [(row["variant"], row["failure"]) for row in rows] == [("default", ""), ("old", "")] * 4

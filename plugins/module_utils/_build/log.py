@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import select
 import signal
 import subprocess
@@ -30,6 +31,9 @@ class Cancelled(Failure):
 class StepFailed(Failure):
     def __init__(self, step: str, status: int, diagnosis: Diagnosis, tail: str, log: Path) -> None:
         said = as_text(diagnosis) if diagnosis.first_error else last_lines(tail, 5)
+        # A repository rule gives its reason below its traceback.
+        if not diagnosis.findings and (reason := re.search(r"(?m)^Error in (fail: *\n.*|\w+: .+)", tail)):
+            said += "\n" + last_lines(reason[0])
         super().__init__(
             f"{step} failed with status {status}.\n{said}",
             f"The full log is {log} on the builder. Finished work is kept, so the next run goes on from here.",
@@ -67,7 +71,7 @@ class BuildLog:
                 if len(pending) > _LONGEST_LINE:
                     lines, newline, pending = lines + newline + pending, b"\n", b""
                 text, now = redact((lines + newline).decode(errors="replace")), time.monotonic()
-                tail = (tail + text)[-4000:]
+                tail = (tail + text)[-_LONGEST_LINE:]
                 self._append(text)
                 for line in text.splitlines():
                     pace.see(line, now)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-import json
+import subprocess
+import tempfile
+import time
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from .._base.context import Outcome
 from .._base.errors import Failure
-from .._base.process import attempt, clean_environment, last_lines
+from .._base.files import read_json, read_text, remove
+from .._base.process import clean_environment, last_lines
 from .._base.versions import series
 from .._provision.installers import Installers
 from .._release import install
@@ -15,32 +19,70 @@ from .._release.verify import verify
 from . import setup
 from .profiles import applied, spec_of
 
+POLL_SECONDS = 15
+# The command is ended once nobody has asked after it for a minute or two, as after the operator's Ctrl-C.
+_WATCHED = """
+exec </dev/null >/dev/null 2>&1
+touch beat
+{
+    "$@" >result 2>said &
+    while kill -0 $!; do
+        touch beat
+        [ -n "$(find wanted -mmin -2)" ] || kill $!
+        sleep 1
+    done
+    touch ended
+} &
+"""
+
 
 @dataclass(frozen=True)
 class Request:
     arguments: tuple[str, ...]
     release: str = ""
     baseline: str = ""
+    folder: str = ""  # of a command that an earlier call has started
 
 
 def measure(request: Request, installers: Installers) -> Outcome:
+    """Returns every little while, with what the command has said, so that the controller can show it."""
     tuning = request.arguments[0] == "tune"
     if installers.context.check_mode:
         return Outcome(tuning)
     changed, warnings = False, []
-    if request.baseline:
+    if request.baseline and not request.folder:
         try:
             changed = _install_official(request.baseline, installers)
         except Failure as failure:
             warnings.append(f"There is no official wheel to compare with. {failure.problem}")
+    folder = Path(request.folder) if request.folder else _start(request, installers)
+    deadline = time.monotonic() + POLL_SECONDS
+    while (running := _is_running(folder)) and time.monotonic() < deadline:
+        (folder / "wanted").touch()
+        time.sleep(0.5)
+    said, result = read_text(folder / "said") or "", read_json(folder / "result")
+    if running:
+        return Outcome(changed, {"folder": str(folder), "said": said.splitlines()}, warnings=tuple(warnings))
+    remove(folder)
+    if not result:
+        raise Failure(
+            f"tensorsmith {request.arguments[0]} failed.",
+            said.partition("tensorsmith: ")[2].strip() or last_lines(said, 3),
+        )
+    return Outcome(changed or tuning, {"report": result}, warnings=tuple(warnings))
+
+
+def _start(request: Request, installers: Installers) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="tensorsmith-"))
     command = [f"{installers.prefix.root}/bin/tensorsmith", request.arguments[0], "--json", *request.arguments[1:]]
-    done = attempt(
-        command, {**clean_environment(), **({"TENSORSMITH_RELEASE": request.release} if request.release else {})}
-    )
-    if not done.stdout.startswith("{"):
-        said = done.stderr.partition("tensorsmith: ")[2].strip() or last_lines(done.stderr, 3)
-        raise Failure(f"tensorsmith {request.arguments[0]} failed.", said)
-    return Outcome(changed or tuning, {"report": json.loads(done.stdout)}, warnings=tuple(warnings))
+    env = {**clean_environment(), **({"TENSORSMITH_RELEASE": request.release} if request.release else {})}
+    (folder / "wanted").touch()
+    subprocess.run(["sh", "-c", _WATCHED, "sh", *command], cwd=folder, env=env, start_new_session=True, check=True)
+    return folder
+
+
+def _is_running(folder: Path) -> bool:
+    return not (folder / "ended").exists() and time.time() - (folder / "beat").stat().st_mtime < 600
 
 
 def _install_official(like: str, installers: Installers) -> bool:

@@ -1,0 +1,19 @@
+"""Tunes or benchmarks a node, and shows how it is going."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils._actions.supplying import SupplyingAction
+
+
+class ActionModule(SupplyingAction):
+    def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        result = first = super().act(arguments, variables)
+        shown = 0
+        while "folder" in result:
+            for line in result["said"][shown:]:
+                self._display.display(f"{variables['inventory_hostname']}: {line}")
+            shown = len(result["said"])
+            result = super().act({**arguments, "folder": result["folder"]}, variables)
+        return {**result, "changed": bool(first.get("changed") or result.get("changed"))}
