@@ -56,6 +56,12 @@ def test_what_runs_inside_a_release_stands_alone_on_python_37(name):
     assert not any(isinstance(node, ast.ImportFrom) and node.level for node in ast.walk(tree))
 
 
+def test_the_workloads_parse_on_python_37_and_import_only_each_other():
+    for path in ROOT.glob("plugins/module_utils/_workloads/*.py"):
+        tree = ast.parse(path.read_text(), feature_version=(3, 7))
+        assert not any(isinstance(node, ast.ImportFrom) and node.level > 1 for node in ast.walk(tree)), path
+
+
 def test_node_logic_does_not_import_ansible():
     assert [path.name for path in ROOT.glob("plugins/module_utils/**/*.py") if "from ansible" in path.read_text()] == [
         "_entry.py"

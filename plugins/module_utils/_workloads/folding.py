@@ -15,12 +15,7 @@ _LINEAR = ("Conv2D", "DepthwiseConv2dNative", "MatMul")
 def fold_scaling(tf: Any, graph: Any, outputs: Iterable[str]) -> int:
     """Changes the GraphDef in place, and returns how many scalings it folded. Nodes left unused stay in it."""
     nodes = {node.name: node for node in graph.node}
-    readers: dict[str, list[Any]] = collections.defaultdict(list)
-    for node in graph.node:
-        for name in node.input:
-            readers[node_name(name)].append(node)
-    for name in outputs:
-        readers[node_name(name)].append(None)
+    readers = readers_of(graph, outputs)
 
     def constant(name: str) -> Any:
         node = nodes[node_name(name)]
@@ -45,6 +40,17 @@ def fold_scaling(tf: Any, graph: Any, outputs: Iterable[str]) -> int:
         last.input[:] = [node.name, bias]
         folded += bool(scalings)
     return folded
+
+
+def readers_of(graph: Any, outputs: Iterable[str]) -> dict[str, list[Any]]:
+    """The nodes that read each node. None stands for the graph's caller."""
+    readers: dict[str, list[Any]] = collections.defaultdict(list)
+    for node in graph.node:
+        for name in node.input:
+            readers[node_name(name)].append(node)
+    for name in outputs:
+        readers[node_name(name)].append(None)
+    return readers
 
 
 def node_name(tensor: str) -> str:

@@ -8,10 +8,9 @@ Runs under a release's own Python, 3.7 at the oldest.
 
 from __future__ import annotations
 
-import collections
 from typing import Any, Iterable
 
-from .folding import channels_last, node_name
+from .folding import channels_last, node_name, readers_of
 
 _BY_PIXEL = ("Relu", "Relu6", "BiasAdd", "Add", "AddV2", "Identity")
 
@@ -21,12 +20,7 @@ def hoist_strides(tf: Any, graph: Any, outputs: Iterable[str]) -> int:
     with tf.Graph().as_default() as imported:
         tf.import_graph_def(graph, name="")
     nodes = {node.name: node for node in graph.node}
-    readers: dict[str, list[Any]] = collections.defaultdict(list)
-    for node in graph.node:
-        for name in node.input:
-            readers[node_name(name)].append(node)
-    for name in outputs:
-        readers[node_name(name)].append(None)
+    readers = readers_of(graph, outputs)
 
     def shape(name: str) -> list[Any]:
         found = imported.get_tensor_by_name(name if ":" in name else name + ":0").shape
