@@ -14,13 +14,15 @@
     mode: "0400"
 
 - name: Describe the cluster
+  vars:
+    __port: "{{ 20000 + 8 * (1000 | random(seed=lab)) }}"  # so that two labs can be up at once
   ansible.builtin.copy:
     dest: /etc/slurm/slurm.conf
     mode: "0644"
     content: |
       ClusterName=lab
       SlurmctldHost={{ ansible_play_hosts[0] }}(127.0.0.1)
-      SlurmctldPort=16817
+      SlurmctldPort={{ __port }}
       SlurmUser=root
       CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
       SlurmdParameters=config_overrides
@@ -35,7 +37,7 @@
       KillWait=10
       ReturnToService=2
       {% for name in ansible_play_hosts %}
-      NodeName={{ name }} NodeAddr=127.0.0.1 Port={{ 16818 + loop.index0 }} CPUs=2 Features=lab
+      NodeName={{ name }} NodeAddr=127.0.0.1 Port={{ __port + loop.index }} CPUs=2 Features=lab
       {% endfor %}
       PartitionName=work Nodes=ALL Default=YES
 
