@@ -30,7 +30,10 @@ def built(lab):
         "bazel": shlex.split(record["commands"][0])[0],
         "python": builder.check_output("echo /opt/tensorflow/tools/build-python-*/bin/python"),
         "compiler": record["compiler"]["path"],
-        "options": record["options"],
+        # The builder reads those two off the toolkits.
+        "options": {
+            name: value for name, value in record["options"].items() if name not in ("sycl", "tensorrt_version")
+        },
     }
     return record, arguments
 
