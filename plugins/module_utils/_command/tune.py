@@ -42,7 +42,12 @@ def run(options: argparse.Namespace) -> int:
         verdict, result = tune(live, request, ring, say)
 
     lines = [
-        f"Tried {verdict.tried} settings." + (f" The budget left {verdict.untried} untried." if verdict.untried else "")
+        f"Tried {verdict.tried} settings."
+        + (
+            f" {verdict.untried} more need a larger --budget, of which part is kept for confirming a winner."
+            if verdict.untried
+            else ""
+        )
     ]
     previous = live.result(live.profile)
     if result.choices:

@@ -1,4 +1,4 @@
-"""Sets thread counts from the CPUs that this process may use.
+"""Sets thread counts from the CPUs that this process may use, and what else cannot be set before Python starts.
 
 A copy of this file in each release runs at every start of its Python, 3.7 at the oldest. So it imports next to
 nothing, and no other file of ours.
@@ -7,11 +7,13 @@ nothing, and no other file of ours.
 from __future__ import annotations
 
 import os
+import sys
 
 THREAD_VARIABLES = ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS")
 # What we set, so that a child bound to other CPUs can tell our values from the user's.
 RECORD = "TENSORSMITH_THREADS"
 PER = "TENSORSMITH_THREADS_PER"  # core, or cpu to use every hardware thread
+BFLOAT16 = "TENSORSMITH_BFLOAT16"
 PRELOADS = "TENSORSMITH_PRELOADS"
 
 
@@ -110,7 +112,31 @@ def forget_preloads() -> None:
         os.environ["LD_PRELOAD"] = ":".join(rest)
 
 
+class Bfloat16:
+    """Has TensorFlow rewrite graphs to bfloat16, once it is imported. No variable of its own does that."""
+
+    def find_spec(self, name: str, *_where: object) -> object:
+        if name != "tensorflow":
+            return None
+        from importlib.machinery import PathFinder
+
+        spec = PathFinder.find_spec(name)
+        if spec is not None and spec.loader is not None:
+            execute = spec.loader.exec_module
+
+            def execute_and_set(module: object) -> None:
+                execute(module)  # type: ignore[arg-type]
+                sys.modules[name].config.optimizer.set_experimental_options(
+                    {"auto_mixed_precision_onednn_bfloat16": True}
+                )
+
+            spec.loader.exec_module = execute_and_set  # type: ignore[method-assign]
+        return spec
+
+
 def start() -> None:
+    if os.environ.get(BFLOAT16) == "1":
+        sys.meta_path.insert(0, Bfloat16())  # type: ignore[arg-type]
     if os.environ.get("TENSORSMITH_PROFILE") != "none":
         set_threads()
     forget_preloads()

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from .._release.startup import BFLOAT16
+
 PROFILES = ("training", "throughput", "latency")
 _INFERENCE = ("throughput", "latency")
 PRELOAD, TUNABLES = "LD_PRELOAD", "GLIBC_TUNABLES"
@@ -140,10 +142,11 @@ KNOBS = (
         defaults=dict.fromkeys(_INFERENCE, "on"),
         searched=False,
     ),
+    # oneDNN's own variable was measured to do nothing with AVX-512's bfloat16, so the graph is rewritten too.
     Knob(
         "precision",
-        "oneDNN multiplies in bfloat16, which changes results",
-        {"full": {}, "bfloat16": {"TF_SET_ONEDNN_FPMATH_MODE": "BF16", "TF_ENABLE_ONEDNN_OPTS": "1"}},
+        "graphs are rewritten to bfloat16, which changes results",
+        {"full": {}, "bfloat16": {BFLOAT16: "1", "TF_SET_ONEDNN_FPMATH_MODE": "BF16", "TF_ENABLE_ONEDNN_OPTS": "1"}},
         ("TF_SET_ONEDNN_FPMATH_MODE", "bfloat16"),
         searched=False,
     ),
