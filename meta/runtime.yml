@@ -14,3 +14,11 @@ plugin_routing:
       action_plugin: tensorsmith.hpc._supplying
     _toolchain:
       action_plugin: tensorsmith.hpc._supplying
+    _check:
+      action_plugin: tensorsmith.hpc._supplying
+    _repositories:
+      action_plugin: tensorsmith.hpc._supplying
+    _prune:
+      action_plugin: tensorsmith.hpc._telling
+    _uninstall:
+      action_plugin: tensorsmith.hpc._telling

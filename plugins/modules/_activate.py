@@ -11,6 +11,7 @@ author: The Tensorsmith developers
 description:
   - Switches one link. Jobs that are running keep the release that they started with.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.tensorflow_runtime).
+extends_documentation_fragment: tensorsmith.hpc.site
 options:
   prefix:
     description: Where everything goes.
@@ -41,6 +42,24 @@ options:
     description: Set by the action plugin, to the files that it has sent.
     type: dict
     default: {}
+  hostnames:
+    description: The nodes on which the release has run. If empty, this one.
+    type: list
+    elements: str
+    default: []
+  change:
+    description: When it first went live anywhere. If empty, now.
+    type: str
+    default: ""
+  modulefiles:
+    description: A folder of the site's MODULEPATH.
+    type: str
+    default: ""
+  module_refresh:
+    description: A command that rebuilds the module system's cache.
+    type: list
+    elements: str
+    default: []
 """
 
 EXAMPLES = r"""
@@ -67,6 +86,8 @@ from ..module_utils._base.layout import Prefix
 from ..module_utils._entry import REQUIRED_TEXT, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute
 from ..module_utils._release.activation import activate
 from ..module_utils._release.command import install_command
+from ..module_utils._base.records import load
+from ..module_utils._release.activation import Request
 
 SPEC: Spec = {
     "prefix": {"type": "path", "required": True},
@@ -74,6 +95,10 @@ SPEC: Spec = {
     "variant": {"type": "str", "default": "default"},
     "default": SWITCH,
     "class_flags": STRINGS,
+    "hostnames": STRINGS,
+    "change": TEXT,
+    "modulefiles": TEXT,
+    "module_refresh": STRINGS,
     "command_sha256": TEXT,
     **UPLOADS,
 }
@@ -82,7 +107,7 @@ SPEC: Spec = {
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
     prefix = Prefix(Path(params["prefix"]))
     updated = install_command(prefix, params["command_sha256"], context)
-    outcome = activate(prefix, params["release"], params["variant"], params["default"], params["class_flags"], context)
+    outcome = activate(prefix, load(Request, params), context)
     return replace(outcome, changed=outcome.changed or updated)
 
 

@@ -11,7 +11,7 @@ author: The Tensorsmith developers
 description:
   - Takes a suitable one on the node, else the official binary, else conda-forge's; or bootstraps it.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.bazel).
-extends_documentation_fragment: tensorsmith.hpc.providers
+extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
 options:
   version:
     description: A version or a path. If empty, the tree decides.

@@ -11,7 +11,7 @@ author: The Tensorsmith developers
 description:
   - Checks the user's image, or makes one from a base image and packages.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.container).
-extends_documentation_fragment: tensorsmith.hpc.providers
+extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
 options:
   engine:
     description: The container engine.

@@ -11,7 +11,7 @@ author: The Tensorsmith developers
 description:
   - Makes the environment, compiles its bytecode and writes its manifest. The release is not yet live.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.tensorflow_runtime).
-extends_documentation_fragment: tensorsmith.hpc.providers
+extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
 options:
   package:
     description: What is installed.
@@ -99,6 +99,10 @@ options:
     description: The wheel store. If empty, C(wheels) under the prefix.
     type: str
     default: ""
+  revision:
+    description: From 2, for a repair.
+    type: int
+    default: 0
 """
 
 EXAMPLES = r"""
@@ -150,6 +154,7 @@ SPEC: Spec = {
     "kind": {"type": "str", "default": "venv"},
     "blas": TEXT,
     "xla": TEXT,
+    "revision": {"type": "int", "default": 0},
 }
 
 

@@ -11,7 +11,7 @@ author: The Tensorsmith developers
 description:
   - Runs the node's own C(tensorsmith tune) or C(tensorsmith bench).
   - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.tune) or C(tensorsmith.hpc.benchmark).
-extends_documentation_fragment: tensorsmith.hpc.providers
+extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
 options:
   release:
     description: The release to tune. If empty, all are benchmarked.
@@ -53,6 +53,7 @@ from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
 from ..module_utils._entry import PROVIDERS, STRINGS, TEXT, Spec, execute, installers
 from ..module_utils._tuning.measure import Request, measure
+from ..module_utils._entry import nothing
 
 SPEC: Spec = {**PROVIDERS, "release": TEXT, "baseline": TEXT, "folder": TEXT, "arguments": STRINGS}
 
@@ -62,4 +63,4 @@ def work(params: Mapping[str, Any], context: Context) -> Outcome:
 
 
 if __name__ == "__main__":
-    execute(SPEC, work)
+    execute(SPEC, work, nothing)

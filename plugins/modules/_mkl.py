@@ -11,7 +11,7 @@ author: The Tensorsmith developers
 description:
   - Checks the site's copy, or installs Intel's packages under the prefix.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.mkl).
-extends_documentation_fragment: tensorsmith.hpc.providers
+extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
 options:
   version:
     description: The version to install. If empty, the one that is tested.

@@ -11,7 +11,7 @@ author: The Tensorsmith developers
 description:
   - Provides tcmalloc, finds out which settings can have an effect, and applies any stored tuning.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.tensorflow_runtime).
-extends_documentation_fragment: tensorsmith.hpc.providers
+extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
 options:
   release:
     description: The release's name.
@@ -29,6 +29,10 @@ options:
     description: Tuning results from other nodes of the class, by profile.
     type: dict
     default: {}
+  shared:
+    description: Whether other nodes use the prefix.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -49,6 +53,8 @@ from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
 from ..module_utils._entry import MAPPING, PROVIDERS, REQUIRED_TEXT, Spec, execute, installers
 from ..module_utils._tuning.setup import Request, set_up
+from ..module_utils._tuning.setup import before_job
+from ..module_utils._entry import SWITCH
 
 SPEC: Spec = {
     **PROVIDERS,
@@ -56,6 +62,7 @@ SPEC: Spec = {
     "profile": {"type": "str", "default": "training"},
     "allocator": {"type": "str", "default": "tcmalloc"},
     "results": MAPPING,
+    "shared": SWITCH,
 }
 
 
@@ -64,4 +71,4 @@ def work(params: Mapping[str, Any], context: Context) -> Outcome:
 
 
 if __name__ == "__main__":
-    execute(SPEC, work)
+    execute(SPEC, work, lambda params, context: before_job(load(Request, params), installers(params, context)))

@@ -11,7 +11,7 @@ author: The Tensorsmith developers
 description:
   - Takes the node's own, else conda-forge's. Given a source tree, makes an environment with what its build needs.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.python_env).
-extends_documentation_fragment: tensorsmith.hpc.providers
+extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
 options:
   python:
     description: A version or a path.

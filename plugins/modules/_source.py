@@ -11,6 +11,7 @@ author: The Tensorsmith developers
 description:
   - Unpacks or checks out the source, applies patches and known fixes, and renames the result into place.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.tensorflow_source).
+extends_documentation_fragment: tensorsmith.hpc.site
 options:
   dest:
     description: The folder for the tree.

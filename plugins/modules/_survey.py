@@ -12,6 +12,7 @@ description:
   - Reads the CPU, memory, disks, system, Pythons, compilers and what is under the prefix. It changes nothing.
   - The action plugin fills in the options from the host's settings.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.survey).
+extends_documentation_fragment: tensorsmith.hpc.site
 options:
   prefix:
     description: The prefix to look at. If empty, the default.
@@ -54,6 +55,18 @@ options:
     description: The wheel store. If empty, the one under the prefix.
     type: str
     default: ""
+  modulefiles:
+    description: A folder of the site's modulefiles to look at.
+    type: str
+    default: ""
+  holdings:
+    description: Whether to list all that is live or kept under the prefix, for every class.
+    type: bool
+    default: false
+  hostname:
+    description: The node whose class that list names, if not this one.
+    type: str
+    default: ""
 """
 
 EXAMPLES = r"""
@@ -75,6 +88,7 @@ from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
 from ..module_utils._entry import STRINGS, SWITCH, TEXT, Spec, execute
 from ..module_utils._survey.survey import Request, survey
+from ..module_utils._entry import SITE, nothing
 
 SPEC: Spec = {
     "prefix": TEXT,
@@ -86,6 +100,10 @@ SPEC: Spec = {
     "packages": STRINGS,
     "containers": SWITCH,
     "images": STRINGS,
+    "modulefiles": TEXT,
+    "holdings": SWITCH,
+    "hostname": TEXT,
+    **SITE,
 }
 
 
@@ -94,4 +112,4 @@ def work(params: Mapping[str, Any], context: Context) -> Outcome:
 
 
 if __name__ == "__main__":
-    execute(SPEC, work)
+    execute(SPEC, work, nothing)

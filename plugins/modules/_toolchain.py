@@ -11,7 +11,7 @@ author: The Tensorsmith developers
 description:
   - Takes the node's own, else the distribution's, else conda-forge's.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.toolchain).
-extends_documentation_fragment: tensorsmith.hpc.providers
+extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
 options:
   compiler:
     description: V(gcc), V(clang), a path, or V(none).

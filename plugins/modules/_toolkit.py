@@ -11,7 +11,7 @@ author: The Tensorsmith developers
 description:
   - Checks the site's copy, or installs one under the prefix from the admin's files, NVIDIA's archives or conda-forge.
   - Private to the collection, and may change. Use the role of the toolkit's name.
-extends_documentation_fragment: tensorsmith.hpc.providers
+extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
 options:
   name:
     description: The toolkit.

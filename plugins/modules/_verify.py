@@ -11,7 +11,7 @@ author: The Tensorsmith developers
 description:
   - Checks dependencies, shared libraries, instruction sets, the import, and results against NumPy.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.tensorflow_runtime).
-extends_documentation_fragment: tensorsmith.hpc.providers
+extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
 options:
   release:
     description: The release's name.
@@ -44,6 +44,7 @@ from typing import Any
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._entry import PROVIDERS, REQUIRED_TEXT, STRINGS, Spec, execute, installers
 from ..module_utils._release.verify import verify
+from ..module_utils._release.verify import check_libraries
 
 SPEC: Spec = {**PROVIDERS, "release": REQUIRED_TEXT, "instruction_sets": STRINGS}
 
@@ -52,5 +53,10 @@ def work(params: Mapping[str, Any], context: Context) -> Outcome:
     return verify(params["release"], params["instruction_sets"], installers(params, context))
 
 
+def before_job(params: Mapping[str, Any], context: Context) -> None:
+    if not context.check_mode:
+        check_libraries(installers(params, context))
+
+
 if __name__ == "__main__":
-    execute(SPEC, work)
+    execute(SPEC, work, before_job)

@@ -14,7 +14,7 @@ description:
   - The build is detached from the connection. If one of that key is running, this attaches to it. Progress is shown.
   - If the store has that key, with its digests intact, nothing changes and Bazel is not started.
   - Run M(tensorsmith.hpc.tensorflow_configure) first, with the same arguments.
-extends_documentation_fragment: tensorsmith.hpc.workspace
+extends_documentation_fragment: [tensorsmith.hpc.workspace, tensorsmith.hpc.site]
 options:
   store:
     description: The wheel store, which gets one folder for each build key.
@@ -129,9 +129,11 @@ from typing import Any
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._build.detached import build
 from ..module_utils._entry import MAPPING, SWITCH, TEXT, WORKSPACE, Spec, execute
+from ..module_utils._entry import SITE
 
 SPEC: Spec = {
     **WORKSPACE,
+    **SITE,
     "store": {"type": "path", "required": True},
     "key": {**TEXT, "no_log": False},
     "repositories": {"type": "dict", "default": {}},

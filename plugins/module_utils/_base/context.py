@@ -17,9 +17,20 @@ class Missing(Exception):
 
 
 @dataclass(frozen=True)
+class Offer:
+    """The downloads that the controller has ready: see depot.py."""
+
+    names: tuple[str, ...] = ()
+    only: bool = False  # the node has no other source
+
+
+@dataclass(frozen=True)
 class Context:
     check_mode: bool = False
     uploads: Mapping[str, str] = field(default_factory=dict)
+    offer: Offer = field(default_factory=Offer)
+    keep_to_prefix: bool = False  # take no tools from the distribution, even as root
+    in_job: bool = False  # whatever is started ends with this call
 
     def upload(self, name: str) -> Path:
         """The controller's file of that name. Asking only when it is needed keeps large files off the wire."""

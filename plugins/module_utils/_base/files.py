@@ -11,9 +11,13 @@ import shutil
 import stat
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from .records import plain
+import time
+from .errors import Failure
+
+LOCK_SECONDS = 1800
 
 
 def sha256(path: Path) -> str:
@@ -116,15 +120,49 @@ def staging(path: Path) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, for_hours: bool = False) -> Iterator[None]:
     """Waits until no other process works on `path`.
 
-    POSIX record locks work across NFS clients, and end with their holder, so none goes stale.
+    POSIX record locks work across NFS clients, and end with their holder. So a lock file that is left over means
+    nothing, and only a holder that hangs can be in the way.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.with_name(f".{path.name}.lock").open("a") as stream:
-        fcntl.lockf(stream, fcntl.LOCK_EX)
+    deadline = time.monotonic() + LOCK_SECONDS
+    with path.with_name(f".{path.name}.lock").open("a+b", buffering=0) as stream:
+        while not try_lock(stream):
+            if time.monotonic() > deadline and not for_hours:
+                stream.seek(0)
+                holder = stream.read(200).decode(errors="replace") or "another process"
+                raise Failure(
+                    f"{path} is still locked by {holder}, after {LOCK_SECONDS // 60} minutes.",
+                    "Let it finish, or end it. Then run again.",
+                )
+            time.sleep(0.2)
+        with contextlib.suppress(OSError):  # a full disk must not stop the work that frees it
+            stream.truncate(0)
+            stream.write(f"process {os.getpid()} on {os.uname().nodename}".encode())
         yield
+
+
+def try_lock(stream: IO[bytes]) -> bool:
+    try:
+        fcntl.lockf(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    except OSError as error:
+        raise Failure(
+            f"{stream.name} cannot be locked: {error.strerror}.",
+            "Mount its filesystem with locks: Lustre needs the option flock, and NFS must not have nolock.",
+        ) from None
+    return True
+
+
+def children(folder: Path) -> list[Path]:
+    """What is in a folder that may not exist, without the hidden names."""
+    try:
+        return sorted(child for child in folder.iterdir() if not child.name.startswith("."))
+    except OSError:
+        return []
 
 
 def remove(path: Path) -> None:

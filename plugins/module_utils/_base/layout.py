@@ -10,6 +10,7 @@ from .errors import Failure
 from .files import read_json, write_json
 
 FORMAT = 1
+OWN_NAMES = ("activate", "bin", "modules", "nodes", "live", "releases", "state", "tuning", "wheels", "tools", "cache")
 
 
 def default_prefix(root: bool, home: str) -> str:
@@ -48,11 +49,26 @@ class Prefix:
     def release(self, name: str) -> Path:
         return self.root / "releases" / name
 
+    @property
+    def modules(self) -> Path:
+        return self.root / "modules"
+
+    def state(self, release: str) -> Path:
+        return self.root / "state" / release
+
     def verification(self, release: str) -> Path:
-        return self.root / "state" / release / "verification.json"
+        return self.state(release) / "verification.json"
+
+    def drift(self, release: str) -> Path:
+        """If this exists, the release is known to have been changed."""
+        return self.state(release) / "drift.json"
+
+    def checked(self, release: str, hostname: str) -> Path:
+        """If this exists, the release has run on that node, although another one verified it."""
+        return self.state(release) / "checked" / hostname
 
     def profiles(self, release: str) -> Path:
-        return self.root / "state" / release / "profiles"
+        return self.state(release) / "profiles"
 
     @property
     def tuning(self) -> Path:
@@ -65,14 +81,34 @@ class Prefix:
     def node(self, hostname: str) -> Path:
         return self.root / "nodes" / hostname
 
+    def strangers(self) -> tuple[str, ...]:
+        """In a folder that is not ours yet, what we would overwrite, and later remove."""
+        names = () if os.path.lexists(self.marker) else OWN_NAMES
+        return tuple(name for name in names if os.path.lexists(self.root / name))
+
+    def require_ours(self) -> None:
+        """Before anything is removed."""
+        found = None if self.marker.is_symlink() else read_json(self.marker).get("format")
+        if found is None:
+            raise not_ours(str(self.root))
+        if found != FORMAT:
+            raise newer_format(str(self.root), found)
+
     def claim(self) -> None:
         """Marks the folder as ours before the first thing is put in it."""
         found = read_json(self.marker).get("format")
         if found is None:
-            write_json(self.marker, {"format": FORMAT})
+            write_json(self.marker, {"format": FORMAT, "made_folder": not self.root.exists()})
         elif found != FORMAT:
             raise newer_format(str(self.root), found)
 
 
 def newer_format(what: str, found: object) -> Failure:
     return Failure(f"{what} has format {found}, which a newer Tensorsmith wrote.", "Upgrade Tensorsmith.")
+
+
+def not_ours(folder: str) -> Failure:
+    return Failure(
+        f"{folder} was not made by Tensorsmith: it has no tensorsmith.json. Nothing in it was touched.",
+        "Check tensorflow_prefix.",
+    )

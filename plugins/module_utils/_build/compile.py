@@ -75,7 +75,7 @@ def compile_wheel(request: Request, job: Job) -> None:
         workspace = replace(workspace, local_dir=_local_dir(job.key))
     if job.offline:
         leave_network()
-    with locked(workspace.work / "build"), caches.login(job, workspace.work) as variables:
+    with locked(workspace.work / "build", for_hours=True), caches.login(job, workspace.work) as variables:
         if intact_build(entry):
             return
         log = BuildLog(workspace.work / "build.log", State(Path(job.store), job.key))

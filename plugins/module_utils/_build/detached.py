@@ -25,6 +25,7 @@ from .job import Job
 from .state import Progress, State, Status
 from .steps import perform
 from .workspace import Request
+from .trust import keep_authorities
 
 _ASK_LOGIND = (
     "busctl",
@@ -61,7 +62,7 @@ def build(params: Mapping[str, Any], context: Context) -> Outcome:
                 time.time(),
                 slurm_job=previous.slurm_job if previous else "",
             )
-            warnings = _start({"params": {**params, "key": state.key}, "status": status}, state, work)
+            warnings = _start({"params": {**params, "key": state.key, "site": {}, "logins": {}}, "status": status}, state, work)
     current = state.read()
     more = {"running": True, "log": current.log if current else "", "attached": not starting}
     return replace(foreseen, changed=starting, values={**values, **more}, warnings=warnings)
@@ -135,6 +136,7 @@ def _start(order: Mapping[str, Any], state: State, work: Path) -> tuple[str, ...
             stdout=subprocess.PIPE,
             stderr=errors,
             cwd="/",
+            env=keep_authorities(work),
             start_new_session=True,
         )
     if started.stdout.strip() != b"alive":

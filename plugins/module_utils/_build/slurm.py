@@ -30,23 +30,29 @@ def environment() -> dict[str, str]:
     return {**env, **own, "PATH": ":".join(filter(None, [env["PATH"], os.environ.get("PATH"), login]))}
 
 
-def submission(slurm: Slurm, key: str, work: Path, command: Sequence[str]) -> list[str]:
-    """A whole node, unless the user's own options ask for a part of one."""
+def allocation(slurm: Slurm, whole_node: bool) -> list[str]:
+    """Options of sbatch and srun. The user's own may ask for a part of a node in place of a whole one."""
     named = {"partition": slurm.partition, "account": slurm.account, "time": slurm.time, "constraint": slurm.constraint}
     sized = any(option.startswith(("--cpus-per-task", "-c")) for option in slurm.options)
     memory = any(option.startswith("--mem") for option in slurm.options)
     return [
+        "--nodes=1",
+        "--ntasks=1",
+        *(["--exclusive", *([] if memory else ["--mem=0"])] if whole_node and not sized else []),
+        *(f"--{name}={value}" for name, value in named.items() if value),
+        *slurm.options,
+    ]
+
+
+def submission(slurm: Slurm, key: str, work: Path, command: Sequence[str]) -> list[str]:
+    return [
         "sbatch",
         "--parsable",
         f"--job-name=tensorsmith-{key}",
-        "--nodes=1",
-        "--ntasks=1",
         f"--chdir={work}",
         "--output=slurm.log",
         "--open-mode=append",
-        *([] if sized else ["--exclusive", *([] if memory else ["--mem=0"])]),
-        *(f"--{name}={value}" for name, value in named.items() if value),
-        *slurm.options,
+        *allocation(slurm, whole_node=True),
         f"--wrap=exec {shlex.join(command)}",
     ]
 

@@ -19,6 +19,7 @@ from .._provision.site_modules import added_path, load_modules
 from .._source.tree import Tree, read_folder
 from . import accelerator
 from .options import Options
+from .trust import java_options
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ class Workspace:
             "--nohome_rc",
             "--max_idle_secs=60",
             *heap,
+            *java_options(self.work),
         ]
 
     def with_bazel_as(self, name: str, script: Sequence[str]) -> dict[str, str]:

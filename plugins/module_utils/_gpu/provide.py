@@ -23,9 +23,11 @@ from .._provision.installers import Installers
 from . import redistributables
 from .toolkits import TITLES, Toolkit, check_made_for, probe
 from .vendor_files import assemble
+from .._base.depot import entry_name, supplied
+from .._base.files import children
 
 CONDA_COMPILER_FROM = 12  # before that, conda-forge has only CUDA's run-time libraries
-_NVTX = "cuda-nvtx-dev"  # a mirror may lack it for an older CUDA, and the trees of that time download their own
+NVTX = "cuda-nvtx-dev"  # a mirror may lack it for an older CUDA, and the trees of that time download their own
 
 
 @dataclass(frozen=True)
@@ -136,30 +138,38 @@ def _from_files(request: Request, files: list[tuple[str, Path]], home: Path, ins
         _checked(request, partial, ", ".join(name for name, _file in files[:3]))
 
 
+def tries_nvidia(request: Request) -> bool:
+    return request.origin == "nvidia" or (request.origin == "auto" and not request.runtime_only)
+
+
+def nvidia_entry(request: Request, architecture: str) -> str:
+    return entry_name("nvidia", request.name, request.version, request.cuda, architecture)
+
+
+def download_from_nvidia(request: Request, architecture: str, folder: Path) -> list[tuple[str, Path]]:
+    cuda = request.cuda or request.version
+    return redistributables.download_all(request.name, request.version, architecture, cuda, request.mirror, folder)
+
+
+def _from_nvidia(request: Request, home: Path, installers: Installers) -> None:
+    cache, name = installers.prefix.cache, nvidia_entry(request, platform.machine())
+    downloads = cache / f"{request.name}-{request.version}"
+    with supplied(name, TITLES[request.name], installers.context, cache) as folder:
+        files = [(path.name, path) for path in children(folder)] if folder else None
+        _from_files(request, files or download_from_nvidia(request, platform.machine(), downloads), home, installers)
+    remove(downloads)
+
+
 def _download(request: Request, home: Path, installers: Installers) -> None:
     reason = ""
     # A micromamba in this call's uploads means that NVIDIA has just been tried, so it is not waited for again.
-    if request.origin == "nvidia" or (
-        request.origin == "auto" and not request.runtime_only and "micromamba" not in installers.context.uploads
-    ):
-        folder = installers.prefix.cache / f"{request.name}-{request.version}"
+    if tries_nvidia(request) and (request.origin == "nvidia" or "micromamba" not in installers.context.uploads):
         try:
-            files = redistributables.download_all(
-                request.name,
-                request.version,
-                platform.machine(),
-                request.cuda or request.version,
-                request.mirror,
-                folder,
-            )
+            return _from_nvidia(request, home, installers)
         except Unreachable as error:
             if request.origin == "nvidia":
                 raise
             reason = error.problem + "\n"
-        else:
-            _from_files(request, files, home, installers)
-            remove(folder)
-            return
     try:
         link(home, str(_from_conda(request, installers)))
     except Failure as error:
@@ -191,7 +201,7 @@ def conda_specs(request: Request) -> list[str]:
         "nvdisasm",
         "profiler-api",
     )
-    return [pin, *(f"cuda-{tool}" for tool in tools), _NVTX, "nccl"]
+    return [pin, *(f"cuda-{tool}" for tool in tools), NVTX, "nccl"]
 
 
 def _from_conda(request: Request, installers: Installers) -> Path:
@@ -221,9 +231,9 @@ def _from_conda(request: Request, installers: Installers) -> Path:
     try:
         env = installers.conda(name, specs, finish)[0]
     except Failure:
-        if _NVTX not in specs:
+        if NVTX not in specs:
             raise
-        env = installers.conda(name, [spec for spec in specs if spec != _NVTX], finish)[0]
+        env = installers.conda(name, [spec for spec in specs if spec != NVTX], finish)[0]
     return env / "view"
 
 

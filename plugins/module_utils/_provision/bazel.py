@@ -25,6 +25,8 @@ from . import bazels
 from .bazels import Bazel
 from .installers import Installers
 from .site_modules import added_path, load_modules
+from .._base.context import Context
+from .._base.depot import obtain
 
 RELEASES = "https://github.com/bazelbuild/bazel/releases/download"
 _TWENTY_YEARS = 20 * 365 * 86400
@@ -59,11 +61,12 @@ def provide(request: Request, installers: Installers) -> Outcome:
     named = bazels.probe(request.version) if os.path.isabs(request.version) else None
     if os.path.isabs(request.version) and named is None:
         raise Failure(f"{request.version} is not a Bazel binary.", "Name the binary itself, not Bazelisk or a script.")
-    accepted, preferred = _wanted(request, named.version if named else request.version)
+    accepted, preferred = wanted(request, named.version if named else request.version)
 
     variables = load_modules(request.modules)
     found = bazels.installed(installers.prefix.tools)
-    if request.origin == "auto":
+    # What the controller has fetched for a build suits only the Bazel that it used.
+    if request.origin == "auto" and not installers.context.offer.only:
         found = bazels.find([*added_path(variables), *SYSTEM_PATH.split(":")]) + found
     if bazel := named or best(found, accepted, preferred):
         return Outcome(False, {"bazel": bazel.path, "version": bazel.version})
@@ -72,17 +75,17 @@ def provide(request: Request, installers: Installers) -> Outcome:
         return Outcome(True, {"bazel": str(home / "bazel"), "version": preferred}, after=f"Bazel {preferred}\n")
 
     installers.prefix.claim()
-    with locked(home):
+    with locked(home, for_hours=request.origin == "source"):
         if request.origin == "source":
             bazel = _bootstrap(request, preferred, home, installers, variables)
         elif request.origin == "binary":
-            bazel = _official(request, preferred, home)
+            bazel = _official(request, preferred, home, installers.context)
         else:
             bazel = _official_or_conda(request, accepted, preferred, home, installers)
     return Outcome(True, {"bazel": bazel.path, "version": bazel.version}, after=f"Bazel {bazel.version}\n")
 
 
-def _wanted(request: Request, version: str) -> tuple[Range, str]:
+def wanted(request: Request, version: str) -> tuple[Range, str]:
     tree = read_folder(Path(request.source)) if request.source else None
     if tree and version and version not in tree.bazel:
         raise Failure(
@@ -101,7 +104,7 @@ def _official_or_conda(request: Request, accepted: Range, preferred: str, home: 
     # A micromamba in this call's uploads means that the download has just failed, so it is not waited for again.
     if request.origin == "auto" and "micromamba" not in installers.context.uploads:
         try:
-            return _official(request, preferred, home)
+            return _official(request, preferred, home, installers.context)
         except Unreachable as error:
             reason = error.problem + "\n"
     try:
@@ -113,7 +116,11 @@ def _official_or_conda(request: Request, accepted: Range, preferred: str, home: 
         ) from None
 
 
-def _release_file(request: Request, version: str, name: str, dest: Path) -> Path:
+def _release_file(request: Request, version: str, name: str, dest: Path, context: Context) -> Path:
+    return obtain(name, dest, context, lambda: download_release(request, version, name, dest))
+
+
+def download_release(request: Request, version: str, name: str, dest: Path) -> Path:
     url = f"{(request.mirror or RELEASES).rstrip('/')}/{version}/{name}"
     digest = request.sha256
     if not digest:
@@ -126,10 +133,18 @@ def _release_file(request: Request, version: str, name: str, dest: Path) -> Path
     return download(url, dest, digest)
 
 
-def _official(request: Request, version: str, home: Path) -> Bazel:
-    machine = {"aarch64": "arm64"}.get(platform.machine(), platform.machine())
-    name = f"bazel-{version}-linux-{machine}"
-    binary = _release_file(request, version, name, home.with_name(f".{name}"))
+def binary_name(version: str, architecture: str) -> str:
+    return f"bazel-{version}-linux-{architecture.replace('aarch64', 'arm64')}"
+
+
+def conda_specs(accepted: Range) -> list[str]:
+    """Left alone, the solver takes the newest JDK, which is years younger than the Bazels that TensorFlow uses."""
+    return [f"bazel{accepted.specifier()}", *(["openjdk<22"] if numbers(accepted.most) < (8, 0, 0) else [])]
+
+
+def _official(request: Request, version: str, home: Path, context: Context) -> Bazel:
+    name = binary_name(version, platform.machine())
+    binary = _release_file(request, version, name, home.with_name(f".{name}"), context)
     binary.chmod(0o755)
     home.mkdir(exist_ok=True)
     binary.replace(home / "bazel")
@@ -143,9 +158,7 @@ def _from_conda(accepted: Range, installers: Installers) -> Bazel:
         for path in (env / "share/bazel/install").rglob("*"):
             os.utime(path, (ahead, ahead), follow_symlinks=False)
 
-    # Left alone, the solver takes the newest JDK, which is years younger than the Bazels that TensorFlow uses.
-    jdk = ["openjdk<22"] if numbers(accepted.most) < (8, 0, 0) else []
-    env, _made = installers.conda("bazel", [f"bazel{accepted.specifier()}", *jdk], finish)
+    env, _made = installers.conda("bazel", conda_specs(accepted), finish)
     install_base = next(env.glob("share/bazel/install/*/build-label.txt")).parent
     version = (read_text(install_base / "build-label.txt") or "").split("-")[0].strip()
     home = installers.prefix.tools / "bazel" / version
@@ -155,7 +168,7 @@ def _from_conda(accepted: Range, installers: Installers) -> Bazel:
 def _bootstrap(request: Request, version: str, home: Path, installers: Installers, variables: dict[str, str]) -> Bazel:
     jdk = installers.conda(f"jdk-{jdk_for(version)}", [f"openjdk={jdk_for(version)}"])[0]
     name = f"bazel-{version}-dist.zip"
-    archive = _release_file(request, version, name, installers.prefix.cache / name)
+    archive = _release_file(request, version, name, installers.prefix.cache / name, installers.context)
     folders = [*([os.path.dirname(request.compiler)] if request.compiler else []), *request.path]
     modern = numbers(version) >= (6, 0, 0)
     env = {

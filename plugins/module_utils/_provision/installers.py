@@ -15,7 +15,17 @@ from .._base.files import locked, remove, replacing, write_text
 from .._base.layout import Prefix
 from .._base.process import Command, ca_bundle, clean_environment, run
 from .._base.records import fingerprint
+import contextlib
+import platform
+from collections.abc import Iterator
+from dataclasses import replace
+from .._base.depot import entry_name, supplied
+from .._base.process import redact
+from .._survey.machine import operating_system
+from .distributions import System
+from .packages import can_install
 
+ORDER = "order.txt"  # in an entry of conda packages: their names, dependencies first
 _CLIENT_SETTINGS = re.compile(
     r"UV_(INDEX.*|DEFAULT_INDEX|EXTRA_INDEX_URL|FIND_LINKS|NO_INDEX|HTTP_.*|CONFIG_FILE|INSECURE_HOST|OFFLINE|KEYRING_PROVIDER)|XDG_CONFIG_.*|NETRC|CONDARC|MAMBARC|(CONDA|MAMBA)_(CHANNEL_ALIAS|SSL_VERIFY)"
 )
@@ -31,6 +41,16 @@ _PIP_TO_UV = {
 def conda_home(prefix: Prefix, name: str, specs: Sequence[str]) -> Path:
     """Where the environment of these packages is. Other packages get another folder, so versions stand side by side."""
     return prefix.tools / f"{name}-{fingerprint(specs, 8)}"
+
+
+def conda_entry(specs: Sequence[str], architecture: str, glibc: str) -> str:
+    return entry_name("conda", specs, architecture, glibc)
+
+
+def index_identity() -> str:
+    """Equal on machines that take their Python packages from the same places."""
+    named = [redact(value) for name, value in client_environment().items() if re.fullmatch("UV_.*INDEX(_URL)?", name)]
+    return fingerprint(sorted(value.replace("***@", "").rstrip("/") for value in named), 8) if named else ""
 
 
 def is_complete(home: Path) -> bool:
@@ -80,6 +100,21 @@ class Installers:
     prefix: Prefix
     context: Context
     channel: str = "conda-forge"
+    wheelhouse: Path | None = None  # in place of every package index
+
+    def may_use(self, system: System) -> bool:
+        """Whether tools may come from the distribution."""
+        return can_install(system) and not self.context.keep_to_prefix
+
+    @contextlib.contextmanager
+    def with_wheels(self, name: str, what: str) -> Iterator[Installers]:
+        """These installers, with the controller's wheels of that name if it has them."""
+        with supplied(name, what, self.context, self.prefix.cache) as folder:
+            yield replace(self, wheelhouse=folder)
+
+    def requirements(self, lines: Sequence[str]) -> list[str]:
+        """A package that is named with its address is in the wheelhouse too."""
+        return [re.sub(r"^([\w.\[\],-]+)\s*@\s*\S+", r"\1", line) if self.wheelhouse else line for line in lines]
 
     def program(self, name: str) -> Path:
         path = self.prefix.tools / name
@@ -95,6 +130,10 @@ class Installers:
         # Copies, not hard links: a file changed in one release must not change in the cache or in another release.
         own = {"UV_CACHE_DIR": str(self.prefix.cache / "uv"), "UV_LINK_MODE": "copy"}
         env = {**client_environment(), **(variables or {}), **own}
+        if self.wheelhouse and arguments[1] in ("install", "compile"):
+            env = {name: value for name, value in env.items() if not re.search("^UV_.*(INDEX|FIND_LINKS)", name)}
+            local: Command = ["--no-config", "--offline", "--no-index", "--find-links", self.wheelhouse]
+            arguments = [*arguments[:2], *local, *arguments[2:]]
         return run([self.program("uv"), *arguments], problem, remedy, env, cwd=self.prefix.root)
 
     def conda(self, name: str, specs: Sequence[str], finish: Callable[[Path], None] | None = None) -> tuple[Path, bool]:
@@ -123,10 +162,17 @@ class Installers:
         # HOME is where micromamba lists its environments; the user's .condarc is named instead.
         condarc = [path for path in (Path.home() / ".mambarc", Path.home() / ".condarc") if path.exists()]
         env = {**({"CONDARC": str(condarc[0])} if condarc else {}), **client_environment(), "HOME": str(cache)}
-        places = ["--root-prefix", str(cache), "--prefix", str(home), "--override-channels", "--channel", self.channel]
-        run(
-            [self.program("micromamba"), "create", "--yes", *options, *places, *specs],
-            f"Cannot install {' '.join(specs)} from {self.channel}.",
-            "Check that the node reaches the channel, or name a mirror in tensorflow_conda_channel.",
-            env,
-        )
+        create: Command = [self.program("micromamba"), "create", "--yes", *options, "--root-prefix", cache, "-p", home]
+        name = conda_entry(specs, platform.machine(), operating_system().glibc)
+        with supplied(name, " ".join(specs), self.context, cache) as folder:
+            wanted: Command = ["--override-channels", "--channel", self.channel, *specs]
+            if folder:
+                files = (folder / ORDER).read_text().split()
+                write_text(folder / "explicit.txt", "\n".join(["@EXPLICIT", *(f"file://{folder}/{n}" for n in files)]))
+                wanted = ["--offline", "--file", folder / "explicit.txt"]
+            run(
+                [*create, *wanted],
+                f"Cannot install {' '.join(specs)} from {self.channel}.",
+                "Check that the node reaches the channel, or name a mirror in tensorflow_conda_channel.",
+                env,
+            )

@@ -13,6 +13,7 @@ from .._base.errors import Failure
 from .._base.files import locked, read_text, staging
 from .._base.layout import Prefix
 from .installers import Installers
+from .._base.depot import entry_name
 
 VERSION = "2025.3.1"
 # Where Intel's OpenMP is, seen from MKLROOT: in our own copy, in oneAPI of two ages, and in Parallel Studio.
@@ -77,15 +78,19 @@ def provide(request: Request, installers: Installers) -> Outcome:
         installers.program("uv")
         with locked(home):
             if not home.exists():
-                with staging(home) as partial:
-                    _install(request.version, partial, installers)
+                name = entry_name("mkl", request.version)
+                with installers.with_wheels(name, "oneMKL") as ready, staging(home) as partial:
+                    _install(request.version, partial, ready)
     return Outcome(needed, vars(open_mkl(str(home))), after=f"oneMKL {request.version}\n" * needed)
 
 
+def requirement(version: str) -> str:
+    return f"mkl-devel=={version}" + (".*" if version.count(".") < 2 else "")
+
+
 def _install(version: str, home: Path, installers: Installers) -> None:
-    wanted = f"mkl-devel=={version}" + (".*" if version.count(".") < 2 else "")
     installers.uv(
-        ["pip", "install", "--quiet", "--no-cache", "--python", sys.executable, "--prefix", home, wanted],
+        ["pip", "install", "--quiet", "--no-cache", "--python", sys.executable, "--prefix", home, requirement(version)],
         f"Cannot install oneMKL {version}.",
         "Check tensorflow_mkl_version and the node's package index, or name the site's in tensorflow_mkl_path.",
     )

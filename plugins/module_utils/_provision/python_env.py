@@ -19,6 +19,8 @@ from . import packages, pythons
 from .installers import Installers
 from .pythons import Python
 from .site_modules import added_path, load_modules
+import platform
+from .._base.depot import entry_name
 
 CONSTRAINTS = "constraints.txt"
 
@@ -54,9 +56,14 @@ def provide(request: Request, installers: Installers) -> Outcome:
         installers.program("uv")
         with locked(home):
             if not interpreter.exists():
-                with staging(home) as partial:
-                    make_venv(installers, partial, python.path, requirements, request.constraints, variables)
+                name = build_entry(series(python.version), requirements, request.constraints, platform.machine())
+                with installers.with_wheels(name, "the build's packages") as ready, staging(home) as partial:
+                    make_venv(ready, partial, python.path, requirements, request.constraints, variables)
     return Outcome(True, {"python": str(interpreter)}, after="".join(f"{line}\n" for line in requirements))
+
+
+def build_entry(python: str, requirements: Sequence[str], constraints: Sequence[str], architecture: str) -> str:
+    return entry_name("build-python", python, requirements, constraints, architecture)
 
 
 def build_requirements(tree: Tree, package: str) -> list[str]:
@@ -98,7 +105,7 @@ def install_packages(
     write_text(home / CONSTRAINTS, "".join(f"{line}\n" for line in constraints))
     target = ["--python", str(home / "bin/python"), "--constraints", str(home / CONSTRAINTS)]
     installers.uv(
-        ["pip", "install", "--quiet", *target, *options, "--", *requirements],
+        ["pip", "install", "--quiet", *target, *options, "--", *installers.requirements(requirements)],
         "Cannot install the Python packages.",
         "Check that the node reaches its package index, and that tensorflow_pip_packages suits this release.",
         variables,
@@ -113,7 +120,7 @@ def interpreter_for(
         return found, False
     version = series(found.version if found else request.python)
     system = operating_system()
-    if found and found.path.startswith("/usr/bin/") and system.family and packages.can_install(system):
+    if found and found.path.startswith("/usr/bin/") and system.family and installers.may_use(system):
         major, minor = numbers(version)[:2]
         if not installers.context.check_mode:
             packages.install(system, [system.family.python_headers.format(major=major, minor=minor)])

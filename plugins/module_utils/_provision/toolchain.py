@@ -66,7 +66,7 @@ def provide(request: Request, installers: Installers) -> Outcome:
     system, variables = operating_system(), load_modules(request.modules)
     search = ":".join([*added_path(variables), SYSTEM_PATH])
     from_distribution = (
-        system.family.tools if system.family and packages.can_install(system) and not request.portable else {}
+        system.family.tools if system.family and installers.may_use(system) and not request.portable else {}
     )
     lacking = [tool for tool in BUILD_TOOLS if request.portable or not _works(tool, search)]
     # One that is there and does not work is the distribution's own: a git too old for -C.
@@ -75,7 +75,7 @@ def provide(request: Request, installers: Installers) -> Outcome:
     if packaged:
         wanted.append("ca-certificates")
 
-    compiler, compiler_packages = _on_node(request, system, variables)
+    compiler, compiler_packages = _on_node(request, system, variables, installers.may_use(system))
     if request.compiler == "none" and from_distribution:  # Bazel probes the host's compiler even if it uses its own
         compiler_packages = (from_distribution["g++"],)
     to_install = packages.absent(system, [*wanted, *compiler_packages])
@@ -89,6 +89,8 @@ def provide(request: Request, installers: Installers) -> Outcome:
         if installers.conda(f"{compiler.family}-{compiler.version}", specs, _drop_target_prefix)[1]:
             made += specs
     if specs := [BUILD_TOOLS[tool] for tool in lacking if tool not in packaged]:
+        if installers.context.offer.only:  # the controller could not know which are lacking
+            specs = list(BUILD_TOOLS.values())
         home, new = installers.conda("build-tools", specs)
         path.append(str(home / "bin"))
         made += specs if new else []
@@ -100,7 +102,7 @@ def _works(tool: str, search: str) -> bool:
     return found is not None and (tool != "git" or attempt([found, "-C", "/", "--version"]).returncode == 0)
 
 
-def _on_node(request: Request, system: System, variables: dict[str, str]) -> tuple[Compiler | None, tuple[str, ...]]:
+def _on_node(request: Request, system: System, variables: dict[str, str], as_root: bool) -> tuple[Compiler | None, tuple[str, ...]]:
     """The compiler that the node has or its distribution offers, and the packages that it takes."""
     if request.compiler == "none" or request.origin == "conda-forge" or request.portable:
         return None, ()
@@ -119,7 +121,7 @@ def _on_node(request: Request, system: System, variables: dict[str, str]) -> tup
         libcxx = offer.libcxx_packages if request.libcxx else ()
         if found and offered(offer).identity == found.identity:
             return found, libcxx
-        if not found and suits(offer.family, offer.version) and packages.can_install(system):
+        if not found and suits(offer.family, offer.version) and as_root:
             return offered(offer), offer.packages + libcxx
     return found, ()
 

@@ -18,10 +18,8 @@ from .release import Spec, site_packages
 def make_conda(
     release: Path, spec: Spec, requirements: Sequence[str], variables: Mapping[str, str], installers: Installers
 ) -> None:
-    python, blas = series(spec.python), spec.blas or "openblas"
-    numpy = _numpy_version(python, requirements, spec.constraints, installers)
-    specs = [*python_env.conda_specs(python), f"numpy<={numpy}", f"libblas=*=*{blas}"]
-    installers.create_conda(release / "env", specs, ["--always-copy"])
+    numpy = _numpy_version(series(spec.python), installers.requirements(requirements), spec.constraints, installers)
+    installers.create_conda(release / "env", conda_specs(spec, numpy), ["--always-copy"])
     options = ["--compile-bytecode"]
     python_env.install_packages(installers, release / "env", requirements, spec.constraints, variables, options)
     if (site_packages(release) / "numpy.libs").exists():
@@ -29,6 +27,10 @@ def make_conda(
             f"No NumPy on {installers.channel} suits these packages, so pip's own replaced it, with a BLAS of its own.",
             "Pin one that the channel has in tensorflow_pip_packages, or set tensorflow_environment: venv.",
         )
+
+
+def conda_specs(spec: Spec, numpy: str) -> list[str]:
+    return [*python_env.conda_specs(series(spec.python)), f"numpy<={numpy}", f"libblas=*=*{spec.blas or 'openblas'}"]
 
 
 def _numpy_version(python: str, requirements: Sequence[str], constraints: Sequence[str], installers: Installers) -> str:

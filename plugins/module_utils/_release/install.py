@@ -32,6 +32,8 @@ from . import startup
 from .conda import make_conda
 from .environment import environment_of
 from .release import ENVIRONMENT, MANIFEST, Spec, is_whole, python_of, site_packages
+from .._base.depot import entry_name, obtain
+from .contents import record_contents
 
 HOOK = "_tensorsmith_startup"
 
@@ -59,10 +61,17 @@ def install(request: Request, installers: Installers) -> Outcome:
         if needed:
             with locked(release):
                 if not is_whole(release):
-                    remove(prefix.verification(spec.name))
-                    with (_in_place if spec.kind == "conda" else staging)(release) as partial:
-                        _fill(partial, request, wheel, build, installers)
+                    remove(prefix.state(spec.name))
+                    with (
+                        installers.with_wheels(wheels_entry(spec), f"the packages of {spec.name}") as ready,
+                        (_in_place if spec.kind == "conda" else staging)(release) as partial,
+                    ):
+                        _fill(partial, request, wheel, build, ready)
     return Outcome(needed or bool(lacking), values, after=after)
+
+
+def wheels_entry(spec: Spec) -> str:
+    return entry_name("release", spec.base_name)
 
 
 @contextlib.contextmanager
@@ -88,9 +97,11 @@ def _wheel(request: Request, installers: Installers) -> tuple[Path | None, Build
     if not spec.wheel_sha256:
         raise Failure(redact(f"{request.wheel} comes with no digest to check it against."), "Give its SHA-256.")
     wheel = prefix.cache / "wheels" / spec.wheel_sha256 / file_name(request.wheel)
+    if wheel.is_file() and sha256(wheel) == spec.wheel_sha256:
+        return wheel, None
     if is_url(request.wheel):
-        download(request.wheel, wheel, spec.wheel_sha256)
-    elif not (wheel.is_file() and sha256(wheel) == spec.wheel_sha256):
+        obtain(spec.wheel_sha256, wheel, installers.context, lambda: download(request.wheel, wheel, spec.wheel_sha256))
+    else:
         with replacing(wheel) as temporary:
             shutil.copyfile(installers.context.upload("wheel"), temporary)
             check_digest(temporary, spec.wheel_sha256, request.wheel)
@@ -117,9 +128,7 @@ def _fill(release: Path, request: Request, wheel: Path | None, build: Build | No
     spec = request.spec
     variables = {name: value for name, value in load_modules(spec.modules).items() if not name.startswith("PYTHON")}
     toolkits, mkl = open_toolkits(spec.toolkits), open_mkl(spec.mkl_root) if spec.mkl_root else None
-    extras = f"[{','.join(spec.extras)}]" if spec.extras else ""
-    pin = spec.version + (".*" if spec.version.count(".") < 2 else "")
-    main = f"{wheel}{extras}" if wheel else f"{spec.requirement or spec.package}{extras}=={pin}"
+    main = spec.main_requirement(wheel)
     if spec.kind == "conda":
         interpreter = str(python_of(release))
         requirements = [main, *_tensorrt_wheels(toolkits, spec.python), *spec.pip_packages]
@@ -143,6 +152,7 @@ def _fill(release: Path, request: Request, wheel: Path | None, build: Build | No
 
     environment = environment_of(release, toolkits, spec.gpu.compat if spec.gpu else "", variables, mkl)
     write_text(release / ENVIRONMENT, environment.script())
+    write_text(release / startup.IN_USE, "")
     listing = installers.uv(
         ["pip", "list", "--format=json", "--python", python_of(release)],
         "Cannot list the packages.",
@@ -161,6 +171,7 @@ def _fill(release: Path, request: Request, wheel: Path | None, build: Build | No
         "programs": _programs(release),
         "reads": build_reads(site_packages(release)),
         "packages": {package["name"]: package["version"] for package in json.loads(listing)},
+        **record_contents(release),
         "build": build,
     }
     write_json(release / MANIFEST, manifest)

@@ -9,9 +9,11 @@ from .._base.files import read_json
 from .._base.layout import Prefix
 from .._base.records import fingerprint
 from .._gpu.chain import Chain
+import re
 
 MANIFEST = "manifest.json"
 ENVIRONMENT = "environment.sh"
+NAME = re.compile(r"(?P<base>[\w-]+?-(?P<version>[\d.]+)-(source|wheel|pypi)-[0-9a-f]{10})(-r(?P<revision>\d+))?")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Spec:
     kind: str = "venv"  # or conda
     blas: str = ""  # NumPy's, in a conda environment: mkl or openblas
     xla: str = ""  # built or omitted, where that is known
+    revision: int = 0  # from 2, for a repair, which is made from the same inputs
 
     @property
     def origin(self) -> str:
@@ -47,10 +50,19 @@ class Spec:
         return f"{self.node_class}/{self.build_key or self.wheel_sha256[:16] or stock}" + "-mkl" * bool(self.mkl_root)
 
     @property
-    def name(self) -> str:
+    def base_name(self) -> str:
         # Fields that say nothing are left out, so that one added later renames no release.
-        digest = fingerprint({name: value for name, value in vars(self).items() if value and value != "venv"}, 10)
-        return f"{self.package}-{self.version}-{self.origin}-{digest}"
+        fields = {name: value for name, value in vars(self).items() if value and value != "venv" and name != "revision"}
+        return f"{self.package}-{self.version}-{self.origin}-{fingerprint(fields, 10)}"
+
+    @property
+    def name(self) -> str:
+        return self.base_name + f"-r{self.revision}" * bool(self.revision)
+
+    def main_requirement(self, wheel: Path | None = None) -> str:
+        extras = f"[{','.join(self.extras)}]" if self.extras else ""
+        pin = self.version + (".*" if self.version.count(".") < 2 else "")
+        return f"{wheel}{extras}" if wheel else f"{self.requirement or self.package}{extras}=={pin}"
 
 
 def python_of(release: Path) -> Path:
@@ -67,3 +79,7 @@ def is_whole(release: Path) -> bool:
 
 def is_verified(prefix: Prefix, name: str) -> bool:
     return is_whole(prefix.release(name)) and read_json(prefix.verification(name)).get("passed") is True
+
+
+def has_run_on(prefix: Prefix, name: str, hostname: str) -> bool:
+    return prefix.checked(name, hostname).exists() or read_json(prefix.verification(name)).get("host") == hostname

@@ -41,8 +41,10 @@ find_release() {
     class=$_prefix/nodes/$host
     [ -d "$class" ] || class=$(best_class)
     [ -n "$class" ] || fail "no release in $_prefix can run on $host. Add it to the inventory and run site.yml."
-    cd -P "$class/${TENSORSMITH_VARIANT:-.default}" 2>/dev/null ||
-        fail "$host has no variant ${TENSORSMITH_VARIANT-}. It has: $(cd "$class" && echo *)"
+    name=${TENSORSMITH_VARIANT:-.default}
+    [ -d "$class/$name" ] || fail "$host has no variant ${TENSORSMITH_VARIANT-}. It has: $(cd "$class" && echo *)"
+    [ -z "${TENSORSMITH_VERSION-}" ] || name=.${TENSORSMITH_VARIANT:-$(readlink "$class/.default")}@$TENSORSMITH_VERSION
+    cd -P "$class/$name" 2>/dev/null || fail "$host has no version ${TENSORSMITH_VERSION-} of this variant."
     printf %s "$PWD"
 }
 

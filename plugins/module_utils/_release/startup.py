@@ -15,6 +15,8 @@ RECORD = "TENSORSMITH_THREADS"
 PER = "TENSORSMITH_THREADS_PER"  # core, or cpu to use every hardware thread
 BFLOAT16 = "TENSORSMITH_BFLOAT16"
 PRELOADS = "TENSORSMITH_PRELOADS"
+VENV = "TENSORSMITH_VENV"
+IN_USE = ".in-use"  # a file of the release
 
 
 def read(path: str) -> str:
@@ -134,7 +136,34 @@ class Bfloat16:
         return spec
 
 
+def hold_release() -> None:
+    """A shared lock, for as long as this process lives. By it, prune sees jobs on nodes that it cannot reach."""
+    import fcntl
+
+    try:
+        handle = os.open(os.path.join(__file__.rpartition("/env/lib")[0], IN_USE), os.O_RDONLY)
+        fcntl.lockf(handle, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError:  # a filesystem without locks
+        return
+
+
+def enter_venv(home: str) -> None:
+    """Makes this Python that of a user's environment, whose packages come before the release's."""
+    import site
+
+    own = "{}/lib/python{}.{}/site-packages".format(home, *sys.version_info[:2])
+    if not os.path.isdir(own):
+        sys.stderr.write(f"tensorsmith: {home} was made for another Python. Make it again with `tensorsmith venv`.\n")
+    sys.prefix = sys.exec_prefix = home
+    sys.executable = home + "/bin/python"
+    sys.path.insert(sys.path.index(os.path.dirname(__file__)), own)
+    site.addsitedir(own)
+
+
 def start() -> None:
+    hold_release()
+    if VENV in os.environ:
+        enter_venv(os.environ.pop(VENV))
     if os.environ.get(BFLOAT16) == "1":
         sys.meta_path.insert(0, Bfloat16())  # type: ignore[arg-type]
     if os.environ.get("TENSORSMITH_PROFILE") != "none":

@@ -28,9 +28,14 @@ from .environment import Environment
 from .instructions import TELLTALE, sets_used
 from .libraries import shared_libraries, unresolved
 from .release import MANIFEST, is_verified, is_whole, python_of, site_packages
+from .._base.depot import entry_name
+from .._base.files import children
+from .._survey.machine import place
+from .release import has_run_on
 
 # Kept outside every release, so that they are no part of what users get.
 CHECK_LIBRARIES = ("archspec>=0.2.7,<0.3", "flatbuffers==25.2.10", "iced-x86==1.21.0; platform_machine == 'x86_64'")
+NFS_CACHE_SECONDS = 70  # for which a client may go on denying that a new file exists
 _LIBRARY_REMEDY = "Install what is missing (tensorflow_system_packages), or load its module (tensorflow_modules)."
 _CPU_REMEDY = "Build for this node's CPU: check tensorflow_march, and any flag that sets -march."
 # Parts of the driver and of TensorRT, to which a GPU build's optional libraries link. A CPU node has none of them.
@@ -42,10 +47,12 @@ def verify(name: str, instruction_sets: Sequence[str], installers: Installers) -
     prefix = installers.prefix
     release, record = prefix.release(name), prefix.verification(name)
     if is_verified(prefix, name):
+        if not has_run_on(prefix, name, socket.gethostname()) and not installers.context.check_mode:
+            check_usable(prefix, name)  # the prefix is shared, and another node verified it
         return Outcome(False, {"checks": read_json(record)["checks"]})
     if installers.context.check_mode:
         return Outcome(True, {"checks": []})
-    tools = _check_libraries(installers)
+    tools = check_libraries(installers)
     with locked(release):
         if not is_whole(release):
             raise Failure(f"There is no release {release}.", "Install it first.")
@@ -67,6 +74,36 @@ def verify(name: str, instruction_sets: Sequence[str], installers: Installers) -
     return Outcome(True, {"checks": checks}, warnings=warnings)
 
 
+def check_usable(prefix: Prefix, name: str) -> list[Check]:
+    """That a verified release computes on this node too. It writes nothing under the prefix."""
+    release = prefix.release(name)
+    deadline = time.monotonic() + NFS_CACHE_SECONDS * place(str(prefix.root)).on_network
+    while not (children(release.parent) and is_verified(prefix, name)):
+        if time.monotonic() >= deadline:
+            raise Failure(
+                f"This node does not see a verified {release}.",
+                "See that the node that installs it succeeds. If the prefix is not shared, set tensorflow_shared: false.",
+            )
+        time.sleep(2)
+    manifest = read_json(release / MANIFEST)
+    environment = load(Environment, manifest["environment"])
+    env = _environment(release, environment)
+    on_cpu = {**_profile_variables(prefix, name, env), "CUDA_VISIBLE_DEVICES": ""}
+    checks = compute(python_of(release), suite_for(manifest), on_cpu, sorted(prefix.tools.glob("checks-*")), manifest)
+    checks += _gpu_checks(load(Chain, manifest["gpu"]), release, environment, env) if manifest.get("gpu") else []
+    if failed := [check for check in checks if not check.passed]:
+        raise Failure(
+            f"{name} does not work on this node.\n" + "\n".join(f"  {each.name}: {each.detail}" for each in failed),
+            "Give it what the other nodes of its class have, or leave it out with --limit.",
+        )
+    return checks
+
+
+def _environment(release: Path, environment: Environment) -> dict[str, str]:
+    own = {name: value for name, value in clean_environment().items() if name != "HOME"}
+    return own | environment.variables(release)
+
+
 def judge_instructions(used: Mapping[str, int], node_has: Collection[str], built_for: Collection[str]) -> Check:
     sets = sorted(set(used) - {"functions"})
     if lacking := [name for name in sets if name not in node_has]:
@@ -85,9 +122,7 @@ def _run_checks(
 ) -> tuple[list[Check], tuple[str, ...]]:
     manifest = read_json(release / MANIFEST)
     environment = load(Environment, manifest["environment"])
-    env = {name: value for name, value in clean_environment().items() if name != "HOME"} | environment.variables(
-        release
-    )
+    env = _environment(release, environment)
     site = site_packages(release)
     libraries = shared_libraries(site)
     own = [path for path in libraries if path.relative_to(site).parts[0] in (manifest["package"], "tensorflow_core")]
@@ -151,13 +186,18 @@ def _gpu_checks(chain: Chain, release: Path, environment: Environment, env: Mapp
     return checks
 
 
-def _check_libraries(installers: Installers) -> Path:
+def checks_entry(architecture: str) -> str:
+    return entry_name("checks", CHECK_LIBRARIES, architecture)
+
+
+def check_libraries(installers: Installers) -> Path:
     home = installers.prefix.tools / f"checks-{fingerprint([CHECK_LIBRARIES, platform.machine()], 8)}"
     installers.program("uv")
     with locked(home):
         if not home.exists():
-            with staging(home) as partial:
-                installers.uv(
+            name = checks_entry(platform.machine())
+            with installers.with_wheels(name, "verification's libraries") as ready, staging(home) as partial:
+                ready.uv(
                     ["pip", "install", "--quiet", "--python", sys.executable, "--target", partial, *CHECK_LIBRARIES],
                     "Cannot install the libraries that verification uses.",
                     "Check that the node reaches its package index.",

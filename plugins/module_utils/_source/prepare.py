@@ -17,6 +17,8 @@ from .fixes import apply_fixes
 from .origin import MARKER, is_commit, is_git, source_identity
 from .patches import Patch, apply_patches
 from .tree import check_version, read_folder
+from .._base.depot import obtain
+from .._base.records import fingerprint
 
 OVERRIDES = ".tensorsmith-repositories"
 
@@ -69,7 +71,7 @@ def prepare(request: Request, context: Context) -> Outcome:
                     shutil.copytree(kept + suffix, partial, symlinks=True, dirs_exist_ok=True)
     elif not context.check_mode:
         packed = context.upload("repositories") if request.repositories else None
-        archive = None if git else _archive(request, context, dest.parent)
+        archive = _archive(request, context, dest.parent)
         with locked(dest):
             if not current():
                 _make(request, dest, archive, identity)
@@ -79,11 +81,19 @@ def prepare(request: Request, context: Context) -> Outcome:
     return Outcome(True, values, after="".join(f"{line}\n" for line in summary))
 
 
-def _archive(request: Request, context: Context, downloads: Path) -> Path:
+def remote_identity(request: Request) -> str:
+    """Under which the controller's depot has the archive, or one of the checkout."""
+    return f"git {request.ref}" if is_git(request.location, request.ref) else request.sha256
+
+
+def _archive(request: Request, context: Context, downloads: Path) -> Path | None:
+    """None where git is to fetch the tree."""
+    if is_git(request.location, request.ref):
+        path = obtain(remote_identity(request), downloads / f"{fingerprint(request.ref)}.tar.gz", context, lambda: None)
+        return path if path.exists() else None
     if is_url(request.location):
-        return download(
-            request.location, downloads / f"{request.sha256[:16]}-{file_name(request.location)}", request.sha256
-        )
+        path = downloads / f"{request.sha256[:16]}-{file_name(request.location)}"
+        return obtain(remote_identity(request), path, context, lambda: download(request.location, path, request.sha256))
     archive = context.upload("source")
     if not request.folder:
         check_digest(archive, request.sha256, request.location)
@@ -94,12 +104,12 @@ def _make(request: Request, dest: Path, archive: Path | None, identity: str) -> 
     env = {**clean_environment(), "PATH": ":".join([*request.path, SYSTEM_PATH])}
     name = redact(request.location)
     with staging(dest) as partial:
-        commit = ""
+        commit = request.ref if is_commit(request.ref) else ""
         if archive:
             unpack(archive, partial, name)
             _lift(partial)
         else:
-            commit = _checkout(request, partial, env)
+            commit = checkout(request, partial, env)
         check_version(read_folder(partial), request.version, name)
         # The user's patches were made against upstream's text, so they go first.
         apply_patches(partial, request.patches, env)
@@ -120,7 +130,7 @@ def _lift(root: Path) -> None:
         top.rmdir()
 
 
-def _checkout(request: Request, root: Path, env: dict[str, str]) -> str:
+def checkout(request: Request, root: Path, env: dict[str, str]) -> str:
     env = {**env, "GIT_TERMINAL_PROMPT": "0", "SSH_AUTH_SOCK": os.environ.get("SSH_AUTH_SOCK", "")}
     url, ref = request.location.removeprefix("git+"), request.ref or "HEAD"
 

@@ -19,6 +19,12 @@ from .._provision.compilers import Compiler
 from .._release.activation import DEFAULT, is_serving
 from .._release.command import command_digest
 from .._tuning.profiles import applied
+from .._base.files import children, read_text
+from .._base.records import load
+from .._gpu.chain import Chain
+from .._release.activation import last_switch
+from .._release.modulefiles import is_published
+from .._release.release import MANIFEST, has_run_on
 
 
 @dataclass(frozen=True)
@@ -37,13 +43,20 @@ class Installed:
     profiles: dict[str, str] = field(default_factory=dict)  # live release -> its default profile and its allocator
     tuning: dict[str, dict[str, Any]] = field(default_factory=dict)  # class and build -> profile -> result
     checks: dict[str, Any] = field(default_factory=dict)  # live release -> its record of verification
+    unchecked: tuple[str, ...] = ()  # live releases that have not run on this node
+    damaged: tuple[str, ...] = ()
+    changes: dict[str, str] = field(default_factory=dict)  # live release -> when it first went live
+    class_flags: tuple[str, ...] = ()  # that its class needs
+    gpus: dict[str, Chain] = field(default_factory=dict)  # live release -> what it needs of them
+    published: str = ""  # the site's folder of modulefiles, if ours are linked there
+    strangers: tuple[str, ...] = ()
 
 
-def find_installed(prefix: Prefix, store: Path | None = None) -> Installed:
+def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str = "") -> Installed:
     store = store or prefix.store
-    builds = [build for entry in _children(store) if (build := read_build(entry))]
+    builds = [build for entry in children(store) if (build := read_build(entry))]
     node_class = os.path.basename(link_target(prefix.node(socket.gethostname())) or "")
-    links = _children(prefix.live(node_class)) if node_class else []
+    links = children(prefix.live(node_class)) if node_class else []
     live = {link.name: os.path.basename(link_target(link) or "") for link in links}
     return Installed(
         format=int(read_json(prefix.marker).get("format", FORMAT)),
@@ -51,13 +64,13 @@ def find_installed(prefix: Prefix, store: Path | None = None) -> Installed:
         compilers=tuple(dict.fromkeys(build.compiler for build in builds if build.compiler)),
         builds=tuple(all_builds(store)),
         bazels=tuple(bazels.installed(prefix.tools)),
-        releases=tuple(release.name for release in _children(prefix.release(""))),
+        releases=tuple(release.name for release in children(prefix.release(""))),
         node_class=node_class,
         live={variant: release for variant, release in live.items() if is_serving(prefix, release)},
         default=link_target(prefix.live(node_class) / DEFAULT) or "",
         command=command_digest(prefix),
         toolkits=tuple(
-            str(home) for name in (*TITLES, "mkl") for home in _children(prefix.tools / name) if home.exists()
+            str(home) for name in (*TITLES, "mkl") for home in children(prefix.tools / name) if home.exists()
         ),
         profiles={
             release: f"{site.profile} {site.allocator}"
@@ -65,15 +78,23 @@ def find_installed(prefix: Prefix, store: Path | None = None) -> Installed:
             if (site := applied(prefix, release))
         },
         tuning={
-            f"{node_class}/{build.name}": {path.stem: read_json(path) for path in _children(build)}
-            for build in (_children(prefix.tuning / node_class) if node_class else ())
+            f"{node_class}/{build.name}": {path.stem: read_json(path) for path in children(build)}
+            for build in (children(prefix.tuning / node_class) if node_class else ())
         },
         checks={release: read_json(prefix.verification(release)) for release in live.values()},
+        unchecked=tuple(name for name in live.values() if not has_run_on(prefix, name, socket.gethostname())),
+        damaged=tuple(each.name for each in children(prefix.release("")) if prefix.drift(each.name).exists()),
+        changes={
+            release: switch.change
+            for variant, release in live.items()
+            if not (switch := last_switch(prefix.live(node_class), variant)).rolled_back
+        },
+        class_flags=tuple((read_text(prefix.live(node_class) / ".needs") or "").partition("\n")[2].split()),
+        gpus={
+            name: load(Chain, gpu)
+            for name in live.values()
+            if (gpu := read_json(prefix.release(name) / MANIFEST).get("gpu"))
+        },
+        published=modulefiles if modulefiles and is_published(prefix, modulefiles) else "",
+        strangers=prefix.strangers(),
     )
-
-
-def _children(folder: Path) -> list[Path]:
-    try:
-        return sorted(child for child in folder.iterdir() if not child.name.startswith("."))
-    except OSError:
-        return []

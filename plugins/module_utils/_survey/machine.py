@@ -9,7 +9,10 @@ from pathlib import Path
 from .._base.files import read_text
 from .._provision.distributions import System, parse_system
 from .._release.startup import cgroup_limits
+import pwd
+from .._base.records import fingerprint
 
+_NETWORK = ("nfs", "lustre", "gpfs", "beegfs", "ceph", "panfs", "wekafs", "cifs")
 _CPU_FIELDS = ("vendor_id", "model name", "flags", "Features", "CPU implementer", "CPU part", "cpu", "isa", "uarch")
 
 
@@ -24,10 +27,13 @@ class Place:
     noexec: bool = False
     foreign: bool = False  # it exists, and another user owns it
     free_inodes: int | None = None  # some filesystems have no fixed number
+    volume: str = ""  # equal on nodes for which this path is the same folder
+    owner: str = ""
+    public: bool = True  # whether every user may enter the folders above it
 
     @property
     def on_network(self) -> bool:
-        return self.filesystem.startswith(("nfs", "lustre", "gpfs", "beegfs", "ceph", "panfs", "wekafs", "cifs"))
+        return self.filesystem.startswith(_NETWORK)
 
 
 def operating_system() -> System:
@@ -66,13 +72,29 @@ def place(path: str) -> Place:
     nearest = next(folder for folder in (Path(path), *Path(path).parents) if os.path.exists(folder)).resolve()
     usage, status = os.statvfs(nearest), nearest.stat()
     mounts = (line.split() for line in (read_text(Path("/proc/self/mounts")) or "").splitlines())
-    filesystems = {mount[1]: mount[2] for mount in mounts}
+    mounted = {mount[1]: (mount[0], mount[2]) for mount in mounts}
+    top = next((up for up in (nearest, *nearest.parents) if str(up) in mounted), nearest)
+    device, filesystem = mounted.get(str(top), ("", ""))
+    if filesystem.startswith(_NETWORK):
+        volume = f"{device}/{nearest.relative_to(top)}"
+    else:  # containers of one machine may share a folder too
+        volume = f"{read_text(Path('/proc/sys/kernel/random/boot_id'))} {status.st_dev} {status.st_ino}"
     return Place(
         writable=nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK),
         free_mib=usage.f_bavail * usage.f_frsize >> 20,
         device=status.st_dev,
-        filesystem=next((filesystems[str(up)] for up in (nearest, *nearest.parents) if str(up) in filesystems), ""),
+        filesystem=filesystem,
         noexec=bool(usage.f_flag & os.ST_NOEXEC),
         foreign=os.path.exists(path) and status.st_uid != os.geteuid(),
         free_inodes=usage.f_favail if usage.f_files else None,
+        volume=fingerprint([volume, path]),
+        owner=user_name(status.st_uid),
+        public=all(up.stat().st_mode & 0o001 for up in (nearest, *nearest.parents)),
     )
+
+
+def user_name(number: int) -> str:
+    try:
+        return pwd.getpwuid(number).pw_name
+    except KeyError:
+        return str(number)

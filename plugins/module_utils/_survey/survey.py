@@ -19,6 +19,9 @@ from .._release.startup import usable_cpus
 from .installed import Installed, find_installed
 from .machine import Place, operating_system, place, this_cpu, usable_memory_mib
 from .software import Software, find_software
+from .machine import user_name
+from .._provision.installers import index_identity
+from .._upkeep.holdings import Holdings, find_holdings
 
 FORMAT = 1
 
@@ -41,6 +44,8 @@ class Survey:
     absent_packages: tuple[str, ...] = ()
     begun_builds: tuple[str, ...] = ()  # their keys
     engines: dict[str, Engine] = field(default_factory=dict)  # looked for only if a container is asked for
+    index: str = ""  # a digest of its package indexes, unless those are the usual ones
+    holdings: Holdings | None = None  # looked at only for upkeep
     format: int = FORMAT
 
 
@@ -55,6 +60,9 @@ class Request:
     packages: tuple[str, ...] = ()
     containers: bool = False
     images: tuple[str, ...] = ()
+    modulefiles: str = ""
+    holdings: bool = False
+    hostname: str = ""  # whose class the holdings name, if not this host's
 
 
 def software_key(modules: Sequence[str]) -> str:
@@ -64,14 +72,14 @@ def software_key(modules: Sequence[str]) -> str:
 def survey(request: Request) -> Survey:
     root, home, system = os.geteuid() == 0, str(Path.home()), operating_system()
     prefix = expand(request.prefix or default_prefix(root, home), home)
-    build_dir = expand(request.build_dir or default_build_dir(_user()), home)
+    build_dir = expand(request.build_dir or default_build_dir(user_name(os.geteuid())), home)
     store = expand(request.store, home) if request.store else f"{prefix}/wheels"
     programs = [expand(path, home) for path in request.programs]
     toolkits = [expand(path, home) for path in request.toolkits]
     module_sets = dict.fromkeys([(), *request.module_sets])
     return Survey(
         hostname=socket.gethostname(),
-        user=_user(),
+        user=user_name(os.geteuid()),
         root=root,
         home=home,
         architecture=platform.machine(),
@@ -82,15 +90,10 @@ def survey(request: Request) -> Survey:
         devices=find_devices(toolkits),
         software={software_key(modules): find_software(modules, programs, toolkits, prefix) for modules in module_sets},
         places={path: place(path) for path in (prefix, build_dir, store)},
-        installed={prefix: find_installed(Prefix(Path(prefix)), Path(store))},
+        installed={prefix: find_installed(Prefix(Path(prefix)), Path(store), request.modulefiles and expand(request.modulefiles, home))},
         absent_packages=tuple(absent(system, request.packages)),
         begun_builds=tuple(sorted(log.parent.name for log in Path(build_dir).glob("*/build.log"))),
         engines=find_engines([*request.images, *filter(None, [system.image])]) if request.containers else {},
+        index=index_identity(),
+        holdings=find_holdings(Prefix(Path(prefix)), request.hostname or socket.gethostname()) if request.holdings else None,
     )
-
-
-def _user() -> str:
-    try:
-        return pwd.getpwuid(os.geteuid()).pw_name
-    except KeyError:
-        return str(os.geteuid())

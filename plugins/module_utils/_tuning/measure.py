@@ -18,6 +18,7 @@ from .._release import install
 from .._release.verify import verify
 from . import setup
 from .profiles import applied, spec_of
+import math
 
 POLL_SECONDS = 15
 # The command is ended once nobody has asked after it for a minute or two, as after the operator's Ctrl-C.
@@ -56,7 +57,7 @@ def measure(request: Request, installers: Installers) -> Outcome:
         except Failure as failure:
             warnings.append(f"There is no official wheel to compare with. {failure.problem}")
     folder = Path(request.folder) if request.folder else _start(request, installers)
-    deadline = time.monotonic() + POLL_SECONDS
+    deadline = math.inf if installers.context.in_job else time.monotonic() + POLL_SECONDS
     while (running := _is_running(folder)) and time.monotonic() < deadline:
         (folder / "wanted").touch()
         time.sleep(0.5)
@@ -93,6 +94,7 @@ def _install_official(like: str, installers: Installers) -> bool:
         version=series(own.version) if own.package == "tflite_runtime" else own.version,
         gpu=own.gpu if own.extras else None,
         toolkits={},
+        revision=0,
         **dict.fromkeys(("build_key", "wheel_sha256", "requirement", "mkl_root", "xla"), ""),  # type: ignore[arg-type]
     )
     steps = [

@@ -17,9 +17,10 @@ from .._survey.machine import operating_system
 from .knobs import Traits
 from .profiles import Applied, applied, apply
 from .traits import traits_of
+import contextlib
 
 _LIBRARY = "libtcmalloc_minimal.so.4"
-_FROM_CONDA = ("gperftools", ["gperftools"])
+FROM_CONDA = ("gperftools", ["gperftools"])
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Request:
     profile: str = "training"
     allocator: str = "tcmalloc"  # or system
     results: dict[str, Any] = field(default_factory=dict)  # by profile, from other nodes of the class
+    shared: bool = False  # other nodes use the prefix, so the allocator must be in it
 
 
 def set_up(request: Request, installers: Installers) -> Outcome:
@@ -40,7 +42,7 @@ def set_up(request: Request, installers: Installers) -> Outcome:
     warnings, tcmalloc = [], ""
     if request.allocator == "tcmalloc" and manifest["package"] == "tensorflow":
         try:
-            tcmalloc = _tcmalloc(installers)
+            tcmalloc = provide_tcmalloc(installers, request.shared)
         except Failure as failure:
             warnings.append(f"The profiles do without tcmalloc. {failure.problem}")
     traits = traits_of(manifest, tcmalloc)
@@ -54,16 +56,25 @@ def set_up(request: Request, installers: Installers) -> Outcome:
     return Outcome(changed, {}, before and f"profile {before}\n", f"profile {request.profile}\n", tuple(warnings))
 
 
-def _tcmalloc(installers: Installers) -> str:
+def provide_tcmalloc(installers: Installers, shared: bool) -> str:
     """The node's own, else the distribution's, else conda-forge's."""
-    system, home = operating_system(), conda_home(installers.prefix, *_FROM_CONDA)
+    system, home = operating_system(), conda_home(installers.prefix, *FROM_CONDA)
+    own = "" if shared else _on_node()
     if is_complete(home):
         return str(home / "lib" / _LIBRARY)
-    if _on_node() or installers.context.check_mode:
-        return _on_node()
-    if system.family and system.family.tcmalloc and packages.can_install(system):
+    if own or installers.context.check_mode:
+        return own
+    if not shared and system.family and system.family.tcmalloc and installers.may_use(system):
         packages.install(system, [system.family.tcmalloc])
-    return _on_node() or str(installers.conda(*_FROM_CONDA)[0] / "lib" / _LIBRARY)
+        own = _on_node()
+    return own or str(installers.conda(*FROM_CONDA)[0] / "lib" / _LIBRARY)
+
+
+def before_job(request: Request, installers: Installers) -> None:
+    package = read_json(installers.prefix.release(request.release) / MANIFEST).get("package")
+    if request.allocator == "tcmalloc" and package == "tensorflow":
+        with contextlib.suppress(Failure):  # `set_up` warns of it
+            provide_tcmalloc(installers, shared=True)
 
 
 def _on_node() -> str:

@@ -21,6 +21,8 @@ from .isolation import container_arguments, isolate
 from .model import Build, Findings, Node, Recipe, Wish
 from .settings import Settings
 from .toolkits import toolkit_versions, toolkits_for
+import collections
+from .settings import FIELDS
 
 # Settings that may differ among the nodes of one build.
 _OF_THE_NODE = (
@@ -32,6 +34,8 @@ _OF_THE_NODE = (
     "bazel_memory",
     "profile",
     "allocator",
+    "baseline",
+    *(name for name in FIELDS if name.startswith("slurm_")),
 )
 
 
@@ -48,14 +52,17 @@ def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bo
     past = list(dict.fromkeys(compiler for node in nodes for compiler in node.installed.compilers))
 
     builds: dict[tuple[str, str], Build] = {}
+    queues: dict[Node, set[str]] = collections.defaultdict(set)
     for group in groups.values():
         wish, hosts = group[0], [each.node.name for each in group]
         with findings.noting(*hosts):
             if source := wish.inputs.source:
                 _check_source(wish, source, hosts, findings)
-                builder = _builder(group, builders)
-                key, recipe = _recipe(wish, source, builder, holders, past)
+                offers = [_recipe(wish, source, each, holders, past) for each in _builders(group, builders, nodes)]
+                key, recipe = min(offers, key=lambda offer: _turn(*offer, queues))
                 if recipe.holder is None:
+                    queues[recipe.builder].add(key)
+                    _check_builder(recipe)
                     for warning in _warnings(wish, recipe, has_builders):
                         findings.warn(hosts, warning)
             else:
@@ -99,17 +106,38 @@ def _likeness(wish: Wish) -> object:
     )
 
 
-def _builder(group: Sequence[Wish], builders: Sequence[Node]) -> Node:
-    """The strongest of the named builders that has the same system, else the strongest node that wants the wheel."""
-    candidates = [node for node in builders if node.platform == group[0].node.platform] or [wish.node for wish in group]
-    return min(
-        candidates,
-        key=lambda node: (
-            -command.compile_jobs(node.survey.cpus, node.survey.memory_mib),
-            -node.survey.memory_mib,
-            node.name,
-        ),
-    )
+def _builders(group: Sequence[Wish], builders: Sequence[Node], nodes: Sequence[Node]) -> list[Node]:
+    """The named builders that have the same system, strongest first. Else the strongest node that wants the wheel."""
+
+    def able(candidates: Iterable[Node]) -> list[Node]:
+        same = (node for node in candidates if node.platform == group[0].node.platform and not node.base.slurm_node)
+        return sorted(same, key=lambda node: (-_strength(node), -node.survey.memory_mib, node.name))
+
+    return able(builders) or able(wish.node for wish in group)[:1] or able(nodes)[:1] or [group[0].node]
+
+
+def _strength(node: Node) -> int:
+    return command.compile_jobs(node.survey.cpus, node.survey.memory_mib)
+
+
+def _turn(key: str, recipe: Recipe, queues: dict[Node, set[str]]) -> tuple[bool, bool, float]:
+    """Best is no compile at all, then one that has been begun, then the builder that would finish first."""
+    builder = recipe.builder
+    begun = key in builder.survey.begun_builds or key in queues[builder]
+    return recipe.holder is None, not begun, (len(queues[builder]) + 1) / _strength(builder)
+
+
+def _check_builder(recipe: Recipe) -> None:
+    if recipe.builder.base.slurm_node:
+        raise Failure(
+            "A host that is reached through Slurm cannot compile.",
+            "Add a login node to the group tensorflow_builders. With tensorflow_executor: slurm, it submits a job.",
+        )
+    if recipe.builder.fed and recipe.container.get("packages"):
+        raise Failure(
+            "The builder downloads nothing, so it cannot add packages to a container image.",
+            "Bring a finished image, and name it in tensorflow_container_image.",
+        )
 
 
 def _recipe(

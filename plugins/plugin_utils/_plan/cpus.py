@@ -17,6 +17,8 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._provision.compilers import Compiler
 from ...module_utils._survey.machine import cpu_flags
 from ...module_utils._survey.microarchitecture import name_cpu
+import contextlib
+from collections.abc import Sequence
 
 ARCHITECTURES = ("x86_64", "aarch64")
 # Old spellings that every GCC and Clang still accepts.
@@ -79,6 +81,24 @@ def choose_target(march: str, node: Cpu, fields: dict[str, str]) -> Cpu:
         detail = f": it lacks {', '.join(lacking[:6])}" if lacking else ""
         raise Failure(f"tensorflow_march is {march}, which this {node.name} CPU cannot run{detail}.", _use(node))
     return target
+
+
+def fold(baseline: Sequence[str], node: Cpu, fields: dict[str, str]) -> Cpu:
+    """The most capable of these CPUs that the node can run. If there is none, the node's own."""
+    fitting = []
+    for name in baseline:
+        with contextlib.suppress(Failure):
+            fitting.append(choose_target(name, node, fields))
+    return max(fitting, key=lambda each: len(each.features), default=node)
+
+
+def check_baseline(baseline: Sequence[str]) -> None:
+    for name in (name for name in baseline if name not in _names()):
+        near = difflib.get_close_matches(name, _names(), n=1)
+        raise Failure(
+            f"tensorflow_baseline has {name}, which names no known CPU.",
+            f"Did you mean {near[0]}?" if near else "Write names such as x86_64_v3 or zen3.",
+        )
 
 
 def oldest_with(architecture: str, sets: Collection[str]) -> str:

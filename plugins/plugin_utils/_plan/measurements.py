@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .model import Build, Wish
-from .work import newest_tuning, release_of
+from .sharing import choose_leader
+from .releases import newest_tuning, release_of
+from .sharing import leaders_of
+from .sharing import sharers
 
 
 @dataclass
@@ -23,7 +26,8 @@ class Measurements:
 def assign_measurements(builds: Sequence[Build], purpose: str) -> dict[str, Measurements]:
     """`purpose` is the playbook's: tune, benchmark, or site, which tunes only what the settings ask for."""
     found: dict[str, Measurements] = collections.defaultdict(Measurements)
-    tuning = newest_tuning(builds)
+    tuning, leaders = newest_tuning(builds), leaders_of({wish.node for build in builds for wish in build.wishes})
+    shared = sharers(list(leaders))
     alike: dict[str, list[tuple[Build, Wish]]] = {}
     for build, wish in [(each, wish) for each in builds if not each.deferred for wish in each.wishes]:
         if purpose == "benchmark":
@@ -31,7 +35,7 @@ def assign_measurements(builds: Sequence[Build], purpose: str) -> dict[str, Meas
         elif purpose == "tune" or (purpose == "site" and wish.settings.tune):
             alike.setdefault(release_of(build, wish).tuning_key, []).append((build, wish))
     for key, pairs in alike.items():
-        chosen = min((wish.node for _build, wish in pairs), key=lambda node: (-node.survey.cpus, node.name))
+        chosen = choose_leader(wish.node for _build, wish in pairs)
         own = [(release_of(build, wish), wish) for build, wish in pairs if wish.node is chosen]
         spec, wish = own[0]
         where = {"prefix": chosen.prefix, "conda_channel": wish.settings.conda_channel}
@@ -48,7 +52,9 @@ def assign_measurements(builds: Sequence[Build], purpose: str) -> dict[str, Meas
                 source = {"host": chosen.name, "number": len(found[chosen.name].tunes), "tuned": profile}
                 found[chosen.name].tunes.append({**where, "release": spec.name, "arguments": arguments})
                 for build, each in (pair for pair in pairs if pair[1] is not wish):
-                    site = {"profile": each.settings.profile, "allocator": each.settings.allocator}
+                    if leaders[each.node] is not each.node:
+                        continue
+                    site = {"profile": each.settings.profile, "allocator": each.settings.allocator, "shared": each.node in shared}
                     target = {"prefix": each.node.prefix, "release": release_of(build, each).name}
                     found[each.node.name].adoptions.append({**where, **source, **target, **site})
     return dict(found)

@@ -20,7 +20,7 @@ from ...module_utils._survey.installed import Installed
 from ...module_utils._survey.software import Software
 from ...module_utils._survey.survey import Survey, software_key
 from .compatibility import Cuda, Release
-from .cpus import Cpu, identify
+from .cpus import Cpu, fold, identify
 from .inputs import Inputs
 from .parsing import Parsed
 from .settings import Settings
@@ -51,14 +51,31 @@ class Node:
 
     @cached_property
     def cpu(self) -> Cpu:
-        return identify(self.survey.architecture, self.survey.cpu)
+        """That of its class: its own, unless a baseline folds it."""
+        return fold(self.base.baseline, identify(self.survey.architecture, self.survey.cpu), self.survey.cpu)
+
+    @property
+    def base(self) -> Settings:
+        return self.host.settings.base
+
+    @property
+    def fed(self) -> bool:
+        """Whether it gets every download from the controller."""
+        return bool(self.base.bundle) or self.base.downloads == "controller"
+
+    def volume(self, path: str) -> str:
+        """Equal for nodes to which that path is the same folder."""
+        if self.base.shared and path.startswith(self.prefix):
+            return path
+        place = self.survey.places.get(path)
+        return (place and self.base.shared is not False and place.volume) or f"{self.name}:{path}"
 
     @property
     def platform(self) -> tuple[str, str, str]:
         """Nodes that agree in this can compile for each other."""
         return self.survey.architecture, self.survey.system.name, self.survey.system.glibc
 
-    @property
+    @cached_property
     def node_class(self) -> str:
         architecture, system, glibc = self.platform
         return "-".join([architecture, self.cpu.name, system, f"glibc{glibc}", *self.gpu_marks])
@@ -67,17 +84,17 @@ class Node:
     def gpu_marks(self) -> list[str]:
         return [f"sm{capability.replace('.', '')}" for capability in self.survey.devices.capabilities]
 
-    @property
+    @cached_property
     def prefix(self) -> str:
-        return self.path(self.host.settings.base.prefix or default_prefix(self.survey.root, self.survey.home))
+        return self.path(self.base.prefix or default_prefix(self.survey.root, self.survey.home))
 
     @property
     def build_dir(self) -> str:
-        return self.path(self.host.settings.base.build_dir or default_build_dir(self.survey.user))
+        return self.path(self.base.build_dir or default_build_dir(self.survey.user))
 
     @property
     def store(self) -> str:
-        return self.path(self.host.settings.base.store or f"{self.prefix}/wheels")
+        return self.path(self.base.store or f"{self.prefix}/wheels")
 
     @property
     def installed(self) -> Installed:
@@ -165,6 +182,9 @@ class Work:
     exports: list[dict[str, Any]] = field(default_factory=list)
     deploy_toolkits: list[dict[str, Any]] = field(default_factory=list)
     releases: list[dict[str, Any]] = field(default_factory=list)
+    checks: list[dict[str, Any]] = field(default_factory=list)  # of releases that another node installs for it
+    followers: dict[str, str] = field(default_factory=dict)  # the hosts that check its releases -> their host names
+    hostname: str = ""
 
 
 @dataclass
@@ -196,3 +216,4 @@ class Plan:
     work: dict[str, Work]
     findings: Findings
     unreachable: tuple[str, ...]
+    pending: frozenset[tuple[str, str]] = frozenset()  # hosts and variants that are not as the settings ask

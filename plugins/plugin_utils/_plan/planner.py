@@ -13,10 +13,18 @@ from .readiness import obstacles
 from .settings import Settings
 from .wishes import wishes_of
 from .work import assign_work
+from collections.abc import Collection
+from ...module_utils._release.modulefiles import CURRENT
+from .cpus import check_baseline
+from .model import Build
+from .sharing import check_sharing, leaders_of, sharers
+
+_NEED_RELEASES = ("tune", "benchmark", "verify", "package")
+_ONLY_LOOK = ("audit", "bundle")  # for these, it does not matter whether the work could be done
 
 
 def make_plan(
-    hosts: Sequence[Host], inputs: Mapping[Settings, Inputs], has_builders: bool = False, purpose: str = "plan"
+    hosts: Sequence[Host], inputs: Mapping[Settings, Inputs], has_builders: bool = False, purpose: str = "plan", now: str = ""
 ) -> Plan:
     """`inputs` has an entry for each variant of each host that is a target."""
     findings = Findings()
@@ -33,24 +41,44 @@ def make_plan(
 
     wishes = [wish for node in nodes if node.host.target for wish in wishes_of(node, inputs, findings)]
     builds = group_builds(wishes, nodes, has_builders, findings)
-    work = assign_work(builds)
-    if purpose in ("tune", "benchmark") and (behind := [name for name, each in work.items() if each.releases]):
-        findings.refuse(
-            behind, Failure("This node does not have what the settings ask for yet.", "Run site.yml first.")
-        )
+    leaders, shared = leaders_of(nodes), sharers(nodes)
+    check_sharing(nodes, builds, leaders, findings)
+    work, pending = assign_work(builds, leaders, shared, now)
+    if purpose in _NEED_RELEASES and pending:
+        behind = sorted({name for name, _variant in pending})
+        findings.refuse(behind, Failure("This node does not have what the settings ask for yet.", "Run site.yml first."))
+    if purpose not in _ONLY_LOOK:
+        _check_nodes(nodes, builds, work, leaders, shared, findings)
+    return Plan(tuple(nodes), tuple(builds), work, findings, unreachable, frozenset(pending))
+
+
+def _check_nodes(
+    nodes: Sequence[Node],
+    builds: Sequence[Build],
+    work: Mapping[str, Work],
+    leaders: Mapping[Node, Node],
+    shared: Collection[Node],
+    findings: Findings,
+) -> None:
     planned = {wish.node.name for build in builds for wish in build.wishes}
     for node in nodes:
         # A node whose settings gave no build is still told about its prefix.
-        for failure in obstacles(
-            node, work.get(node.name, Work()), undecided=node.host.target and node.name not in planned
-        ):
+        undecided = leaders.get(node) is node and node.name not in planned
+        for failure in obstacles(node, work.get(node.name, Work()), undecided):
             findings.refuse([node.name], failure)
-    return Plan(tuple(nodes), tuple(builds), work, findings, unreachable)
+        place = node.survey.places.get(node.prefix)
+        if place and not place.public and node.name in work and (node.survey.root or node in shared):
+            findings.warn([node.name], f"Other users cannot enter {node.prefix}, or a folder above it. See chmod o+x.")
 
 
 def _note_settings(host: Host, inputs: Mapping[Settings, Inputs], findings: Findings) -> None:
     for failure in host.settings.problems:
         findings.refuse([host.name], failure)
+    with findings.noting(host.name):
+        check_baseline(host.settings.base.baseline)
+    if CURRENT in host.settings.variants:
+        problem = f"A variant cannot be named {CURRENT}, which is the name of the default module."
+        findings.refuse([host.name], Failure(problem, "Rename it."))
     for name in host.settings.ignored:
         findings.warn([host.name], f"{name} is not a setting, and has no effect.")
     for settings in host.settings.variants.values() if host.target else ():

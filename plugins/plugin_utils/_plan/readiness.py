@@ -26,7 +26,12 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
     survey = node.survey
     if node.installed.format > FORMAT:
         yield newer_format(node.prefix, node.installed.format)
-    wanted = [name for release in work.releases for name in release["system_packages"]]
+    if node.installed.strangers and (work.releases or work.builds):
+        yield Failure(
+            f"{node.prefix} was not made by Tensorsmith, and already holds {', '.join(node.installed.strangers)}.",
+            "Set tensorflow_prefix to a new or empty folder.",
+        )
+    wanted = [name for release in (*work.releases, *work.checks) for name in release["system_packages"]]
     wanted += [name for build in work.builds for name in build["toolchain"]["packages"]]
     if (absent := sorted(set(wanted) & set(survey.absent_packages))) and not (survey.root and survey.system.family):
         yield Failure(
@@ -54,7 +59,7 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
         fresh = [build for build in work.builds if build["key"] not in survey.begun_builds]
         size = sum(BUILD_MIB[build["options"]["package"]] for build in fresh)
         folders.append(("tensorflow_build_dir", node.build_dir, size))
-        folders += [("tensorflow_store", node.store, 0)] if node.host.settings.base.store else []
+        folders += [("tensorflow_store", node.store, 0)] if node.base.store else []
         # Under Slurm, the folder is shared, and Bazel's output goes to the compute node's own disk.
         local = [
             build["options"]["package"] if build in fresh else ""
@@ -73,7 +78,12 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
         if (place := survey.places.get(path)) is None:  # a saved survey, made with other settings
             continue
         needed[place.device] += size
-        if not place.writable:
+        if not place.writable and survey.root and place.owner not in ("", "root"):
+            yield Failure(
+                f"root cannot write to {path}, as under NFS's root_squash.",
+                f"Run as its owner: set ansible_user, or ansible_become_user, to {place.owner}.",
+            )
+        elif not place.writable:
             yield Failure(
                 f"{survey.user} cannot write to {path}.",
                 f"Set {setting} to a folder that this user owns, or run with --become.",
@@ -82,7 +92,7 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
             yield Failure(
                 f"{path} is on a filesystem mounted noexec.", f"Set {setting} to a folder where programs may run."
             )
-        elif setting == "tensorflow_build_dir" and place.foreign and not node.host.settings.base.build_dir:
+        elif setting == "tensorflow_build_dir" and place.foreign and not node.base.build_dir:
             yield Failure(
                 f"{path} belongs to another user, who could change what is built.", f"Remove it, or set {setting}."
             )

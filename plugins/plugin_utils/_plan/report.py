@@ -12,7 +12,8 @@ from ...module_utils._base.process import redact
 from ...module_utils._base.text import table
 from .maths import mkl_effect
 from .model import Build, Plan, Work
-from .work import is_default, release_of, transit
+from .releases import is_default, release_of
+from .work import transit
 
 FORMAT = 1
 
@@ -80,11 +81,7 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "compile": bool(work and any(each["key"] == build.key for each in work.builds)),
         "deferred": build.deferred,
         "hosts": [each.node.name for each in build.wishes],
-        "pending": [
-            each.node.name
-            for each in build.wishes
-            if any(release["variant"] == each.variant for release in plan.work.get(each.node.name, Work()).releases)
-        ],
+        "pending": [each.node.name for each in build.wishes if (each.node.name, each.variant) in plan.pending],
         "releases": list(releases.values()),
     }
 
@@ -151,6 +148,7 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) 
     """What is where, and how to use it, on the hosts that came through."""
     done = set(finished)
     usage: dict[str, None] = {}
+    modules: dict[str, None] = {}
     rows, left = [], dict.fromkeys(data["unreachable"])
     for build in data["builds"]:
         for release in () if build["deferred"] else build["releases"]:
@@ -160,10 +158,11 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) 
                 variant = "" if release["default"] else f" {build['variant']}"
                 module = "tensorflow" if build["package"] == "tensorflow" else "tflite_runtime.interpreter"
                 usage[f"  . {release['prefix']}/activate{variant} && python -c 'import {module}'"] = None
+                modules[f"  module use {release['prefix']}/modules && module load tensorflow"] = None
     parts = []
     if rows:
         parts.append("This was a check, and nothing changed. After a real run:" if check_mode else "Verified and live:")
-        parts += [table(["HOSTS", "VARIANT", "RELEASE"], rows), "To use it:\n" + "\n".join(usage)]
+        parts += [table(["HOSTS", "VARIANT", "RELEASE"], rows), "To use it:\n" + "\n".join([*usage, *modules])]
     if deferred := [build for build in data["builds"] if build["deferred"]]:
         builders = host_list({build["builder"] for build in deferred})
         parts.append(

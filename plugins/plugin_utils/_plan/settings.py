@@ -207,14 +207,23 @@ class Settings:
         "local",
         "`local` compiles on the builder. `slurm` has the builder submit a job.",
     )
-    slurm_partition: str = setting(values.name, "", "That job's partition.")
-    slurm_account: str = setting(values.name, "", "Its account.")
+    slurm_partition: str = setting(values.name, "", "The partition of our Slurm jobs.")
+    slurm_account: str = setting(values.name, "", "Their account.")
     slurm_time: str = setting(
-        values.slurm_time, "", 'Its time limit, in quotes, such as `"4:00:00"`.', "the partition's"
+        values.slurm_time, "", 'Their time limit, in quotes, such as `"4:00:00"`.', "the partition's"
     )
-    slurm_constraint: str = setting(values.word, "", "The features that its node must have.")
+    slurm_constraint: str = setting(values.word, "", "The features that their node must have.")
     slurm_options: tuple[str, ...] = setting(
-        values.flags, (), "More options for `sbatch`, such as `--cpus-per-task=32 --mem=64G`.", "a whole node"
+        values.flags, (), "More options for `sbatch` and `srun`, such as `--cpus-per-task=32 --mem=64G`.", "a whole node"
+    )
+    slurm_node: str = setting(
+        values.name,
+        "",
+        "Survey, verify and tune this host in Slurm jobs, on the node of this name, or on `any` that fits.",
+        variant=False,
+    )
+    slurm_patience: int = setting(
+        values.count, 3600, "The seconds that such a job may queue before the host is left out.", variant=False
     )
     bazel_offline: bool = setting(
         values.switch,
@@ -274,6 +283,71 @@ class Settings:
     )
     computecpp_archives: tuple[str, ...] = setting(
         values.paths, (), "ComputeCpp's archive on the controller, for the same."
+    )
+    baseline: tuple[str, ...] = setting(
+        values.list_of(lambda value: values.word(value).lower(), values.on_commas_and_spaces),
+        (),
+        "CPUs to fold classes into, such as `x86_64_v3, x86_64_v4`. Each node takes the most capable that it can run.",
+        variant=False,
+    )
+    shared: bool | None = setting(
+        values.switch_or_auto, None, "Whether the prefix is one folder that these hosts share.", "`auto`", variant=False
+    )
+    canary: tuple[str, ...] = setting(
+        values.words, (), "Hosts that switch first. If one fails, no other does.", variant=False
+    )
+    batch: str = setting(
+        values.batch,
+        "",
+        "How many hosts switch at a time, such as `8` or `25%`. A failure stops the later batches.",
+        "all",
+        variant=False,
+    )
+    modulefiles: str = setting(
+        values.node_folder, "", "A folder of the site's `MODULEPATH`, to link `tensorflow` into.", variant=False
+    )
+    module_refresh: tuple[str, ...] = setting(
+        values.arguments, (), "A command that rebuilds Lmod's cache, run after each change.", variant=False
+    )
+    rollback_to: str = setting(
+        values.version_or_name,
+        "",
+        "For `rollback.yml`: a version, or a release's name.",
+        "what was live before the latest change",
+        variant=False,
+    )
+    pin: tuple[str, ...] = setting(
+        values.versions_or_names, (), "For `prune.yml`: versions, or names of releases, to keep.", variant=False
+    )
+    package_formats: tuple[str, ...] = setting(
+        values.list_of(values.choice("deb", "rpm"), values.on_commas_and_spaces),
+        (),
+        "For `package.yml`: `deb`, `rpm` or both.",
+        "`rpm`, and `deb` if the controller has `dpkg-deb`",
+        variant=False,
+    )
+    downloads: str = setting(
+        values.choice("auto", "node", "controller"),
+        "auto",
+        "Who downloads. `controller` feeds nodes that have no route out. `auto` does so for what several nodes need.",
+        variant=False,
+    )
+    bundle: str = setting(
+        values.controller_path,
+        "",
+        "A bundle on the controller to provision from, with no network. `bundle.yml` writes it there.",
+        variant=False,
+    )
+    bundle_sha256: str = setting(values.sha256, "", "The digest that it must have.", variant=False)
+    proxy: str = setting(
+        values.web_address, "", "A proxy, such as `http://user:password@host:3128`.", "each machine's own", variant=False
+    )
+    no_proxy: tuple[str, ...] = setting(values.words, (), "Hosts and domains to reach without it.", variant=False)
+    index_url: str = setting(
+        values.web_address, "", "A mirror of the Python package index.", "each machine's own", variant=False
+    )
+    ca_bundle: str = setting(
+        values.controller_path, "", "A PEM file on the controller, with authorities to trust as well.", variant=False
     )
     build_dir: str = setting(
         values.node_folder, "", "Scratch space on a builder's local disk.", "`/var/tmp/tensorsmith-USER`", variant=False

@@ -100,7 +100,7 @@ def choose_compiler(builder: Node, wish: Wish, tree: Tree, bazel: str) -> Compil
 
     system = builder.survey.system
     on_node = [each for each in software.compilers if each.origin != "system" or not glibc_headers(builder, wish)]
-    offers = system.offers if builder.survey.root and not glibc_headers(builder, wish) else ()
+    offers = system.offers if builder.survey.root and not builder.fed and not glibc_headers(builder, wish) else ()
     packaged = [toolchain.offered(offer) for offer in offers]
     from_conda = [_from_conda(builder, wish, family, each) for family in families for each in CONDA_VERSIONS[family]]
     for candidates in (loaded, on_node, packaged, from_conda):

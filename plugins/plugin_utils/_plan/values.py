@@ -146,6 +146,27 @@ def cache_address(value: Any) -> str:
     return address
 
 
+def web_address(value: Any) -> str:
+    if not re.fullmatch(r"https?://[^\s/]+(/\S*)?", address := text(value)):
+        raise ValueError("Write a URL that starts with http:// or https://.")
+    return address.rstrip("/")
+
+
+def batch(value: Any) -> str:
+    if not re.fullmatch(r"[1-9]\d*%?", size := str(value).replace(" ", "")):
+        raise ValueError("Write a number of hosts such as 8, or a share such as 25%.")
+    return size
+
+
+def version_or_name(value: Any) -> str:
+    is_name = isinstance(value, str) and re.fullmatch(r"[a-z_]+-[\w.-]+", value.strip())
+    return text(value) if is_name else version("2.20.0")(value)
+
+
+def versions_or_names(value: Any) -> tuple[str, ...]:
+    return list_of(version_or_name, on_commas_and_spaces)([value] if isinstance(value, float) else value)
+
+
 def sha256(value: Any) -> str:
     if not re.fullmatch(r"[0-9a-f]{64}", digest := str(value).strip().lower().removeprefix("sha256:")):
         raise ValueError("Write the 64 hexadecimal digits that sha256sum prints.")

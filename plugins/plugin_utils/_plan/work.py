@@ -16,125 +16,58 @@ from .builds import source_dir
 from .maths import blas_of, mkl_request, mkl_root
 from .model import Build, Node, Recipe, Wish, Work
 from .toolkits import gpu_packages, homes, toolkits_for
+from collections.abc import Collection, Mapping
+from .releases import Tuning, is_default, is_pending, is_unproven, newest_tuning, release_of, system_packages, toolkit_arguments
 
-Tuning = dict[str, dict[str, Any]]
-
-
-def release_of(build: Build, wish: Wish) -> Spec:
-    settings = wish.settings
-    name, extras, more = gpu_packages(wish)
-    return Spec(
-        package=settings.package,
-        version=wish.inputs.version,
-        python=wish.interpreter,
-        node_class=wish.node.node_class,
-        build_key=build.key if build.recipe else "",
-        wheel_sha256=wish.inputs.wheel.sha256 if wish.inputs.wheel else "",
-        pip_packages=(*more, *settings.pip_packages),
-        constraints=wish.release.pins,
-        modules=settings.modules,
-        requirement=(settings.origin == "pypi" and settings.distribution) or name,
-        extras=extras,
-        gpu=wish.gpu,
-        toolkits=homes(wish.node, toolkits_for(wish.node, wish, to_build=False)),
-        mkl_root=mkl_root(wish),
-        kind=settings.environment,
-        blas=blas_of(wish),
-        xla=_xla(wish),
-    )
-
-
-def _xla(wish: Wish) -> str:
-    if wish.settings.package != "tensorflow" or not (wish.inputs.source or wish.settings.xla):
-        return ""
-    return "built" if wish.xla else "omitted"
-
-
-def is_default(wish: Wish) -> bool:
-    """What a bare `activate` gives: the variant named default, else the first."""
-    variants = wish.node.host.settings.variants
-    return wish.variant == ("default" if "default" in variants else next(iter(variants)))
-
-
-def newest_tuning(builds: Sequence[Build]) -> Tuning:
-    """By class and build, then by profile: the latest result that any node has."""
-    found: Tuning = {}
-    for node in {wish.node for build in builds for wish in build.wishes}:
-        for key, results in node.installed.tuning.items():
-            for profile, result in results.items():
-                if result.get("time", "") > found.setdefault(key, {}).get(profile, {}).get("time", ""):
-                    found[key][profile] = result
-    return found
-
-
-def is_pending(build: Build, wish: Wish, tuning: Tuning) -> bool:
-    installed, spec = wish.node.installed, release_of(build, wish)
-    return (
-        installed.node_class != wish.node.node_class
-        or installed.live.get(wish.variant) != spec.name
-        or installed.profiles.get(spec.name) != f"{wish.settings.profile} {wish.settings.allocator}"
-        or any(
-            result["time"] > installed.tuning.get(spec.tuning_key, {}).get(profile, {}).get("time", "")
-            for profile, result in tuning.get(spec.tuning_key, {}).items()
-        )
-        or (is_default(wish) and installed.default != wish.variant)
-        or any(name in wish.node.survey.absent_packages for name in _system_packages(wish))
-        or bool(_toolkit_arguments(wish.node, wish, to_build=False))
-        or installed.command != command_digest()
-    )
-
-
-def assign_work(builds: Sequence[Build]) -> dict[str, Work]:
+def assign_work(
+    builds: Sequence[Build], leaders: Mapping[Node, Node], shared: Collection[Node], now: str
+) -> tuple[dict[str, Work], set[tuple[str, str]]]:
+    """The work by host, and the hosts and variants that are pending. `now` marks what goes live for the first time."""
     work: dict[str, Work] = collections.defaultdict(Work)
-    tuning = newest_tuning(builds)
+    tuning, behind = newest_tuning(builds), set()
+    changes = {name: time for node in leaders for name, time in node.installed.changes.items()}
     for build in builds:
         pending = [wish for wish in build.wishes if is_pending(build, wish, tuning)]
+        behind |= {(wish.node.name, wish.variant) for wish in pending if not build.deferred}
+        to_act = {leaders[wish.node] for wish in pending}
+        installing = [wish for wish in build.wishes if wish.node in to_act]
+        for wish in () if build.deferred else installing:
+            own, spec = work[wish.node.name], release_of(build, wish)
+            own.hostname = wish.node.survey.hostname
+            more = {"shared": wish.node in shared, "change": changes.get(spec.name, now)}
+            own.releases.append({**_release_arguments(build, wish, tuning), **more})
+            _add(own.deploy_toolkits, toolkit_arguments(wish.node, wish, to_build=False))
         for wish in () if build.deferred else pending:
-            work[wish.node.name].releases.append(_release_arguments(build, wish, tuning))
-            _add(work[wish.node.name].deploy_toolkits, _toolkit_arguments(wish.node, wish, to_build=False))
-        lacking = [wish.node for wish in pending if build.key not in wish.node.installed.wheels]
-        to_compare = bool(pending and build.wishes[0].settings.like)
-        if (recipe := build.recipe) and (lacking or to_compare):
-            supplier = recipe.holder or recipe.builder
-            own = work[supplier.name]
-            if recipe.holder is None and all(each["key"] != build.key for each in own.builds):
-                own.builds.append(_build_arguments(build, recipe))
-                _add(own.build_toolkits, _toolkit_arguments(recipe.builder, build.wishes[0], to_build=True))
-            export = {"src": f"{supplier.store}/{build.key}", "dest": transit(build)}
-            if not build.deferred and (to_compare or any(node is not supplier for node in lacking)):
-                _add(own.exports, [export])
-    return dict(work)
+            if leaders[wish.node] is not wish.node and is_unproven(build, wish):
+                work[leaders[wish.node].name].followers[wish.node.name] = wish.node.survey.hostname
+                work[wish.node.name].checks.append(check_arguments(build, wish))
+        if build.recipe:
+            _assign_build(build, build.recipe, [wish.node for wish in installing], work)
+    return dict(work), behind
+
+
+def _assign_build(build: Build, recipe: Recipe, installers: Sequence[Node], work: dict[str, Work]) -> None:
+    supplier = recipe.holder or recipe.builder
+    lacking = [node for node in installers if build.key not in node.installed.wheels]
+    # The controller reads the wheel to compare it with its model, or to fetch its dependencies.
+    to_read = bool(installers and build.wishes[0].settings.like) or any(
+        node.base.downloads == "controller" or (node.base.downloads == "auto" and len(installers) > 1)
+        for node in installers
+    )
+    if lacking and recipe.holder is None and all(each["key"] != build.key for each in work[supplier.name].builds):
+        work[supplier.name].builds.append(build_arguments(build, recipe))
+        _add(work[supplier.name].build_toolkits, toolkit_arguments(supplier, build.wishes[0], to_build=True))
+    elsewhere = any(node.volume(node.store) != supplier.volume(supplier.store) for node in lacking)
+    if not build.deferred and (to_read or elsewhere):
+        _add(work[supplier.name].exports, [{"src": f"{supplier.store}/{build.key}", "dest": transit(build)}])
+
+
+def check_arguments(build: Build, wish: Wish) -> dict[str, Any]:
+    return {"prefix": wish.node.prefix, "release": release_of(build, wish).name, "system_packages": system_packages(wish)}
 
 
 def _add(items: list[dict[str, Any]], more: list[dict[str, Any]]) -> None:
     items += [item for item in more if item not in items]
-
-
-def _system_packages(wish: Wish) -> list[str]:
-    return [*wish.settings.system_packages, *wish.driver_packages]
-
-
-def _toolkit_arguments(node: Node, wish: Wish, to_build: bool) -> list[dict[str, Any]]:
-    """For each toolkit that is still to be installed on the node."""
-    requests = toolkits_for(node, wish, to_build)
-    pending = [
-        {
-            **plain(requests[name]),
-            "archives": list(getattr(wish.settings, f"{name}_archives")),
-            "prefix": node.prefix,
-            "conda_channel": wish.settings.conda_channel,
-        }
-        for name, home in homes(node, requests).items()
-        if not requests[name].path and home not in node.installed.toolkits
-    ]
-    if (
-        wish.settings.mkl
-        and not to_build
-        and not mkl_request(wish).path
-        and mkl_root(wish) not in node.installed.toolkits
-    ):
-        pending.append({"name": "mkl", "prefix": node.prefix, "version": mkl_request(wish).version})
-    return pending
 
 
 def transit(build: Build) -> str:
@@ -156,13 +89,15 @@ def _release_arguments(build: Build, wish: Wish, tuning: Tuning) -> dict[str, An
         "build_copy": transit(build) if build.recipe else "",
         "instruction_sets": [name for name in TELLTALE if name in compiled_for],
         "class_flags": [*sorted(wish.node.cpu.features - {"sse3"}), *wish.node.gpu_marks],  # Linux has no "sse3"
-        "system_packages": _system_packages(wish),
+        "system_packages": system_packages(wish),
+        "modulefiles": wish.settings.modulefiles and wish.node.path(wish.settings.modulefiles),
+        "module_refresh": list(wish.settings.module_refresh),
         "gpu": plain(wish.gpu) or {},
         "conda_channel": wish.settings.conda_channel,
     }
 
 
-def _build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
+def build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
     wish, builder, compiler = build.wishes[0], recipe.builder, recipe.compiler
     settings, source = wish.settings, wish.inputs.source
     assert source is not None
@@ -227,5 +162,6 @@ def _build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
         "wait": settings.wait,
         "executor": own.executor,
         "slurm": {field.name: plain(getattr(own, f"slurm_{field.name}")) for field in dataclasses.fields(Slurm)},
+        "fed": builder.fed,
         "offline": settings.bazel_offline,
     }

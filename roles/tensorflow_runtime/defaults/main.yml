@@ -28,3 +28,10 @@ tensorflow_runtime_allocator: tcmalloc
 tensorflow_runtime_tuning: {}
 tensorflow_runtime_records: ""
 tensorflow_runtime_store: ""
+tensorflow_runtime_revision: 0
+tensorflow_runtime_switch: true
+tensorflow_runtime_shared: false
+tensorflow_runtime_hostnames: []
+tensorflow_runtime_change: ""
+tensorflow_runtime_modulefiles: ""
+tensorflow_runtime_module_refresh: []

@@ -142,3 +142,33 @@ argument_specs:
         description: The wheel store. If empty, C(wheels) under the prefix.
         type: str
         default: ""
+      tensorflow_runtime_revision:
+        description: From 2, to make a new release from the same inputs, in place of one that was damaged.
+        type: int
+        default: 0
+      tensorflow_runtime_switch:
+        description: With V(false), the release is installed and verified, and not made live.
+        type: bool
+        default: true
+      tensorflow_runtime_shared:
+        description: Whether other nodes use this prefix, so that all that the release needs must be in it.
+        type: bool
+        default: false
+      tensorflow_runtime_hostnames:
+        description: The nodes that get the release from this prefix. If empty, this one.
+        type: list
+        elements: str
+        default: []
+      tensorflow_runtime_change:
+        description: When the release first went live anywhere, in ISO form. A rollback undoes the latest. If empty, now.
+        type: str
+        default: ""
+      tensorflow_runtime_modulefiles:
+        description: A folder of the site's C(MODULEPATH), which gets a link to the modulefiles.
+        type: str
+        default: ""
+      tensorflow_runtime_module_refresh:
+        description: A command that rebuilds Lmod's cache, run after each change.
+        type: list
+        elements: str
+        default: []

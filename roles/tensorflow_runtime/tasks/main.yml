@@ -22,6 +22,7 @@
     mkl_root: "{{ tensorflow_runtime_mkl_root }}"
     kind: "{{ tensorflow_runtime_kind }}"
     blas: "{{ tensorflow_runtime_blas }}"
+    revision: "{{ tensorflow_runtime_revision }}"
     xla: "{{ tensorflow_runtime_xla }}"
     conda_channel: "{{ tensorflow_runtime_conda_channel }}"
   register: tensorflow_runtime_result
@@ -32,6 +33,7 @@
     release: "{{ tensorflow_runtime_result.release }}"
     profile: "{{ tensorflow_runtime_profile }}"
     allocator: "{{ tensorflow_runtime_allocator }}"
+    shared: "{{ tensorflow_runtime_shared }}"
     results: "{{ tensorflow_runtime_tuning }}"
     conda_channel: "{{ tensorflow_runtime_conda_channel }}"
 
@@ -49,3 +51,8 @@
     variant: "{{ tensorflow_runtime_variant }}"
     default: "{{ tensorflow_runtime_default }}"
     class_flags: "{{ tensorflow_runtime_class_flags }}"
+    hostnames: "{{ tensorflow_runtime_hostnames }}"
+    change: "{{ tensorflow_runtime_change }}"
+    modulefiles: "{{ tensorflow_runtime_modulefiles }}"
+    module_refresh: "{{ tensorflow_runtime_module_refresh }}"
+  when: tensorflow_runtime_switch | bool

@@ -1,0 +1,16 @@
+"""Options by which an action plugin tells a module how this site reaches things."""
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  site:
+    description: Private. Set by the action plugin, from the settings for proxies, mirrors, bundles and Slurm.
+    type: dict
+    default: {}
+  logins:
+    description: Private. Set by the action plugin, to the passwords of those addresses.
+    type: dict
+"""

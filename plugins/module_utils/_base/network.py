@@ -1,0 +1,51 @@
+"""The site's proxy, package index and certificate authority, as the variables that every client reads."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .files import read_text
+from .process import ca_bundle
+
+CA_VARIABLES = ("SSL_CERT_FILE", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "PIP_CERT")
+
+
+@dataclass(frozen=True)
+class Network:
+    """What is empty is left to the machine's own settings. The addresses hold no password."""
+
+    proxy: str = ""
+    no_proxy: str = ""
+    index_url: str = ""
+    certificates: str = ""  # PEM text, trusted besides the machine's own
+
+
+def split_login(url: str) -> tuple[str, str]:
+    scheme, slashes, rest = url.partition("://")
+    login, _at, place = rest.rpartition("@")
+    return scheme + slashes + place, login
+
+
+@contextlib.contextmanager
+def using(network: Network, logins: Mapping[str, str]) -> Iterator[None]:
+    """Sets this process's environment. `logins` has any `user:password`, by the name of its address."""
+
+    def address(name: str) -> str:
+        url: str = getattr(network, name)
+        return url.replace("://", f"://{logins[name]}@", 1) if logins.get(name) else url
+
+    lower = {"http_proxy": address("proxy"), "https_proxy": address("proxy"), "no_proxy": network.no_proxy}
+    variables = {**lower, **{name.upper(): value for name, value in lower.items()}}
+    variables |= dict.fromkeys(("PIP_INDEX_URL", "UV_DEFAULT_INDEX"), address("index_url"))
+    with contextlib.ExitStack() as stack:
+        if network.certificates:
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "authorities.pem")
+            path.write_text(f"{read_text(Path(ca_bundle() or os.devnull))}\n{network.certificates}", encoding="utf-8")
+            variables |= dict.fromkeys(CA_VARIABLES, str(path))
+        os.environ.update({name: value for name, value in variables.items() if value})
+        yield

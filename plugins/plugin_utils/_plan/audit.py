@@ -1,0 +1,92 @@
+"""What differs between the cluster and its settings. audit.json is a stored format: see docs/architecture.md."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ...module_utils._base.versions import numbers
+from ...module_utils._gpu.chain import driver_fault, runs_on
+from ...module_utils._release.contents import Drift
+from ...module_utils._survey.machine import cpu_flags
+from .model import Node, Plan
+from .releases import release_of
+from .report import host_list
+from .sharing import leaders_of
+
+FORMAT = 1
+Finding = dict[str, Any]  # hosts, kind, finding, remedy
+_RUN_SITE = "Run site.yml."
+
+
+def findings_of(plan: Plan) -> list[Finding]:
+    """All that the surveys show."""
+    found = [_finding(plan.unreachable, "unreachable", "Cannot be reached.", "Check with: ansible all -m ping")]
+    found += [_finding(hosts, "plan", *words) for words, hosts in plan.findings.problems.items()]
+    for node in (node for node in plan.nodes if node.host.target):
+        found += [_finding([node.name], "hardware", *words) for words in _misfits(node)]
+    for build in plan.builds:
+        for wish in build.wishes:
+            live, wanted = wish.node.installed.live.get(wish.variant), release_of(build, wish).name
+            if live != wanted:
+                text = f"Variant {wish.variant} is {live or 'missing, or broken'}, and the settings ask for {wanted}."
+                found.append(_finding([wish.node.name], "release", text, _RUN_SITE))
+            elif (wish.node.name, wish.variant) in plan.pending:
+                text = f"Variant {wish.variant} has not been checked here, or its profile, packages or tools differ."
+                found.append(_finding([wish.node.name], "settings", text, _RUN_SITE))
+    return merged(found)
+
+
+def files_to_examine(plan: Plan) -> dict[str, list[dict[str, Any]]]:
+    """By host. A release on a shared prefix is read once."""
+    found: dict[tuple[str, str], tuple[Node, list[str]]] = {}
+    for node, leader in leaders_of(plan.nodes).items():
+        for name in node.installed.checks:
+            found.setdefault((node.volume(node.prefix), name), (leader, []))[1].append(node.name)
+    orders: dict[str, list[dict[str, Any]]] = {}
+    for (_volume, name), (node, hosts) in found.items():
+        orders.setdefault(node.name, []).append({"prefix": node.prefix, "release": name, "hosts": hosts})
+    return orders
+
+
+def drift_findings(hosts: Sequence[str], release: str, drift: Drift) -> list[Finding]:
+    kinds = {"changed": drift.changed, "missing": drift.missing, "added": drift.added}
+    lines = [f"{kind}: {name}" for kind, names in kinds.items() for name in names]
+    text = "\n".join([f"{release} is not as it was made.", *lines[:10], *[f"and {len(lines) - 10} more"] * (len(lines) > 10)])
+    return [{**_finding(hosts, "files", text, "Run playbooks/repair.yml."), "files": kinds}] if drift else []
+
+
+def merged(findings: Iterable[Mapping[str, Any]]) -> list[Finding]:
+    """One that several hosts share is listed once."""
+    found: dict[str, Finding] = {}
+    for each in (each for each in findings if each["hosts"]):
+        found.setdefault(each["finding"], {**each, "hosts": []})["hosts"] += each["hosts"]
+    return list(found.values())
+
+
+def as_text(findings: Sequence[Finding]) -> str:
+    parts = [
+        f"{host_list(each['hosts'])}:\n" + textwrap.indent(f"{each['finding']}\n{each['remedy']}", "  ") for each in findings
+    ]
+    return "\n\n".join(parts or ["The audit found nothing amiss."]) + "\n"
+
+
+def _misfits(node: Node) -> Iterator[tuple[str, str]]:
+    installed, devices = node.installed, node.survey.devices
+    needed = {flag for flag in installed.class_flags if not flag.removeprefix("sm").isdigit()}
+    if lacking := sorted(needed - cpu_flags(node.survey.cpu)):
+        yield f"Its CPU lacks {', '.join(lacking[:6])}, which its build may use. Jobs may crash.", _RUN_SITE
+    elif installed.node_class not in ("", node.node_class):
+        yield f"It is {node.node_class}, but has the releases of {installed.node_class}.", _RUN_SITE
+    for name, chain in installed.gpus.items() if devices.present else ():
+        if devices.fault:
+            yield driver_fault(devices)
+        elif numbers(devices.driver) < numbers(chain.least_driver) and not chain.compat:
+            yield f"Driver {devices.driver} is too old for {name}, which needs {chain.least_driver}.", "Upgrade it."
+        for capability in (each for each in devices.capabilities if not runs_on(chain.capabilities, each)):
+            yield f"{name} has no code for its GPU, which is {capability}.", _RUN_SITE
+
+
+def _finding(hosts: Iterable[str], kind: str, text: str, remedy: str) -> Finding:
+    return {"hosts": list(hosts), "kind": kind, "finding": text, "remedy": remedy}

@@ -1,0 +1,120 @@
+"""What the controller must fetch for the nodes. Each need is plain data, under a name that says what it is for."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._base.depot import entry_name
+from ...module_utils._base.layout import Prefix
+from ...module_utils._base.records import plain
+from ...module_utils._provision import python_env, toolchain
+from ...module_utils._tuning.setup import FROM_CONDA
+from .model import Build, Node, Plan, Recipe, Wish
+from .releases import release_of, toolkit_arguments
+from .sharing import sharers
+from .work import build_arguments, transit
+
+
+@dataclass(frozen=True)
+class Target:
+    architecture: str
+    glibc: str
+    conda_channel: str
+
+
+@dataclass(frozen=True)
+class Need:
+    name: str
+    kind: str  # programs, checks, conda, toolkit, release or build
+    what: str
+    target: Target
+    arguments: dict[str, Any]
+    stage: str = "deploy"
+    optional: bool = False  # the nodes can download it themselves
+
+
+def needs_of(plan: Plan, own_index: str = "", everything: bool = False) -> dict[str, list[Need]]:
+    """By host. `everything` is for a bundle, which must not count on what the nodes have now.
+
+    `own_index` is the controller's. It fetches unasked only what two hosts need, and only from the nodes' own index.
+    """
+    found: dict[Node, dict[str, Need]] = collections.defaultdict(dict)
+    for build in plan.builds:
+        recipe = build.recipe
+        builder_work = plan.work.get(recipe.builder.name) if recipe else None
+        compiles = bool(builder_work and any(each["key"] == build.key for each in builder_work.builds))
+        if recipe and recipe.builder.fed and (everything or compiles):
+            found[recipe.builder] |= {need.name: need for need in _to_build(build, recipe)}
+        for wish in build.wishes:
+            work = plan.work.get(wish.node.name)
+            if everything or (work and any(each["variant"] == wish.variant for each in work.releases)):
+                found[wish.node] |= {need.name: need for need in _to_deploy(build, wish, everything)}
+    willing = {node for node in found if node.base.downloads == "auto" and node.survey.index == own_index}
+    askers = collections.Counter(name for node in willing for name in found[node])
+    chosen = {
+        node.name: [need for need in needs.values() if node.fed or (node in willing and askers[need.name] > 1)]
+        for node, needs in found.items()
+    }
+    return {name: needs for name, needs in chosen.items() if needs}
+
+
+def _to_deploy(build: Build, wish: Wish, everything: bool) -> Iterator[Need]:
+    node, spec, settings = wish.node, release_of(build, wish), wish.settings
+
+    def need(kind: str, what: str, identity: object, **arguments: Any) -> Need:
+        return _need(node, wish, kind, what, identity, arguments, "deploy")
+
+    for toolkit in toolkit_arguments(node, wish, to_build=False, even_present=everything):
+        yield from _toolkit(node, wish, toolkit, "deploy")
+    if everything:
+        yield need("programs", "uv and micromamba", ())
+    if node.fed and settings.allocator == "tcmalloc" and settings.package == "tensorflow":
+        yield need("conda", "tcmalloc", FROM_CONDA[1], specs=FROM_CONDA[1])
+    if spec.name in node.installed.releases and not (everything or node.fed):
+        return
+    yield need("checks", "verification's libraries", ())
+    if spec.kind == "venv" and not spec.python.startswith("/"):
+        specs = python_env.conda_specs(spec.python)
+        yield need("conda", f"Python {spec.python}", specs, specs=specs)
+    yield need(
+        "release",
+        f"the packages of {spec.base_name}",
+        spec.base_name,
+        spec=plain(spec),
+        python=wish.python,
+        wheel=settings.wheel if wish.inputs.wheel else "",
+        build_copy=transit(build) if build.recipe else "",
+    )
+
+
+def _to_build(build: Build, recipe: Recipe) -> Iterator[Need]:
+    node, wish, arguments = recipe.builder, build.wishes[0], build_arguments(build, recipe)
+    environments = {"build tools": list(toolchain.BUILD_TOOLS.values()), f"Python {wish.python}": python_env.conda_specs(wish.python)}
+    if recipe.compiler.origin == "conda-forge":
+        request = toolchain.Request(recipe.compiler.family, recipe.compiler.version, glibc=recipe.glibc_headers, libcxx=recipe.options.libcxx)
+        environments[str(recipe.compiler)] = toolchain.conda_compiler(Prefix(Path(node.prefix)), request, *node.platform[::2])[1]
+    for what, specs in environments.items():
+        yield _need(node, wish, "conda", what, specs, {"specs": specs}, "build")
+    toolkits = toolkit_arguments(node, wish, to_build=True, even_present=True)
+    for toolkit in toolkits:
+        yield from _toolkit(node, wish, toolkit, "build")
+    more = {"compiler": plain(recipe.compiler), "python_version": wish.python, "to_install": toolkits}
+    what = f"the source, Bazel and Bazel's downloads for build {build.key}"
+    yield _need(node, wish, "build", what, build.key, {**arguments, **more}, "build")
+
+
+def _toolkit(node: Node, wish: Wish, toolkit: dict[str, Any], stage: str) -> Iterator[Need]:
+    """One that is installed from the admin's own archives needs no download."""
+    if not toolkit.get("archives"):
+        identity = [toolkit.get(name) for name in ("name", "version", "cuda", "runtime_only")]
+        yield _need(node, wish, "toolkit", f"{toolkit['name']} {toolkit['version']}", identity, toolkit, stage)
+
+
+def _need(node: Node, wish: Wish, kind: str, what: str, identity: object, arguments: dict[str, Any], stage: str) -> Need:
+    architecture, _system, glibc = node.platform
+    target = Target(architecture, glibc, wish.settings.conda_channel)
+    return Need(entry_name(kind, identity, architecture, glibc), kind, what, target, arguments, stage, not node.fed)
