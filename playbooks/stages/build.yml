@@ -1,23 +1,30 @@
 ---
 - name: Compile
-  hosts: "{{ '__tensorsmith_pending' if '__tensorsmith_pending' in groups else '!all' }}"
+  hosts: "{{ '__tensorsmith_building' if '__tensorsmith_building' in groups else '!all' }}"
   gather_facts: false
   tags: build
+  vars:
+    __work: "{{ __tensorsmith.work[inventory_hostname] | default(__tensorsmith.idle) }}"
   tasks:
+    - name: Fetch for the nodes
+      ansible.builtin.import_tasks: ../tasks/collect.yml
+      vars:
+        __stages: [build]
+
     - name: Provide the GPU toolkits
       ansible.builtin.include_tasks: ../tasks/toolkit.yml
       loop: "{{ range(__toolkits | length) | list }}"
       loop_control:
         loop_var: __number
       vars:
-        __toolkits: "{{ __tensorsmith.work[inventory_hostname].build_toolkits }}"
+        __toolkits: "{{ __work.build_toolkits }}"
         __toolkit: "{{ __toolkits[__number] }}"
 
     - name: Make each wheel that no store has
       ansible.builtin.include_tasks: ../tasks/build.yml
       # By number: Ansible runs hosts side by side only where their loop items are equal.
-      loop: "{{ range(__tensorsmith.work[inventory_hostname].builds | length) | list }}"
+      loop: "{{ range(__work.builds | length) | list }}"
       loop_control:
         loop_var: __number
       vars:
-        __build: "{{ __tensorsmith.work[inventory_hostname].builds[__number] }}"
+        __build: "{{ __work.builds[__number] }}"

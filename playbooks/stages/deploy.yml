@@ -1,55 +1,51 @@
 ---
-- name: Install, verify and switch
-  hosts: "{{ '__tensorsmith_pending' if '__tensorsmith_pending' in groups else '!all' }}"
+- name: Fetch for the nodes
+  hosts: "{{ '__tensorsmith_switching' if '__tensorsmith_switching' in groups else '!all' }}"
   gather_facts: false
   tags: deploy
   tasks:
-    - name: Provide the toolkits
-      ansible.builtin.include_tasks: ../tasks/toolkit.yml
-      loop: "{{ range(__toolkits | length) | list }}"
-      loop_control:
-        loop_var: __number
+    - name: Fetch for the nodes
+      ansible.builtin.import_tasks: ../tasks/collect.yml
       vars:
-        __toolkits: "{{ __tensorsmith.work[inventory_hostname].deploy_toolkits }}"
-        __toolkit: "{{ __toolkits[__number] }}"
+        __stages: [deploy]
 
-    - name: Bring each variant up to date
-      ansible.builtin.include_role:
-        name: tensorsmith.hpc.tensorflow_runtime
-      # By number: Ansible runs hosts side by side only where their loop items are equal.
-      loop: "{{ range(__tensorsmith.work[inventory_hostname].releases | length) | list }}"
+- name: Install on shared prefixes, and check from every node
+  hosts: "{{ '__tensorsmith_sharing' if '__tensorsmith_sharing' in groups else '!all' }}"
+  gather_facts: false
+  tags: deploy
+  vars:
+    __work: "{{ __tensorsmith.work[inventory_hostname] | default(__tensorsmith.idle) }}"
+    __switch: false
+  tasks:
+    - name: Install and verify on one node of each class
+      ansible.builtin.import_tasks: ../tasks/releases.yml
+
+    - name: Check that this node can use the result
+      tensorsmith.hpc._check:
+        prefix: "{{ item.prefix }}"
+        release: "{{ item.release }}"
+        system_packages: "{{ item.system_packages }}"
+      loop: "{{ __work.checks }}"
       loop_control:
-        loop_var: __number
-      vars:
-        __release: "{{ __tensorsmith.work[inventory_hostname].releases[__number] }}"
-        tensorflow_runtime_prefix: "{{ __release.prefix }}"
-        tensorflow_runtime_package: "{{ __release.package }}"
-        tensorflow_runtime_version: "{{ __release.version }}"
-        tensorflow_runtime_python: "{{ __release.python }}"
-        tensorflow_runtime_build_key: "{{ __release.build_key }}"
-        tensorflow_runtime_build_copy: "{{ __release.build_copy }}"
-        tensorflow_runtime_wheel: "{{ __release.wheel }}"
-        tensorflow_runtime_wheel_digest: "{{ __release.wheel_sha256 }}"
-        tensorflow_runtime_pip_packages: "{{ __release.pip_packages }}"
-        tensorflow_runtime_constraints: "{{ __release.constraints }}"
-        tensorflow_runtime_system_packages: "{{ __release.system_packages }}"
-        tensorflow_runtime_instruction_sets: "{{ __release.instruction_sets }}"
-        tensorflow_runtime_variant: "{{ __release.variant }}"
-        tensorflow_runtime_default: "{{ __release.default }}"
-        tensorflow_runtime_node_class: "{{ __release.node_class }}"
-        tensorflow_runtime_class_flags: "{{ __release.class_flags }}"
-        tensorflow_runtime_modules: "{{ __release.modules }}"
-        tensorflow_runtime_conda_channel: "{{ __release.conda_channel }}"
-        tensorflow_runtime_toolkits: "{{ __release.toolkits }}"
-        tensorflow_runtime_requirement: "{{ __release.requirement }}"
-        tensorflow_runtime_extras: "{{ __release.extras }}"
-        tensorflow_runtime_gpu: "{{ __release.gpu }}"
-        tensorflow_runtime_mkl_root: "{{ __release.mkl_root }}"
-        tensorflow_runtime_kind: "{{ __release.kind }}"
-        tensorflow_runtime_blas: "{{ __release.blas }}"
-        tensorflow_runtime_xla: "{{ __release.xla }}"
-        tensorflow_runtime_profile: "{{ __release.profile }}"
-        tensorflow_runtime_allocator: "{{ __release.allocator }}"
-        tensorflow_runtime_tuning: "{{ __release.tuning }}"
-        tensorflow_runtime_records: "{{ __tensorsmith.reports }}/verification"
-        tensorflow_runtime_store: "{{ __release.store }}"
+        label: "{{ item.release }}"
+      register: __checked
+
+- name: Install, verify and switch
+  hosts: "{{ '__tensorsmith_switching' if '__tensorsmith_switching' in groups else '!all' }}"
+  serial: "{{ hostvars[groups['__tensorsmith_switching'][0]]['__tensorsmith'].batches | default(0) }}"
+  gather_facts: false
+  tags: deploy
+  vars:
+    __work: "{{ __tensorsmith.work[inventory_hostname] | default(__tensorsmith.idle) }}"
+    __switch: true
+    __waits: "{{ inventory_hostname in __tensorsmith.waiting }}"
+  tasks:
+    - name: See that the nodes before this one came through
+      tensorsmith.hpc._gate:
+        followers: "{{ __work.followers }}"
+        waits: "{{ __waits }}"
+      when: __waits or __work.followers is truthy
+      register: __gate
+
+    - name: Bring this node up to date
+      ansible.builtin.import_tasks: ../tasks/releases.yml

@@ -14,14 +14,5 @@
       run_once: true
       register: __tensorsmith
 
-    - name: Pick out the hosts with work to do
-      ansible.builtin.group_by:
-        key: __tensorsmith_pending
-      when: inventory_hostname in __tensorsmith.work
-      changed_when: false
-
-    - name: Pick out the hosts that measure
-      ansible.builtin.group_by:
-        key: __tensorsmith_measuring
-      when: inventory_hostname in __tensorsmith.measurements
-      changed_when: false
+    - name: Sort the hosts
+      ansible.builtin.import_tasks: ../tasks/groups.yml

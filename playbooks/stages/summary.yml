@@ -9,7 +9,5 @@
         plan: "{{ __tensorsmith.plan }}"
       run_once: true
 
-    - name: End with an error if a host was left out
-      ansible.builtin.fail:
-        msg: This host could not be reached, so nothing was done on it. Run again to catch up.
-      when: inventory_hostname in __tensorsmith.plan.unreachable
+- name: Name the hosts that were left out
+  import_playbook: left_out.yml

@@ -20,6 +20,7 @@
         release: "{{ item.release }}"
         profile: "{{ item.profile }}"
         allocator: "{{ item.allocator }}"
+        shared: "{{ item.shared }}"
         results: "{{ {item.tuned: __found.report.result} }}"
         conda_channel: "{{ item.conda_channel }}"
       loop: "{{ __tensorsmith.measurements[inventory_hostname].adoptions }}"

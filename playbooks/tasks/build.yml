@@ -71,6 +71,14 @@
     bazel_modules: "{{ __build.modules }}"
     bazel_conda_channel: "{{ __build.conda_channel }}"
 
+- name: Put in place what Bazel would download
+  tensorsmith.hpc._repositories:
+    build: "{{ __build.key }}"
+    work_dir: "{{ __build.work_dir }}"
+    cache_dir: "{{ __build.cache_dir }}"
+  when: __build.fed
+  register: __fetched
+
 - name: Configure and compile
   ansible.builtin.import_role:
     name: tensorsmith.hpc.tensorflow_build
@@ -82,7 +90,7 @@
     tensorflow_build_compiler: "{{ toolchain_result.compiler.path | default(__build.container.compiler) | default('') }}"
     tensorflow_build_container: "{{ container_result.container | default({}) }}"
     tensorflow_build_options: "{{ __build.options }}"
-    tensorflow_build_repositories: "{{ tensorflow_source_result.repositories }}"
+    tensorflow_build_repositories: "{{ tensorflow_source_result.repositories | combine(__fetched.repositories | default({})) }}"
     tensorflow_build_key: "{{ __build.key }}"
     tensorflow_build_work_dir: "{{ __build.work_dir }}"
     tensorflow_build_jobs: "{{ __build.jobs }}"

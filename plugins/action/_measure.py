@@ -8,6 +8,8 @@ from ..plugin_utils._actions.supplying import SupplyingAction
 
 
 class ActionModule(SupplyingAction):
+    WHOLE_NODE = True
+
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         result = first = super().act(arguments, variables)
         shown = 0

@@ -22,6 +22,9 @@ RESTARTS = 5
 
 class ActionModule(Action):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        from ..plugin_utils._actions.site import site_arguments, site_settings
+
+        arguments |= site_arguments(site_settings(variables, self._templar.template))
         address = urllib.parse.urlsplit(arguments.get("remote_cache") or "")
         login, at, host = address.netloc.rpartition("@")
         if at:

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import platform
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ._base.context import Context, Missing, Outcome
+from ._base.context import Context, Missing, Offer, Outcome
 from ._base.errors import Failure, explained
 from ._base.layout import Prefix
-from ._base.process import redact
-from ._base.records import plain
-from ._provision.installers import Installers
-import importlib
-import sys
-from ._base.context import Offer
 from ._base.network import Network, using
-from ._base.records import load
+from ._base.process import redact
+from ._base.records import load, plain
+from ._provision.installers import Installers
 
 Spec = dict[str, dict[str, Any]]
 Work = Callable[[Mapping[str, Any], Context], Outcome]

@@ -83,11 +83,10 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
-from ..module_utils._entry import REQUIRED_TEXT, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute
-from ..module_utils._release.activation import activate
-from ..module_utils._release.command import install_command
 from ..module_utils._base.records import load
-from ..module_utils._release.activation import Request
+from ..module_utils._entry import REQUIRED_TEXT, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute
+from ..module_utils._release.activation import Request, activate
+from ..module_utils._release.command import install_command
 
 SPEC: Spec = {
     "prefix": {"type": "path", "required": True},

@@ -21,6 +21,10 @@ options:
     description: The report folder.
     type: str
     required: true
+  orders:
+    description: For each host, the releases that it was to read.
+    type: dict
+    required: true
 """
 
 EXAMPLES = r"""

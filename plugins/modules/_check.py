@@ -52,13 +52,17 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
-from ..module_utils._base.records import load
-from ..module_utils._entry import REQUIRED_TEXT, SITE, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute, nothing
+from ..module_utils._entry import REQUIRED_TEXT, STRINGS, UPLOADS, Spec, execute, nothing
 from ..module_utils._provision import packages
 from ..module_utils._release.verify import check_usable
 from ..module_utils._survey.machine import operating_system
 
-SPEC: Spec = {"prefix": {"type": "path", "required": True}, "release": REQUIRED_TEXT, "system_packages": STRINGS, **UPLOADS}
+SPEC: Spec = {
+    "prefix": {"type": "path", "required": True},
+    "release": REQUIRED_TEXT,
+    "system_packages": STRINGS,
+    **UPLOADS,
+}
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:

@@ -9,8 +9,8 @@ short_description: Fetch on the controller what nodes need
 version_added: 0.1.0
 author: The Tensorsmith developers
 description:
-  - Fills the depot in the report folder, and on request writes it as a bundle.
-  - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.bundle).
+  - Fills the depot in the report folder.
+  - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.site).
 options:
   needs:
     description: From the plan.
@@ -21,10 +21,6 @@ options:
     description: Its folder.
     type: str
     required: true
-  bundle:
-    description: The bundle's C(path), and the C(inputs) and C(refs) that it holds besides.
-    type: dict
-    default: {}
 """
 
 EXAMPLES = r"""

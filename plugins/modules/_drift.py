@@ -46,8 +46,7 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
-from ..module_utils._base.records import load
-from ..module_utils._entry import REQUIRED_TEXT, SITE, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute, nothing
+from ..module_utils._entry import REQUIRED_TEXT, SWITCH, Spec, execute
 from ..module_utils._release.contents import examine
 
 SPEC: Spec = {"prefix": {"type": "path", "required": True}, "release": REQUIRED_TEXT, "condemn": SWITCH}

@@ -51,9 +51,8 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PROVIDERS, STRINGS, TEXT, Spec, execute, installers
+from ..module_utils._entry import PROVIDERS, STRINGS, TEXT, Spec, execute, installers, nothing
 from ..module_utils._tuning.measure import Request, measure
-from ..module_utils._entry import nothing
 
 SPEC: Spec = {**PROVIDERS, "release": TEXT, "baseline": TEXT, "folder": TEXT, "arguments": STRINGS}
 

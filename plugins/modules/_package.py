@@ -46,11 +46,14 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
-from ..module_utils._base.records import load
-from ..module_utils._entry import REQUIRED_TEXT, SITE, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute, nothing
+from ..module_utils._entry import REQUIRED_TEXT, Spec, execute
 from ..module_utils._upkeep.payload import describe, pack
 
-SPEC: Spec = {"prefix": {"type": "path", "required": True}, "node_class": REQUIRED_TEXT, "step": {"type": "str", "default": "describe"}}
+SPEC: Spec = {
+    "prefix": {"type": "path", "required": True},
+    "node_class": REQUIRED_TEXT,
+    "step": {"type": "str", "default": "describe"},
+}
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:

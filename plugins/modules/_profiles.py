@@ -51,10 +51,8 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import MAPPING, PROVIDERS, REQUIRED_TEXT, Spec, execute, installers
-from ..module_utils._tuning.setup import Request, set_up
-from ..module_utils._tuning.setup import before_job
-from ..module_utils._entry import SWITCH
+from ..module_utils._entry import MAPPING, PROVIDERS, REQUIRED_TEXT, SWITCH, Spec, execute, installers
+from ..module_utils._tuning.setup import Request, before_job, set_up
 
 SPEC: Spec = {
     **PROVIDERS,

@@ -53,10 +53,15 @@ from typing import Any
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
 from ..module_utils._base.records import load
-from ..module_utils._entry import REQUIRED_TEXT, SITE, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute, nothing
+from ..module_utils._entry import STRINGS, Spec, execute
 from ..module_utils._upkeep.prune import Request, prune
 
-SPEC: Spec = {"prefix": {"type": "path", "required": True}, "pins": STRINGS, "in_use": STRINGS, "module_refresh": STRINGS}
+SPEC: Spec = {
+    "prefix": {"type": "path", "required": True},
+    "pins": STRINGS,
+    "in_use": STRINGS,
+    "module_refresh": STRINGS,
+}
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:

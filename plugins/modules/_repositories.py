@@ -51,10 +51,8 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
-from ..module_utils._base.layout import Prefix
-from ..module_utils._base.records import load
-from ..module_utils._entry import REQUIRED_TEXT, SITE, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute, nothing
 from ..module_utils._build.repositories import place_repositories
+from ..module_utils._entry import REQUIRED_TEXT, UPLOADS, Spec, execute
 
 SPEC: Spec = {"build": REQUIRED_TEXT, "work_dir": REQUIRED_TEXT, "cache_dir": REQUIRED_TEXT, **UPLOADS}
 

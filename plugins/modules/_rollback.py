@@ -49,15 +49,21 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
-from ..module_utils._base.records import load
-from ..module_utils._entry import REQUIRED_TEXT, SITE, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute, nothing
+from ..module_utils._entry import REQUIRED_TEXT, STRINGS, Spec, execute
 from ..module_utils._release.activation import roll_back
 
-SPEC: Spec = {"prefix": {"type": "path", "required": True}, "release": REQUIRED_TEXT, "variant": REQUIRED_TEXT, "module_refresh": STRINGS}
+SPEC: Spec = {
+    "prefix": {"type": "path", "required": True},
+    "release": REQUIRED_TEXT,
+    "variant": REQUIRED_TEXT,
+    "module_refresh": STRINGS,
+}
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return roll_back(Prefix(Path(params["prefix"])), params["release"], params["variant"], tuple(params["module_refresh"]), context)
+    return roll_back(
+        Prefix(Path(params["prefix"])), params["release"], params["variant"], tuple(params["module_refresh"]), context
+    )
 
 
 if __name__ == "__main__":

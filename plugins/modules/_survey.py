@@ -86,9 +86,8 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import STRINGS, SWITCH, TEXT, Spec, execute
+from ..module_utils._entry import SITE, STRINGS, SWITCH, TEXT, Spec, execute, nothing
 from ..module_utils._survey.survey import Request, survey
-from ..module_utils._entry import SITE, nothing
 
 SPEC: Spec = {
     "prefix": TEXT,

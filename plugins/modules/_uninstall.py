@@ -55,10 +55,16 @@ from typing import Any
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
 from ..module_utils._base.records import load
-from ..module_utils._entry import REQUIRED_TEXT, SITE, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute, nothing
+from ..module_utils._entry import STRINGS, TEXT, Spec, execute
 from ..module_utils._upkeep.uninstall import Request, uninstall
 
-SPEC: Spec = {"prefix": {"type": "path", "required": True}, "whole": {"type": "bool", "default": True}, "only_for": STRINGS, "build_dir": TEXT, "modulefiles": TEXT}
+SPEC: Spec = {
+    "prefix": {"type": "path", "required": True},
+    "whole": {"type": "bool", "default": True},
+    "only_for": STRINGS,
+    "build_dir": TEXT,
+    "modulefiles": TEXT,
+}
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:

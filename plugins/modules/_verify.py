@@ -43,8 +43,7 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._entry import PROVIDERS, REQUIRED_TEXT, STRINGS, Spec, execute, installers
-from ..module_utils._release.verify import verify
-from ..module_utils._release.verify import check_libraries
+from ..module_utils._release.verify import check_libraries, verify
 
 SPEC: Spec = {**PROVIDERS, "release": REQUIRED_TEXT, "instruction_sets": STRINGS}
 

@@ -128,8 +128,7 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._build.detached import build
-from ..module_utils._entry import MAPPING, SWITCH, TEXT, WORKSPACE, Spec, execute
-from ..module_utils._entry import SITE
+from ..module_utils._entry import MAPPING, SITE, SWITCH, TEXT, WORKSPACE, Spec, execute
 
 SPEC: Spec = {
     **WORKSPACE,

@@ -12,7 +12,7 @@ from _base.errors import Failure
 from _base.files import write_json, write_text
 from _base.layout import Prefix
 from _release import startup
-from _release.activation import activate
+from _release.activation import Request, activate
 from _survey.installed import find_installed
 
 
@@ -41,7 +41,7 @@ def release(prefix, name, node_class="here", passed=True):
 
 
 def go_live(prefix, name, variant="default", needs=(), **kind):
-    return activate(prefix, release(prefix, name, **kind), variant, variant == "default", needs, Context())
+    return activate(prefix, Request(release(prefix, name, **kind), variant, variant == "default", needs), Context())
 
 
 def shell(prefix, script, program="bash"):

@@ -9,13 +9,13 @@ import json
 import os
 import shutil
 import stat
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from .records import plain
-import time
 from .errors import Failure
+from .records import plain
 
 LOCK_SECONDS = 1800
 

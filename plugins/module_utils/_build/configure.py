@@ -96,7 +96,7 @@ def configure(request: Request, context: Context) -> Outcome:
     previous = read_text(rc_file)
     before = _lines(read_back(previous, workspace.tree.version, _recorded(workspace))) if previous else ""
     if not context.check_mode:
-        with locked(workspace.work / "build"):
+        with locked(workspace.work / "build", for_hours=True):
             try:
                 _run(workspace, given, wanted)
             except Failure:

@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.context import Outcome
+from .._base.depot import entry_name, supplied
 from .._base.download import Unreachable, check_digest
 from .._base.errors import Failure
-from .._base.files import link, locked, remove, staging
+from .._base.files import children, link, locked, remove, staging
 from .._base.layout import Prefix
 from .._base.process import SYSTEM_PATH
 from .._base.records import fingerprint
@@ -23,8 +24,6 @@ from .._provision.installers import Installers
 from . import redistributables
 from .toolkits import TITLES, Toolkit, check_made_for, probe
 from .vendor_files import assemble
-from .._base.depot import entry_name, supplied
-from .._base.files import children
 
 CONDA_COMPILER_FROM = 12  # before that, conda-forge has only CUDA's run-time libraries
 NVTX = "cuda-nvtx-dev"  # a mirror may lack it for an older CUDA, and the trees of that time download their own

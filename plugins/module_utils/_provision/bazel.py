@@ -14,7 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.archives import unpack
-from .._base.context import Outcome
+from .._base.context import Context, Outcome
+from .._base.depot import obtain
 from .._base.download import Unreachable, download, fetch
 from .._base.errors import Failure
 from .._base.files import locked, read_text, replacing, write_text
@@ -25,8 +26,6 @@ from . import bazels
 from .bazels import Bazel
 from .installers import Installers
 from .site_modules import added_path, load_modules
-from .._base.context import Context
-from .._base.depot import obtain
 
 RELEASES = "https://github.com/bazelbuild/bazel/releases/download"
 _TWENTY_YEARS = 20 * 365 * 86400

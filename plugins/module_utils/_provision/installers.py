@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import configparser
+import contextlib
 import os
+import platform
 import re
 import shutil
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._base.context import Context
+from .._base.depot import entry_name, supplied
 from .._base.files import locked, remove, replacing, write_text
 from .._base.layout import Prefix
-from .._base.process import Command, ca_bundle, clean_environment, run
+from .._base.process import Command, ca_bundle, clean_environment, redact, run
 from .._base.records import fingerprint
-import contextlib
-import platform
-from collections.abc import Iterator
-from dataclasses import replace
-from .._base.depot import entry_name, supplied
-from .._base.process import redact
 from .._survey.machine import operating_system
 from .distributions import System
 from .packages import can_install

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.context import Outcome
+from .._base.depot import entry_name
 from .._base.errors import Failure
 from .._base.files import locked, read_text, staging
 from .._base.layout import Prefix
 from .installers import Installers
-from .._base.depot import entry_name
 
 VERSION = "2025.3.1"
 # Where Intel's OpenMP is, seen from MKLROOT: in our own copy, in oneAPI of two ages, and in Parallel Studio.

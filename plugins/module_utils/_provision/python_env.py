@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.context import Outcome
+from .._base.depot import entry_name
 from .._base.errors import Failure
 from .._base.files import locked, staging, write_text
 from .._base.process import SYSTEM_PATH
@@ -19,8 +21,6 @@ from . import packages, pythons
 from .installers import Installers
 from .pythons import Python
 from .site_modules import added_path, load_modules
-import platform
-from .._base.depot import entry_name
 
 CONSTRAINTS = "constraints.txt"
 

@@ -102,7 +102,9 @@ def _works(tool: str, search: str) -> bool:
     return found is not None and (tool != "git" or attempt([found, "-C", "/", "--version"]).returncode == 0)
 
 
-def _on_node(request: Request, system: System, variables: dict[str, str], as_root: bool) -> tuple[Compiler | None, tuple[str, ...]]:
+def _on_node(
+    request: Request, system: System, variables: dict[str, str], as_root: bool
+) -> tuple[Compiler | None, tuple[str, ...]]:
     """The compiler that the node has or its distribution offers, and the packages that it takes."""
     if request.compiler == "none" or request.origin == "conda-forge" or request.portable:
         return None, ()

@@ -54,7 +54,9 @@ def is_serving(prefix: Prefix, release: str) -> bool:
     """Whether the release is verified, and everything that leads users to it is in place."""
     return (
         is_verified(prefix, release)
-        and all(read_text(path) == text for path, text in {**_scripts(prefix), **modulefiles.modulefiles(prefix)}.items())
+        and all(
+            read_text(path) == text for path, text in {**_scripts(prefix), **modulefiles.modulefiles(prefix)}.items()
+        )
         and all(link_target(path) == LAUNCHER for path in _programs(prefix, release))
     )
 

@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._base.context import Context, Outcome
 from .._base.files import link_target, read_json, sha256, write_json
+from .._base.layout import Prefix
 from .._base.records import fingerprint
 from .release import MANIFEST, site_packages
-from .._base.context import Context, Outcome
-from .._base.layout import Prefix
 
 FILES = "files.json"
 _WRITTEN = re.compile(r"\.dist-info/|\.pyc$")
@@ -77,7 +77,9 @@ def _digests(release: Path) -> dict[str, str]:
 
     names, workers = _names(release), min(4, len(os.sched_getaffinity(0)))
     with ThreadPoolExecutor(workers) as pool:
-        return dict(sorted(pair for part in pool.map(some, [names[n::workers] for n in range(workers)]) for pair in part))
+        return dict(
+            sorted(pair for part in pool.map(some, [names[n::workers] for n in range(workers)]) for pair in part)
+        )
 
 
 def _digest(path: Path) -> str:

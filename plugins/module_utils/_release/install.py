@@ -14,6 +14,7 @@ from pathlib import Path
 
 from .._base.archives import unpack
 from .._base.context import Outcome
+from .._base.depot import entry_name, obtain
 from .._base.download import check_digest, download, file_name, is_url
 from .._base.errors import Failure
 from .._base.files import locked, read_text, remove, replacing, sha256, staging, write_json, write_text
@@ -30,10 +31,9 @@ from .._survey.machine import operating_system
 from .._tuning.traits import build_reads
 from . import startup
 from .conda import make_conda
+from .contents import record_contents
 from .environment import environment_of
 from .release import ENVIRONMENT, MANIFEST, Spec, is_whole, python_of, site_packages
-from .._base.depot import entry_name, obtain
-from .contents import record_contents
 
 HOOK = "_tensorsmith_startup"
 

@@ -6,12 +6,12 @@ None depends on the node: they lead to the launcher, which picks the build and t
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from .._base.errors import Failure
 from .._base.files import link, link_target, read_text, write_text
 from .._base.layout import Prefix
-from collections.abc import Sequence
 
 NAME = "tensorflow"
 CURRENT = "current"  # both systems keep the name `default` for themselves

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from .._base.files import read_json
 from .._base.layout import Prefix
 from .._base.records import fingerprint
 from .._gpu.chain import Chain
-import re
 
 MANIFEST = "manifest.json"
 ENVIRONMENT = "environment.sh"

@@ -12,26 +12,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._base.context import Outcome
+from .._base.depot import entry_name
 from .._base.errors import Failure
-from .._base.files import locked, read_json, remove, staging, write_json
+from .._base.files import children, locked, read_json, remove, staging, write_json
 from .._base.layout import Prefix
 from .._base.process import clean_environment
 from .._base.records import fingerprint, load
 from .._gpu.chain import Chain, device_links, library_link
 from .._gpu.devices import find_devices
 from .._provision.installers import Installers
-from .._survey.machine import cpu_flags, this_cpu
+from .._survey.machine import cpu_flags, place, this_cpu
 from .._tuning.knobs import settings_for
 from .._tuning.profiles import applied
 from .checks import Check, compute, suite_for
 from .environment import Environment
 from .instructions import TELLTALE, sets_used
 from .libraries import shared_libraries, unresolved
-from .release import MANIFEST, is_verified, is_whole, python_of, site_packages
-from .._base.depot import entry_name
-from .._base.files import children
-from .._survey.machine import place
-from .release import has_run_on
+from .release import MANIFEST, has_run_on, is_verified, is_whole, python_of, site_packages
 
 # Kept outside every release, so that they are no part of what users get.
 CHECK_LIBRARIES = ("archspec>=0.2.7,<0.3", "flatbuffers==25.2.10", "iced-x86==1.21.0; platform_machine == 'x86_64'")
@@ -82,7 +79,7 @@ def check_usable(prefix: Prefix, name: str) -> list[Check]:
         if time.monotonic() >= deadline:
             raise Failure(
                 f"This node does not see a verified {release}.",
-                "See that the node that installs it succeeds. If the prefix is not shared, set tensorflow_shared: false.",
+                "See that its installing node succeeds. If the prefix is not shared, set tensorflow_shared: false.",
             )
         time.sleep(2)
     manifest = read_json(release / MANIFEST)

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from .._base.archives import sole_folder, unpack
 from .._base.context import Context, Outcome
+from .._base.depot import obtain
 from .._base.download import check_digest, download, file_name, is_url
 from .._base.errors import Failure
 from .._base.files import locked, read_json, remove, staging, write_json
 from .._base.process import SYSTEM_PATH, clean_environment, redact, run
+from .._base.records import fingerprint
 from .fixes import apply_fixes
 from .origin import MARKER, is_commit, is_git, source_identity
 from .patches import Patch, apply_patches
 from .tree import check_version, read_folder
-from .._base.depot import obtain
-from .._base.records import fingerprint
 
 OVERRIDES = ".tensorsmith-repositories"
 

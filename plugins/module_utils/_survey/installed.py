@@ -8,23 +8,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .._base.files import link_target, read_json
+from .._base.files import children, link_target, read_json, read_text
 from .._base.layout import FORMAT, Prefix
+from .._base.records import load
 from .._build.state import Status, all_builds
 from .._build.store import read_build
+from .._gpu.chain import Chain
 from .._gpu.toolkits import TITLES
 from .._provision import bazels
 from .._provision.bazels import Bazel
 from .._provision.compilers import Compiler
-from .._release.activation import DEFAULT, is_serving
+from .._release.activation import DEFAULT, is_serving, last_switch
 from .._release.command import command_digest
-from .._tuning.profiles import applied
-from .._base.files import children, read_text
-from .._base.records import load
-from .._gpu.chain import Chain
-from .._release.activation import last_switch
 from .._release.modulefiles import is_published
 from .._release.release import MANIFEST, has_run_on
+from .._tuning.profiles import applied
 
 
 @dataclass(frozen=True)

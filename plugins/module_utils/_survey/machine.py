@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
+import pwd
 from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.files import read_text
+from .._base.records import fingerprint
 from .._provision.distributions import System, parse_system
 from .._release.startup import cgroup_limits
-import pwd
-from .._base.records import fingerprint
 
 _NETWORK = ("nfs", "lustre", "gpfs", "beegfs", "ceph", "panfs", "wekafs", "cifs")
 _CPU_FIELDS = ("vendor_id", "model name", "flags", "Features", "CPU implementer", "CPU part", "cpu", "isa", "uarch")

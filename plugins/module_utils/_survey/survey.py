@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import platform
-import pwd
 import socket
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,14 +13,13 @@ from .._base.layout import Prefix, default_build_dir, default_prefix, expand
 from .._gpu.devices import Devices, find_devices
 from .._provision.containers import Engine, find_engines
 from .._provision.distributions import System
+from .._provision.installers import index_identity
 from .._provision.packages import absent
 from .._release.startup import usable_cpus
-from .installed import Installed, find_installed
-from .machine import Place, operating_system, place, this_cpu, usable_memory_mib
-from .software import Software, find_software
-from .machine import user_name
-from .._provision.installers import index_identity
 from .._upkeep.holdings import Holdings, find_holdings
+from .installed import Installed, find_installed
+from .machine import Place, operating_system, place, this_cpu, usable_memory_mib, user_name
+from .software import Software, find_software
 
 FORMAT = 1
 
@@ -90,10 +88,16 @@ def survey(request: Request) -> Survey:
         devices=find_devices(toolkits),
         software={software_key(modules): find_software(modules, programs, toolkits, prefix) for modules in module_sets},
         places={path: place(path) for path in (prefix, build_dir, store)},
-        installed={prefix: find_installed(Prefix(Path(prefix)), Path(store), request.modulefiles and expand(request.modulefiles, home))},
+        installed={
+            prefix: find_installed(
+                Prefix(Path(prefix)), Path(store), request.modulefiles and expand(request.modulefiles, home)
+            )
+        },
         absent_packages=tuple(absent(system, request.packages)),
         begun_builds=tuple(sorted(log.parent.name for log in Path(build_dir).glob("*/build.log"))),
         engines=find_engines([*request.images, *filter(None, [system.image])]) if request.containers else {},
         index=index_identity(),
-        holdings=find_holdings(Prefix(Path(prefix)), request.hostname or socket.gethostname()) if request.holdings else None,
+        holdings=find_holdings(Prefix(Path(prefix)), request.hostname or socket.gethostname())
+        if request.holdings
+        else None,
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import subprocess
 import tempfile
 import time
@@ -18,7 +19,6 @@ from .._release import install
 from .._release.verify import verify
 from . import setup
 from .profiles import applied, spec_of
-import math
 
 POLL_SECONDS = 15
 # The command is ended once nobody has asked after it for a minute or two, as after the operator's Ctrl-C.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +18,6 @@ from .._survey.machine import operating_system
 from .knobs import Traits
 from .profiles import Applied, applied, apply
 from .traits import traits_of
-import contextlib
 
 _LIBRARY = "libtcmalloc_minimal.so.4"
 FROM_CONDA = ("gperftools", ["gperftools"])

@@ -44,7 +44,10 @@ def describe(prefix: Prefix, node_class: str) -> Payload:
     paths = [
         *(prefix.marker, prefix.root / "activate", prefix.tools / "uv", *prefix.tools.glob("checks-*")),
         prefix.tools / f"command-{command_digest(prefix)[:12]}",
-        *(prefix.root / "bin" / name for name in {LAUNCHER, "tensorsmith"}.union(*(each["programs"] for each in manifests.values()))),
+        *(
+            prefix.root / "bin" / name
+            for name in {LAUNCHER, "tensorsmith"}.union(*(each["programs"] for each in manifests.values()))
+        ),
         *(live / name for name in (".needs", DEFAULT, *variants)),
         *versions,
         *map(prefix.release, manifests),
@@ -59,7 +62,11 @@ def describe(prefix: Prefix, node_class: str) -> Payload:
         releases=tuple(manifests),
         paths=names,
         texts=texts,
-        outside={path: _owner(path) for path in sorted(needed) if os.path.isfile(path) and not path.startswith(f"{prefix.root}/")},
+        outside={
+            path: _owner(path)
+            for path in sorted(needed)
+            if os.path.isfile(path) and not path.startswith(f"{prefix.root}/")
+        },
         digest=fingerprint([names, texts, [read_text(path) for path in states]], 8),
     )
 

@@ -10,11 +10,11 @@ from .._base.context import Context, Outcome
 from .._base.errors import Failure
 from .._base.files import children, link_target, locked, remove, try_lock
 from .._base.layout import Prefix
+from .._release.activation import refresh_modules
 from .._release.modulefiles import write_modulefiles
 from .._release.release import NAME
 from .holdings import variants_in
 from .usage import unused
-from .._release.activation import refresh_modules
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,12 @@ def prune(prefix: Prefix, request: Request, context: Context) -> Outcome:
     gone = [name for name, reason in fates.items() if not reason]
     verb = "would remove" if context.check_mode else "removed"
     said = [f"kept {name}: {reason}" if reason else f"{verb} {name}" for name, reason in fates.items()]
-    return Outcome(bool(gone or litter), {"said": said}, before="".join(f"{name}\n" for name in gone), warnings=refresh_modules(request.module_refresh) if gone and not context.check_mode else ())
+    return Outcome(
+        bool(gone or litter),
+        {"said": said},
+        before="".join(f"{name}\n" for name in gone),
+        warnings=refresh_modules(request.module_refresh) if gone and not context.check_mode else (),
+    )
 
 
 def _require_no_links(prefix: Prefix) -> None:

@@ -68,10 +68,18 @@ def _ours_in(prefix: Prefix) -> list[Path]:
     modules = [] if prefix.modules.is_symlink() else _inside(prefix.modules / modulefiles.NAME)
     paths = [
         *([root / "activate"] if "Written by Tensorsmith" in (read_text(root / "activate") or "") else []),
-        *(path for path in _inside(root / "bin") if LAUNCHER in (link_target(path), path.name) or path.name == "tensorsmith"),
+        *(
+            path
+            for path in _inside(root / "bin")
+            if LAUNCHER in (link_target(path), path.name) or path.name == "tensorsmith"
+        ),
         *sorted(set(modules) & set(modulefiles.ours_in(prefix))),
         *(root / name for name in ("live", "nodes")),
-        *(path for path in _inside(prefix.release("")) if NAME.fullmatch(path.name) or NAME.match(path.name, 1) and path.name[0] == "."),
+        *(
+            path
+            for path in _inside(prefix.release(""))
+            if NAME.fullmatch(path.name) or (NAME.match(path.name, 1) and path.name[0] == ".")
+        ),
         *(root / name for name in OWN_NAMES if name not in (*mixed, "live", "nodes")),
         root / ".live.lock",
     ]

@@ -12,7 +12,7 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.process import redact
 
 REQUIREMENTS = Path(__file__).parents[3] / "requirements.txt"
-_LIBRARIES = ("archspec", "jsonschema", "packaging", "rattler", "uv")
+_LIBRARIES = ("archspec", "jsonschema", "packaging", "pip", "rattler", "uv")
 
 
 class Action(ActionBase):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,10 @@ from ...module_utils._survey.survey import FORMAT, Survey
 from .._plan.like import borrowed_settings
 from .._plan.model import Host, Node
 from .._plan.parsing import Parsed, parse
+from .._supply.bundle import INDEX, folder_for, open_bundle
+from .._supply.own_files import relocated
+
+_FROM_SAVED = ("plan", "report", "bundle")
 
 
 def survey_request(settings: Parsed) -> dict[str, Any]:
@@ -26,6 +31,7 @@ def survey_request(settings: Parsed) -> dict[str, Any]:
         "prefix": settings.base.prefix,
         "build_dir": settings.base.build_dir,
         "store": settings.base.store,
+        "modulefiles": settings.base.modulefiles,
         "programs": sorted({value for value in named if value.startswith(("/", "~"))}),
         "toolkits": sorted(
             {path for each in variants for name in (*TITLES, "mkl") if (path := getattr(each, f"{name}_path"))}
@@ -58,22 +64,37 @@ def read_survey(folder: str, host: str) -> Survey:
 
 
 def hosts_from(
-    results: Mapping[str, Mapping[str, Any]], targets: Collection[str] | None, builders: Collection[str], acting: bool
+    results: Mapping[str, Mapping[str, Any]], targets: Collection[str] | None, builders: Collection[str], purpose: str
 ) -> list[Host]:
-    """`targets` is None without a group `tensorflow`. `acting` says that the plan will be carried out."""
+    """`targets` is None without a group `tensorflow`. `purpose` is the playbook's."""
     parsed: dict[str, Parsed] = {}  # most hosts have the same settings
     hosts = []
     for name, result in results.items():
         text = json.dumps(result.get("settings", {}), default=str)
         if text not in parsed:
-            parsed[text] = parse(json.loads(text), borrowed_settings)
+            parsed[text] = _settings(json.loads(text), purpose)
         survey, failure = None, None
         try:
-            survey = _survey(name, result, parsed[text], acting)
+            survey = _survey(name, result, parsed[text], purpose not in _FROM_SAVED)
         except Failure as error:
             failure = error
         hosts.append(Host(name, parsed[text], survey, failure, targets is None or name in targets, name in builders))
     return hosts
+
+
+def _settings(given: dict[str, Any], purpose: str) -> Parsed:
+    if purpose == "bundle":  # it is planned as for nodes that download nothing
+        return parse({**given, "tensorflow_bundle": "", "tensorflow_downloads": "controller"}, borrowed_settings)
+    parsed = parse(given, borrowed_settings)
+    if not parsed.base.bundle:
+        return parsed
+    where = Path(parsed.base.bundle), parsed.base.bundle_sha256, Path(parsed.base.report_dir)
+    try:
+        folder = folder_for(*where) if purpose == "upkeep" else open_bundle(*where)
+    except Failure as failure:
+        unusable = replace(parsed, base=replace(parsed.base, bundle=""), variants={}, problems=(failure,))
+        return parsed if purpose == "upkeep" else unusable
+    return parse(relocated(given, read_json(folder / INDEX).get("settings", {}), folder), borrowed_settings)
 
 
 def _survey(name: str, result: Mapping[str, Any], settings: Parsed, acting: bool) -> Survey | None:
@@ -82,7 +103,7 @@ def _survey(name: str, result: Mapping[str, Any], settings: Parsed, acting: bool
     if settings.base.surveys and acting:
         raise Failure(
             "tensorflow_surveys is set, and a saved survey may be out of date.",
-            "Use it with playbooks/plan.yml only. Leave it unset for a run that changes nodes.",
+            "Use it with playbooks/plan.yml or bundle.yml only. Leave it unset for a run that changes nodes.",
         )
     if settings.base.surveys:
         return read_survey(settings.base.surveys, name)
@@ -95,8 +116,9 @@ def survey_results(variables: Mapping[str, Any]) -> dict[str, Any]:
 
 def surveyed_nodes(variables: Mapping[str, Any]) -> tuple[list[Node], list[str]]:
     """For playbooks that need no plan: the nodes, and the names of the hosts that gave no survey."""
-    hosts = hosts_from(survey_results(variables), None, (), acting=True)
+    hosts = hosts_from(survey_results(variables), None, (), "upkeep")
     for host in hosts:
-        if host.settings.problems:
-            raise host.settings.problems[0]
+        if host.settings.problems or host.failure:
+            failure = host.failure or host.settings.problems[0]
+            raise Failure(f"{host.name}: {failure.problem}", failure.remedy)
     return [Node(host, host.survey) for host in hosts if host.survey], [host.name for host in hosts if not host.survey]

@@ -7,6 +7,7 @@ import importlib.metadata
 import os
 import platform
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from ...module_utils._base.files import locked, staging
 from ...module_utils._base.process import run
 from ...module_utils._provision.installers import client_environment
 
+NAMES = ("uv", "micromamba")
 _CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 
 
@@ -25,7 +27,7 @@ def uv_for(architecture: str) -> Path:
     if (sys.platform, platform.machine()) == ("linux", architecture):
         return Path(uv.find_uv_bin())
     version = importlib.metadata.version("uv")
-    home = _cache() / f"uv-{version}-{architecture}"
+    home = cache_dir() / f"uv-{version}-{architecture}"
     with locked(home):
         if not home.exists():
             with staging(home) as partial:
@@ -46,25 +48,41 @@ def uv_for(architecture: str) -> Path:
     return home / "bin/uv"
 
 
+async def solve(specs: Sequence[str], architecture: str, glibc: str, channel: str) -> list[Any]:
+    """The packages of a conda environment on such a node."""
+    import rattler
+
+    subdir: Any = _CONDA_PLATFORMS[architecture]
+    machine = [
+        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString(build))
+        for name, version, build in (
+            ("__glibc", glibc, "0"),
+            ("__unix", "0", "0"),
+            ("__linux", "4.18", "0"),
+            ("__archspec", "1", architecture),
+        )
+    ]
+    gateway = rattler.Gateway(cache_dir=cache_dir() / "conda")
+    return await rattler.solve(
+        [channel], specs, gateway=gateway, platforms=[subdir, "noarch"], virtual_packages=machine
+    )
+
+
+def program_for(name: str, architecture: str, channel: str) -> Path:
+    return uv_for(architecture) if name == "uv" else micromamba_for(architecture, channel)
+
+
 def micromamba_for(architecture: str, channel: str) -> Path:
     import rattler
 
     async def install(dest: Path) -> None:
-        subdir: Any = _CONDA_PLATFORMS[architecture]
-        machine = [
-            rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
-            for name, version in (("__glibc", "2.17"), ("__unix", "0"), ("__linux", "4"))
-        ]
-        gateway = rattler.Gateway(cache_dir=_cache() / "conda")
-        records = await rattler.solve(
-            [channel], ["micromamba>=2,<3"], gateway=gateway, platforms=[subdir, "noarch"], virtual_packages=machine
-        )
+        records = await solve(["micromamba>=2,<3"], architecture, "2.17", channel)
         # The program is linked statically, so its dependencies are not needed.
         wanted = [record for record in records if record.name.normalized == "micromamba"]
-        await rattler.install(wanted, dest, cache_dir=_cache() / "conda", show_progress=False)
+        await rattler.install(wanted, dest, cache_dir=cache_dir() / "conda", show_progress=False)
 
     _check(architecture)
-    home = _cache() / f"micromamba-{architecture}"
+    home = cache_dir() / f"micromamba-{architecture}"
     with locked(home):
         if not home.exists():
             with staging(home) as partial:
@@ -83,5 +101,5 @@ def _check(architecture: str) -> None:
         raise Failure(f"This node is {architecture}.", f"Use a node that is {' or '.join(_CONDA_PLATFORMS)}.")
 
 
-def _cache() -> Path:
+def cache_dir() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tensorsmith"

@@ -7,16 +7,29 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from ...module_utils._base.depot import entry_name
 from ...module_utils._base.errors import Failure
+from ...module_utils._base.records import plain
+from .._supply.depot import Depot
 from . import programs
 from .base import Action
 
 
 class SupplyingAction(Action):
-    """Supplies uv and micromamba. Subclasses add what their own module may ask for."""
+    """Supplies uv, micromamba and the depot's downloads. Subclasses add what their own module may ask for."""
+
+    WHOLE_NODE = False  # for a host that is reached through Slurm
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        prepared = self.prepare(dict(arguments))
+        from .site import site_arguments, site_settings
+
+        prepared = self.prepare(dict(arguments)) | site_arguments(
+            site_settings(variables, self._templar.template), self.WHOLE_NODE
+        )
+        supply = plain(variables.get("__tensorsmith", {}).get("supply", {}).get(variables["inventory_hostname"], {}))
+        self._depot = Depot(Path(supply.get("depot", os.devnull)))
+        self._offered = self._depot.entries_of(supply.get("needs", ()))
+        prepared["site"]["offer"] = {"names": self._offered, "only": supply.get("only", False)}
         uploads: dict[str, str] = {}
         while True:
             result: dict[str, Any] = self._execute_module(
@@ -43,10 +56,12 @@ class SupplyingAction(Action):
         return None
 
     def _find(self, name: str, architecture: str, arguments: dict[str, Any], scratch: Path) -> Path | None:
-        if name == "uv":
-            return programs.uv_for(architecture)
-        if name == "micromamba":
-            return programs.micromamba_for(architecture, arguments.get("conda_channel") or "conda-forge")
+        if name in self._offered:
+            return self._depot.packed(name)
+        if name in programs.NAMES:
+            if bundled := self._depot.digests(entry_name("program", name, architecture)):
+                return self._depot.file(bundled["file"])
+            return programs.program_for(name, architecture, arguments.get("conda_channel") or "conda-forge")
         return self.supply(name, arguments, scratch)
 
     def _send(self, local: Path, name: str) -> str:

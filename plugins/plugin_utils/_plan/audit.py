@@ -50,10 +50,14 @@ def files_to_examine(plan: Plan) -> dict[str, list[dict[str, Any]]]:
     return orders
 
 
-def drift_findings(hosts: Sequence[str], release: str, drift: Drift) -> list[Finding]:
+def drift_findings(hosts: Sequence[str], release: str, drift: Drift | None) -> list[Finding]:
+    if drift is None:
+        return [_finding(hosts, "files", f"{release} could not be read.", "See the error above, and run again.")]
     kinds = {"changed": drift.changed, "missing": drift.missing, "added": drift.added}
     lines = [f"{kind}: {name}" for kind, names in kinds.items() for name in names]
-    text = "\n".join([f"{release} is not as it was made.", *lines[:10], *[f"and {len(lines) - 10} more"] * (len(lines) > 10)])
+    text = "\n".join(
+        [f"{release} is not as it was made.", *lines[:10], *[f"and {len(lines) - 10} more"] * (len(lines) > 10)]
+    )
     return [{**_finding(hosts, "files", text, "Run playbooks/repair.yml."), "files": kinds}] if drift else []
 
 
@@ -67,7 +71,8 @@ def merged(findings: Iterable[Mapping[str, Any]]) -> list[Finding]:
 
 def as_text(findings: Sequence[Finding]) -> str:
     parts = [
-        f"{host_list(each['hosts'])}:\n" + textwrap.indent(f"{each['finding']}\n{each['remedy']}", "  ") for each in findings
+        f"{host_list(each['hosts'])}:\n" + textwrap.indent(f"{each['finding']}\n{each['remedy']}", "  ")
+        for each in findings
     ]
     return "\n\n".join(parts or ["The audit found nothing amiss."]) + "\n"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import dataclasses
 import difflib
 from collections.abc import Iterable, Sequence
@@ -19,10 +20,8 @@ from . import cpus, tools
 from .inputs import Source
 from .isolation import container_arguments, isolate
 from .model import Build, Findings, Node, Recipe, Wish
-from .settings import Settings
+from .settings import FIELDS, Settings
 from .toolkits import toolkit_versions, toolkits_for
-import collections
-from .settings import FIELDS
 
 # Settings that may differ among the nodes of one build.
 _OF_THE_NODE = (
@@ -59,7 +58,7 @@ def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bo
             if source := wish.inputs.source:
                 _check_source(wish, source, hosts, findings)
                 offers = [_recipe(wish, source, each, holders, past) for each in _builders(group, builders, nodes)]
-                key, recipe = min(offers, key=lambda offer: _turn(*offer, queues))
+                key, recipe = min(offers, key=lambda offer: _turn(offer[0], offer[1], queues))
                 if recipe.holder is None:
                     queues[recipe.builder].add(key)
                     _check_builder(recipe)

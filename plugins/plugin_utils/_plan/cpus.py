@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import functools
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +18,6 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._provision.compilers import Compiler
 from ...module_utils._survey.machine import cpu_flags
 from ...module_utils._survey.microarchitecture import name_cpu
-import contextlib
-from collections.abc import Sequence
 
 ARCHITECTURES = ("x86_64", "aarch64")
 # Old spellings that every GCC and Clang still accepts.

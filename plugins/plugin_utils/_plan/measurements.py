@@ -8,10 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .model import Build, Wish
-from .sharing import choose_leader
 from .releases import newest_tuning, release_of
-from .sharing import leaders_of
-from .sharing import sharers
+from .sharing import choose_leader, leaders_of, sharers
 
 
 @dataclass
@@ -54,7 +52,11 @@ def assign_measurements(builds: Sequence[Build], purpose: str) -> dict[str, Meas
                 for build, each in (pair for pair in pairs if pair[1] is not wish):
                     if leaders[each.node] is not each.node:
                         continue
-                    site = {"profile": each.settings.profile, "allocator": each.settings.allocator, "shared": each.node in shared}
+                    site = {
+                        "profile": each.settings.profile,
+                        "allocator": each.settings.allocator,
+                        "shared": each.node in shared,
+                    }
                     target = {"prefix": each.node.prefix, "release": release_of(build, each).name}
                     found[each.node.name].adoptions.append({**where, **source, **target, **site})
     return dict(found)

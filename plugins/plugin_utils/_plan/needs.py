@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,6 @@ from ...module_utils._provision import python_env, toolchain
 from ...module_utils._tuning.setup import FROM_CONDA
 from .model import Build, Node, Plan, Recipe, Wish
 from .releases import release_of, toolkit_arguments
-from .sharing import sharers
 from .work import build_arguments, transit
 
 
@@ -62,6 +61,10 @@ def needs_of(plan: Plan, own_index: str = "", everything: bool = False) -> dict[
     return {name: needs for name, needs in chosen.items() if needs}
 
 
+def build_need_name(key: str) -> str:
+    return f"build-{key}"
+
+
 def _to_deploy(build: Build, wish: Wish, everything: bool) -> Iterator[Need]:
     node, spec, settings = wish.node, release_of(build, wish), wish.settings
 
@@ -74,7 +77,7 @@ def _to_deploy(build: Build, wish: Wish, everything: bool) -> Iterator[Need]:
         yield need("programs", "uv and micromamba", ())
     if node.fed and settings.allocator == "tcmalloc" and settings.package == "tensorflow":
         yield need("conda", "tcmalloc", FROM_CONDA[1], specs=FROM_CONDA[1])
-    if spec.name in node.installed.releases and not (everything or node.fed):
+    if spec.name in node.installed.releases and not everything:
         return
     yield need("checks", "verification's libraries", ())
     if spec.kind == "venv" and not spec.python.startswith("/"):
@@ -93,10 +96,17 @@ def _to_deploy(build: Build, wish: Wish, everything: bool) -> Iterator[Need]:
 
 def _to_build(build: Build, recipe: Recipe) -> Iterator[Need]:
     node, wish, arguments = recipe.builder, build.wishes[0], build_arguments(build, recipe)
-    environments = {"build tools": list(toolchain.BUILD_TOOLS.values()), f"Python {wish.python}": python_env.conda_specs(wish.python)}
+    environments = {
+        "build tools": list(toolchain.BUILD_TOOLS.values()),
+        f"Python {wish.python}": python_env.conda_specs(wish.python),
+    }
     if recipe.compiler.origin == "conda-forge":
-        request = toolchain.Request(recipe.compiler.family, recipe.compiler.version, glibc=recipe.glibc_headers, libcxx=recipe.options.libcxx)
-        environments[str(recipe.compiler)] = toolchain.conda_compiler(Prefix(Path(node.prefix)), request, *node.platform[::2])[1]
+        request = toolchain.Request(
+            recipe.compiler.family, recipe.compiler.version, glibc=recipe.glibc_headers, libcxx=recipe.options.libcxx
+        )
+        environments[str(recipe.compiler)] = toolchain.conda_compiler(
+            Prefix(Path(node.prefix)), request, *node.platform[::2]
+        )[1]
     for what, specs in environments.items():
         yield _need(node, wish, "conda", what, specs, {"specs": specs}, "build")
     toolkits = toolkit_arguments(node, wish, to_build=True, even_present=True)
@@ -104,7 +114,7 @@ def _to_build(build: Build, recipe: Recipe) -> Iterator[Need]:
         yield from _toolkit(node, wish, toolkit, "build")
     more = {"compiler": plain(recipe.compiler), "python_version": wish.python, "to_install": toolkits}
     what = f"the source, Bazel and Bazel's downloads for build {build.key}"
-    yield _need(node, wish, "build", what, build.key, {**arguments, **more}, "build")
+    yield replace(_need(node, wish, "build", what, (), {**arguments, **more}, "build"), name=build_need_name(build.key))
 
 
 def _toolkit(node: Node, wish: Wish, toolkit: dict[str, Any], stage: str) -> Iterator[Need]:
@@ -114,7 +124,9 @@ def _toolkit(node: Node, wish: Wish, toolkit: dict[str, Any], stage: str) -> Ite
         yield _need(node, wish, "toolkit", f"{toolkit['name']} {toolkit['version']}", identity, toolkit, stage)
 
 
-def _need(node: Node, wish: Wish, kind: str, what: str, identity: object, arguments: dict[str, Any], stage: str) -> Need:
+def _need(
+    node: Node, wish: Wish, kind: str, what: str, identity: object, arguments: dict[str, Any], stage: str
+) -> Need:
     architecture, _system, glibc = node.platform
     target = Target(architecture, glibc, wish.settings.conda_channel)
     return Need(entry_name(kind, identity, architecture, glibc), kind, what, target, arguments, stage, not node.fed)

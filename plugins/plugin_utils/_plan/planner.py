@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from ...module_utils._base.errors import Failure
+from ...module_utils._release.modulefiles import CURRENT
 from .builds import group_builds
-from .cpus import ARCHITECTURES
+from .cpus import ARCHITECTURES, check_baseline
 from .inputs import Inputs
-from .model import Findings, Host, Node, Plan, Work
+from .model import Build, Findings, Host, Node, Plan, Work
 from .readiness import obstacles
 from .settings import Settings
+from .sharing import check_sharing, leaders_of, sharers
 from .wishes import wishes_of
 from .work import assign_work
-from collections.abc import Collection
-from ...module_utils._release.modulefiles import CURRENT
-from .cpus import check_baseline
-from .model import Build
-from .sharing import check_sharing, leaders_of, sharers
 
 _NEED_RELEASES = ("tune", "benchmark", "verify", "package")
 _ONLY_LOOK = ("audit", "bundle")  # for these, it does not matter whether the work could be done
 
 
 def make_plan(
-    hosts: Sequence[Host], inputs: Mapping[Settings, Inputs], has_builders: bool = False, purpose: str = "plan", now: str = ""
+    hosts: Sequence[Host],
+    inputs: Mapping[Settings, Inputs],
+    has_builders: bool = False,
+    purpose: str = "plan",
+    now: str = "",
 ) -> Plan:
     """`inputs` has an entry for each variant of each host that is a target."""
     findings = Findings()
@@ -46,7 +47,9 @@ def make_plan(
     work, pending = assign_work(builds, leaders, shared, now)
     if purpose in _NEED_RELEASES and pending:
         behind = sorted({name for name, _variant in pending})
-        findings.refuse(behind, Failure("This node does not have what the settings ask for yet.", "Run site.yml first."))
+        findings.refuse(
+            behind, Failure("This node does not have what the settings ask for yet.", "Run site.yml first.")
+        )
     if purpose not in _ONLY_LOOK:
         _check_nodes(nodes, builds, work, leaders, shared, findings)
     return Plan(tuple(nodes), tuple(builds), work, findings, unreachable, frozenset(pending))

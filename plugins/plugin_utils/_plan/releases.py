@@ -116,13 +116,6 @@ def toolkit_arguments(node: Node, wish: Wish, to_build: bool, even_present: bool
         for name, home in homes(node, requests).items()
         if not requests[name].path and home not in present
     ]
-    if (
-        wish.settings.mkl
-        and not to_build
-        and not mkl_request(wish).path
-        and mkl_root(wish) not in present
-    ):
+    if wish.settings.mkl and not to_build and not mkl_request(wish).path and mkl_root(wish) not in present:
         pending.append({"name": "mkl", "prefix": node.prefix, "version": mkl_request(wish).version})
     return pending
-
-

@@ -11,7 +11,7 @@ from typing import Any
 from ...module_utils._base.process import redact
 from ...module_utils._base.text import table
 from .maths import mkl_effect
-from .model import Build, Plan, Work
+from .model import Build, Findings, Plan
 from .releases import is_default, release_of
 from .work import transit
 
@@ -23,16 +23,11 @@ def as_data(plan: Plan) -> dict[str, Any]:
     for node in plan.nodes:
         if node.host.target:
             classes.setdefault(node.node_class, []).append(node.name)
-    findings = plan.findings
     return {
         "format": FORMAT,
         "classes": [{"name": name, "hosts": hosts} for name, hosts in sorted(classes.items())],
         "builds": [_build(build, plan) for build in plan.builds],
-        "problems": [
-            {"hosts": list(hosts), "problem": problem, "remedy": remedy}
-            for (problem, remedy), hosts in findings.problems.items()
-        ],
-        "warnings": [{"hosts": list(hosts), "warning": warning} for warning, hosts in findings.warnings.items()],
+        **findings_as_data(plan.findings),
         "unreachable": list(plan.unreachable),
     }
 
@@ -102,9 +97,24 @@ def as_text(data: Mapping[str, Any]) -> str:
         for each in data["builds"]
         if (notes := _notes(each))
     ]
-    parts += [_paragraph("Warning", each["hosts"], each["warning"]) for each in data["warnings"]]
-    parts += [_paragraph("Problem", each["hosts"], f"{each['problem']}\n{each['remedy']}") for each in data["problems"]]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join([*parts, *findings_as_text(data)]) + "\n"
+
+
+def findings_as_data(findings: Findings) -> dict[str, Any]:
+    return {
+        "problems": [
+            {"hosts": list(hosts), "problem": problem, "remedy": remedy}
+            for (problem, remedy), hosts in findings.problems.items()
+        ],
+        "warnings": [{"hosts": list(hosts), "warning": warning} for warning, hosts in findings.warnings.items()],
+    }
+
+
+def findings_as_text(data: Mapping[str, Any]) -> list[str]:
+    return [
+        *(_paragraph("Warning", each["hosts"], each["warning"]) for each in data["warnings"]),
+        *(_paragraph("Problem", each["hosts"], f"{each['problem']}\n{each['remedy']}") for each in data["problems"]),
+    ]
 
 
 def _row(build: Mapping[str, Any]) -> list[str]:

@@ -214,7 +214,10 @@ class Settings:
     )
     slurm_constraint: str = setting(values.word, "", "The features that their node must have.")
     slurm_options: tuple[str, ...] = setting(
-        values.flags, (), "More options for `sbatch` and `srun`, such as `--cpus-per-task=32 --mem=64G`.", "a whole node"
+        values.flags,
+        (),
+        "More options for `sbatch` and `srun`, such as `--cpus-per-task=32 --mem=64G`.",
+        "a whole node",
     )
     slurm_node: str = setting(
         values.name,
@@ -340,7 +343,11 @@ class Settings:
     )
     bundle_sha256: str = setting(values.sha256, "", "The digest that it must have.", variant=False)
     proxy: str = setting(
-        values.web_address, "", "A proxy, such as `http://user:password@host:3128`.", "each machine's own", variant=False
+        values.web_address,
+        "",
+        "A proxy, such as `http://user:password@host:3128`.",
+        "each machine's own",
+        variant=False,
     )
     no_proxy: tuple[str, ...] = setting(values.words, (), "Hosts and domains to reach without it.", variant=False)
     index_url: str = setting(

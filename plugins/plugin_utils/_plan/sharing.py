@@ -47,7 +47,9 @@ def sharers(nodes: Sequence[Node]) -> set[Node]:
     }
 
 
-def check_sharing(nodes: Sequence[Node], builds: Sequence[Build], leaders: dict[Node, Node], findings: Findings) -> None:
+def check_sharing(
+    nodes: Sequence[Node], builds: Sequence[Build], leaders: dict[Node, Node], findings: Findings
+) -> None:
     for group in by_volume(nodes):
         if len({node.survey.architecture for node in group}) > 1:
             problem = f"{group[0].prefix} is shared by nodes of two architectures, whose tools cannot be mixed."
@@ -62,6 +64,6 @@ def check_sharing(nodes: Sequence[Node], builds: Sequence[Build], leaders: dict[
                 [leaders[node].name, node.name],
                 Failure(
                     f"These nodes share {node.prefix} and are of one class, but would get different releases.",
-                    "Give them the same settings. If their Pythons differ, name one that all have in tensorflow_python.",
+                    "Give them the same settings. If their Pythons differ, name a common one in tensorflow_python.",
                 ),
             )

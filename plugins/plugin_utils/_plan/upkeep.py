@@ -7,10 +7,12 @@ from typing import Any
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import not_ours
+from ...module_utils._base.text import table
 from ...module_utils._base.versions import numbers
 from ...module_utils._upkeep.holdings import Holdings, Variant
 from ...module_utils._upkeep.uninstall import in_use
 from .model import Findings, Node
+from .report import host_list
 from .sharing import by_volume, choose_leader
 
 Orders = dict[str, list[dict[str, Any]]]  # by host, a module's arguments
@@ -66,7 +68,22 @@ def _check_rollback(held: Sequence[tuple[Node, Variant]], latest: str, orders: O
 
 
 def _no_target(problem: str, actor: Node) -> Failure:
-    return Failure(problem, f"Set tensorflow_rollback_to to one of: {', '.join(_held(actor).sound) or '(none is left)'}.")
+    return Failure(
+        problem, f"Set tensorflow_rollback_to to one of: {', '.join(_held(actor).sound) or '(none is left)'}."
+    )
+
+
+def rollback_as_text(orders: Orders) -> str:
+    hosts: dict[tuple[str, str], list[str]] = {}
+    for host, order in ((host, order) for host, own in orders.items() for order in own):
+        hosts.setdefault((order["variant"], order["release"]), []).append(host)
+    rows = [[host_list(names), *key] for key, names in hosts.items()]
+    if not rows:
+        return "There is nothing left to roll back. To go further, set tensorflow_rollback_to.\n"
+    return (
+        table(["SWITCHED BY", "VARIANT", "BACK TO"], rows)
+        + "\n\nRestore the earlier settings too, or the next site.yml switches forward again.\n"
+    )
 
 
 def plan_prune(nodes: Sequence[Node], findings: Findings) -> Orders:

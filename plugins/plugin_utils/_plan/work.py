@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import collections
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from ...module_utils._base.records import plain
 from ...module_utils._build.job import Slurm
 from ...module_utils._release.instructions import TELLTALE
-from ...module_utils._release.release import Spec
-from .._actions.command import command_digest
 from .builds import source_dir
-from .maths import blas_of, mkl_request, mkl_root
 from .model import Build, Node, Recipe, Wish, Work
-from .toolkits import gpu_packages, homes, toolkits_for
-from collections.abc import Collection, Mapping
-from .releases import Tuning, is_default, is_pending, is_unproven, newest_tuning, release_of, system_packages, toolkit_arguments
+from .releases import (
+    Tuning,
+    is_default,
+    is_pending,
+    is_unproven,
+    newest_tuning,
+    release_of,
+    system_packages,
+    toolkit_arguments,
+)
+from .toolkits import homes, toolkits_for
+
 
 def assign_work(
     builds: Sequence[Build], leaders: Mapping[Node, Node], shared: Collection[Node], now: str
@@ -63,7 +69,11 @@ def _assign_build(build: Build, recipe: Recipe, installers: Sequence[Node], work
 
 
 def check_arguments(build: Build, wish: Wish) -> dict[str, Any]:
-    return {"prefix": wish.node.prefix, "release": release_of(build, wish).name, "system_packages": system_packages(wish)}
+    return {
+        "prefix": wish.node.prefix,
+        "release": release_of(build, wish).name,
+        "system_packages": system_packages(wish),
+    }
 
 
 def _add(items: list[dict[str, Any]], more: list[dict[str, Any]]) -> None:

@@ -1,0 +1,17 @@
+---
+# Reports changed files, other releases, and hardware that no longer suits its build. It changes nothing.
+- name: Look
+  import_playbook: stages/examine.yml
+  vars:
+    __tensorsmith_condemn: false
+
+- name: Report
+  hosts: "{{ ['tensorflow', 'tensorflow_builders'] | select('in', groups) if 'tensorflow' in groups else 'all' }}"
+  gather_facts: false
+  tasks:
+    - name: Say what is amiss  # noqa: run-once[task]
+      tensorsmith.hpc._audit:
+        findings: "{{ __tensorsmith.findings }}"
+        orders: "{{ __tensorsmith.orders }}"
+        folder: "{{ __tensorsmith.reports }}"
+      run_once: true

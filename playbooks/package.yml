@@ -1,0 +1,21 @@
+---
+# Makes an RPM and a deb of what is live on each class, in packages/ of the report folder.
+- name: Survey and plan
+  import_playbook: stages/plan.yml
+  vars:
+    __tensorsmith_purpose: package
+
+- name: Package
+  hosts: "{{ '__tensorsmith_acting' if '__tensorsmith_acting' in groups else '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Make the packages
+      tensorsmith.hpc._package:
+        order: "{{ item }}"
+        folder: "{{ __tensorsmith.reports }}"
+      loop: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
+      loop_control:
+        label: "{{ item.node_class }}"
+
+- name: Name the hosts that were left out
+  import_playbook: stages/left_out.yml

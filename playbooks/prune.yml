@@ -1,0 +1,23 @@
+---
+# Removes releases, but for those that are live, the ones before, and those that are pinned or in use.
+- name: Survey and plan
+  import_playbook: stages/upkeep.yml
+  vars:
+    __tensorsmith_purpose: prune
+
+- name: Prune
+  hosts: "{{ '__tensorsmith_acting' if '__tensorsmith_acting' in groups else '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Remove what nobody needs
+      tensorsmith.hpc._prune:
+        prefix: "{{ item.prefix }}"
+        pins: "{{ item.pins }}"
+        in_use: "{{ item.in_use }}"
+        module_refresh: "{{ item.module_refresh }}"
+      loop: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
+      loop_control:
+        label: "{{ item.prefix }}"
+
+- name: Name the hosts that were left out
+  import_playbook: stages/left_out.yml

@@ -1,0 +1,21 @@
+---
+- name: Survey and plan
+  import_playbook: plan.yml
+  vars:
+    __tensorsmith_purpose: audit
+
+- name: Read the releases
+  hosts: "{{ '__tensorsmith_acting' if '__tensorsmith_acting' in groups else '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Compare each file with its digest
+      tensorsmith.hpc._drift:
+        prefix: "{{ item.prefix }}"
+        release: "{{ item.release }}"
+        condemn: "{{ __tensorsmith_condemn }}"
+      loop: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
+      loop_control:
+        label: "{{ item.release }}"
+      register: __examined
+      ignore_errors: true  # the audit names it
+      ignore_unreachable: true

@@ -1,0 +1,21 @@
+---
+# Has every node compute with its live releases again. It changes nothing.
+- name: Survey and plan
+  import_playbook: stages/plan.yml
+  vars:
+    __tensorsmith_purpose: verify
+
+- name: Verify
+  hosts: "{{ '__tensorsmith_acting' if '__tensorsmith_acting' in groups else '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Compute with the release
+      tensorsmith.hpc._check:
+        prefix: "{{ item.prefix }}"
+        release: "{{ item.release }}"
+      loop: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
+      loop_control:
+        label: "{{ item.release }}"
+
+- name: Name the hosts that were left out
+  import_playbook: stages/left_out.yml

@@ -1,0 +1,35 @@
+"""Joins what the plan and the nodes have found, writes audit.json, and fails if anything is amiss."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ..module_utils._base.errors import Failure
+from ..module_utils._base.files import write_json
+from ..module_utils._base.records import load, plain
+from ..module_utils._release.activation import now
+from ..module_utils._release.contents import Drift
+from ..plugin_utils._actions.base import Action
+
+
+class ActionModule(Action):
+    _requires_connection = False
+
+    def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        from ..plugin_utils._plan import audit
+
+        found = plain(arguments["findings"])
+        for host, orders in plain(arguments["orders"]).items():
+            results = plain(variables["hostvars"][host].get("__examined", {})).get("results", [])
+            drifts = {each["item"]["release"]: load(Drift, each["drift"]) for each in results if "drift" in each}
+            for order in orders:
+                found += audit.drift_findings(order["hosts"], order["release"], drifts.get(order["release"]))
+        found, path = audit.merged(found), Path(arguments["folder"], "audit.json")
+        write_json(path, {"format": audit.FORMAT, "time": now(), "findings": found})
+        self._display.display(audit.as_text(found))
+        if found:
+            raise Failure(
+                f"The audit has {len(found)} finding{'s' * (len(found) > 1)}, also in {path}.", "Nothing was changed."
+            )
+        return {}

@@ -1,0 +1,32 @@
+"""Writes what the controller has fetched for the plan as one bundle."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from ..module_utils._base.errors import explained
+from ..module_utils._base.records import plain
+from ..plugin_utils._actions.base import Action
+
+
+class ActionModule(Action):
+    _requires_connection = False
+
+    def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        from ..plugin_utils._plan.values import controller_path
+        from ..plugin_utils._supply.bundle import write_bundle
+        from ..plugin_utils._supply.depot import Depot
+
+        reports, own = Path(arguments["folder"]), plain(arguments["own_files"])
+        dest = Path(controller_path(arguments["dest"])) if arguments["dest"] else reports / "tensorsmith-bundle.tar"
+        if not self._task.check_mode:
+            needs = [need for each in plain(arguments["supply"]).values() for need in each["needs"]]
+            with explained():
+                digest = write_bundle(dest, Depot(reports / "depot"), needs, own["inputs"], own["settings"])
+            self._display.display(
+                f"Wrote {dest} ({dest.stat().st_size >> 20} MiB). Where there is no network, set:\n"
+                f"  tensorflow_bundle={shlex.quote(str(dest))}\n  tensorflow_bundle_sha256={digest}\n"
+            )
+        return {"changed": True}

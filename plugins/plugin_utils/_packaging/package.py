@@ -1,0 +1,42 @@
+"""What an RPM and a deb of one class have in common."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...module_utils._base.process import run
+
+FAMILY = "tensorsmith-runtime"  # each provides it and conflicts with it, as they share the launcher's files
+DESCRIPTION = "TensorFlow for one class of nodes, with its launcher, settings and modulefiles."
+
+
+@dataclass(frozen=True)
+class Package:
+    node_class: str
+    prefix: str
+    version: str
+    stamp: str  # the time, so that a later package is an upgrade; then the digest of its content
+    outside: dict[str, str]  # files that it needs -> their packages on the node
+    system_packages: tuple[str, ...]
+    rpm_based: bool  # the node's distribution, whose package names the two above are
+    modulefiles: str = ""
+
+    @property
+    def name(self) -> str:
+        return "tensorsmith-" + re.sub(r"[^a-z0-9.]+", "-", self.node_class.lower())
+
+    @property
+    def architecture(self) -> str:
+        return self.node_class.partition("-")[0]
+
+    def stage(self, archive: Path, root: Path, module_folders: tuple[str, ...]) -> list[str]:
+        """Unpacks the payload with its times, which its bytecode depends on. Returns the links to the modulefiles."""
+        root.mkdir()
+        run(["tar", "-xpf", archive, "--no-same-owner", "-C", root], "Cannot unpack the release.", "Run again.")
+        links = [f"{folder}/tensorflow" for folder in ((self.modulefiles,) if self.modulefiles else module_folders)]
+        for link in (root / path.lstrip("/") for path in links):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(f"{self.prefix}/modules/tensorflow")
+        return links

@@ -1,0 +1,126 @@
+"""Fetches one need of the plan into the depot."""
+
+from __future__ import annotations
+
+import contextlib
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...module_utils._base.depot import entry_name
+from ...module_utils._base.download import Unreachable, download, file_name, is_url
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.files import locked, remove
+from ...module_utils._base.records import load
+from ...module_utils._build.store import read_build
+from ...module_utils._gpu import provide as toolkits
+from ...module_utils._provision import mkl
+from ...module_utils._release.conda import conda_specs
+from ...module_utils._release.install import wheels_entry
+from ...module_utils._release.release import Spec
+from ...module_utils._release.verify import CHECK_LIBRARIES, checks_entry
+from .._actions import programs
+from .._plan.needs import Need, build_need_name
+from . import conda, wheels
+from .builds import fetch_build
+from .depot import Depot
+
+OLDEST_PYTHON = "3.9"  # for packages that the node's own Python installs, which suit every later one
+
+
+def collect(need: Need, depot: Depot) -> None:
+    with locked(depot.root / "needs" / need.name, for_hours=True):
+        if depot.recorded(need.name):
+            return
+        # Not in the report folder: Bazel and conda cope with neither NFS nor spaces in a path.
+        scratch = Path(tempfile.mkdtemp(prefix="tensorsmith-fetch-", dir="/var/tmp"))
+        try:
+            if need.kind == "build":
+                fetch_build(need, depot, scratch)
+            else:
+                depot.record(need.name, _FETCH[need.kind](need, depot, scratch))
+        except Failure as failure:
+            raise Failure(f"The controller cannot fetch {need.what}.\n{failure.problem}", failure.remedy) from None
+        finally:
+            remove(scratch)
+
+
+def _programs(need: Need, depot: Depot, _scratch: Path) -> list[str]:
+    architecture, channel = need.target.architecture, need.target.conda_channel
+    return [
+        depot.add(
+            entry_name("program", name, architecture), {"file": programs.program_for(name, architecture, channel)}
+        )
+        for name in programs.NAMES
+    ]
+
+
+def _conda(need: Need, depot: Depot, scratch: Path) -> list[str]:
+    return [conda.fetch(need.arguments["specs"], need.target, depot, scratch)]
+
+
+def _checks(need: Need, depot: Depot, scratch: Path) -> list[str]:
+    return [_for_any_python(checks_entry(need.target.architecture), CHECK_LIBRARIES, need, depot, scratch)]
+
+
+def _for_any_python(entry: str, requirements: Sequence[str], need: Need, depot: Depot, scratch: Path) -> str:
+    pins = wheels.resolve(requirements, (), OLDEST_PYTHON, need.target, scratch)
+    return depot.name(entry, wheels.fetch(pins, OLDEST_PYTHON, need.target, depot, scratch))
+
+
+def _toolkit(need: Need, depot: Depot, scratch: Path) -> list[str]:
+    request, architecture = load(toolkits.Request, need.arguments), need.target.architecture
+    if request.name == "mkl":
+        return [
+            _for_any_python(
+                entry_name("mkl", request.version), [mkl.requirement(request.version)], need, depot, scratch
+            )
+        ]
+    if not request.accept_license:
+        raise toolkits.license_needed(need.what)
+    if toolkits.tries_nvidia(request):
+        try:
+            files = dict(toolkits.download_from_nvidia(request, architecture, scratch))
+            return [depot.add(toolkits.nvidia_entry(request, architecture), files)]
+        except Unreachable:
+            if request.origin == "nvidia":
+                raise
+    specs = toolkits.conda_specs(request)
+    with contextlib.suppress(Failure):
+        return [conda.fetch(specs, need.target, depot, scratch)]
+    return [conda.fetch([spec for spec in specs if spec != toolkits.NVTX], need.target, depot, scratch)]
+
+
+def _release(need: Need, depot: Depot, scratch: Path) -> list[str]:
+    spec, python, location = load(Spec, need.arguments["spec"]), need.arguments["python"], need.arguments["wheel"]
+    wheel, entries = Path(location) if location else None, []
+    if is_url(location):
+        wheel = download(location, scratch / file_name(location), spec.wheel_sha256)
+        entries.append(depot.add(entry_name("file", spec.wheel_sha256), {"file": wheel}))
+    elif spec.build_key and (build := read_build(copy := Path(need.arguments["build_copy"]))):
+        wheel = copy / build.wheel
+
+    def resolve(*requirements: str) -> list[str]:
+        return wheels.resolve([*requirements, *spec.pip_packages], spec.constraints, python, need.target, scratch)
+
+    if wheel:
+        sets = [wheels.without(resolve(spec.main_requirement(wheel)), wheel.name.partition("-")[0])]
+    elif spec.build_key:
+        # The wheel is yet to be compiled. Its tree declares what it needs, and so does its official twin, if any.
+        sets = [resolve(*depot.recorded(build_need_name(spec.build_key)).get("requirements", ()))]
+        with contextlib.suppress(Failure):
+            sets.append(wheels.without(resolve(spec.main_requirement()), spec.package))
+    else:
+        sets = [resolve(spec.main_requirement())]
+    files = {
+        name: digest
+        for pins in sets
+        for name, digest in wheels.fetch(pins, python, need.target, depot, scratch).items()
+    }
+    if spec.kind == "conda":
+        for numpy in {name.split("-")[1] for name in files if name.startswith("numpy-")}:
+            entries.append(conda.fetch(conda_specs(spec, numpy), need.target, depot, scratch))
+    return [*entries, depot.name(wheels_entry(spec), files)]
+
+
+_FETCH = {"programs": _programs, "conda": _conda, "checks": _checks, "toolkit": _toolkit, "release": _release}

@@ -1,0 +1,93 @@
+"""The admin's own files and git refs in a bundle, so that the same inventory works on a controller that lacks them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.records import fingerprint
+from ...module_utils._gpu.toolkits import TITLES
+from ...module_utils._source.origin import is_git
+from .._plan import values
+from .._plan.settings import PREFIX, Settings
+
+_FILES = (
+    "source",
+    "wheel",
+    "like",
+    "compatibility",
+    "patches",
+    "repository_overrides",
+    *(f"{n}_archives" for n in TITLES),
+)
+_HERE = "bundle:"
+
+
+@dataclass
+class OwnFiles:
+    inputs: dict[str, str] = field(default_factory=dict)  # a name in the bundle -> a path on this controller
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # a setting as typed -> what replaces it
+
+    def note(self, given: Mapping[str, Any], variant: str, settings: Settings, commit: str) -> None:
+        """`given` are a host's variables, and `settings` what they came to for one variant."""
+        typed = {name.removeprefix(PREFIX): value for name, value in given.items()} | _variants(given).get(variant, {})
+        git = is_git(settings.source, settings.source_ref)
+        if git and commit:
+            name = "source_ref" if settings.source_ref else "source"
+            self._replace(name, typed.get(name), {"source_ref": commit})
+        for name in (name for name in _FILES if typed.get(name) and not (git and name == "source")):
+            value = getattr(settings, name)
+            if name == "repository_overrides":
+                self._replace(name, typed[name], {name: {key: self._carry(path) for key, path in value}})
+            elif isinstance(value, tuple):
+                self._replace(name, typed[name], {name: [self._carry(path) for path in value]})
+            elif os.path.isabs(value):
+                self._replace(name, typed[name], {name: self._carry(value)})
+
+    def _carry(self, path: str) -> str:
+        name = f"inputs/{fingerprint(path, 8)}/{os.path.basename(path)}"
+        self.inputs[name] = path
+        return _HERE + name
+
+    def _replace(self, name: str, typed: Any, replacement: dict[str, Any]) -> None:
+        if self.settings.setdefault(_key(name, typed), replacement) != replacement:
+            raise Failure(
+                f"Hosts or variants give {PREFIX}{name} two different things of one name, which a bundle mixes up.",
+                "Rename one of them, or make a bundle for each.",
+            )
+
+
+def relocated(given: Mapping[str, Any], replacements: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """A host's variables, with what the bundle in that folder holds in place of what they name."""
+
+    def inside(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: inside(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(inside, value))
+        return str(folder / value.removeprefix(_HERE)) if value.startswith(_HERE) else value
+
+    def moved(own: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+        found = [replacements.get(_key(name, own.get(prefix + name)), {}) for name in (*_FILES, "source_ref")]
+        return {**own, **{prefix + name: value for each in found for name, value in inside(each).items()}}
+
+    variants = {name: moved(own, "") for name, own in _variants(given).items()}
+    return moved(given, PREFIX) | ({f"{PREFIX}variants": variants} if variants else {})
+
+
+def _variants(given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    try:
+        return {str(name): dict(own or {}) for name, own in values.structure(given.get(f"{PREFIX}variants")).items()}
+    except (ValueError, TypeError, AttributeError):  # none is set, or the plan will say what is wrong
+        return {}
+
+
+def _key(name: str, typed: Any) -> str:
+    """Without the folders, which may differ on the other controller."""
+    words = re.findall(r"[^\s,'\"\[\]{}]+", str(typed))
+    return fingerprint([name, [os.path.basename(word.rstrip("/")) for word in words]])
