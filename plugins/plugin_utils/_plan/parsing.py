@@ -16,6 +16,8 @@ from .settings import FIELDS, PREFIX, Settings
 # The settings that tensorflow_like stands for, as a user would write them.
 Borrow = Callable[[Settings], Mapping[str, Any]]
 KNOWN = (*FIELDS, "variants")
+# Ansible splits `-e "name=a b"` at the space, and keeps what had no name in this variable.
+_LEFT_OVER = "_raw_params"
 # With one of these unreadable, nothing else about the release can be judged.
 _DECISIVE = {
     "version",
@@ -43,7 +45,7 @@ class Parsed:
 
 def is_relevant(variable: str) -> bool:
     """Whether a variable is a setting, or may have been meant as one."""
-    return variable.startswith(PREFIX) or (
+    return variable.startswith((PREFIX, _LEFT_OVER)) or (
         abs(len(variable.partition("_")[0]) - 10) <= 2 and nearest(variable) is not None
     )
 
@@ -57,26 +59,34 @@ def nearest(variable: str) -> str | None:
 def parse(variables: Mapping[str, Any], borrow: Borrow = lambda _settings: {}) -> Parsed:
     problems: list[Failure] = []
     given = {
-        name.removeprefix(PREFIX): value
+        name.removeprefix(PREFIX): _as_meant(name, value)
         for name, value in variables.items()
         if name.removeprefix(PREFIX) in KNOWN and name.startswith(PREFIX)
     }
     unknown = {
         name: nearest(name)
         for name in variables
-        if name.removeprefix(PREFIX) not in given or not name.startswith(PREFIX)
+        if name != _LEFT_OVER and (name.removeprefix(PREFIX) not in given or not name.startswith(PREFIX))
     }
+    if _LEFT_OVER in variables:
+        problems.append(
+            Failure(
+                "A value given with -e has a space in it, and Ansible cut it off there.",
+                """Put it in quotes of its own, as in -e "tensorflow_bazel_memory='4 GiB'".""",
+            )
+        )
     problems += [
         Failure(f"{name} is not a setting.", f"Did you mean {near}?") for name, near in unknown.items() if near
     ]
     overrides = _variants(given.pop("variants", None), problems)
+    given = {name: value for name, value in given.items() if value is not None}
     base, broken = _apply(Settings(report_dir=values.controller_path("reports")), given, PREFIX + "{}", problems)
     variants = {}
     for name, own in overrides.items():
         settings, also_broken = _apply(base, own, f"{{}} of variant {name}", problems)
         try:
             taken = borrow(settings) if settings.like else {}
-            unset = {key: value for key, value in taken.items() if key not in given and key not in own}
+            unset = {key: value for key, value in taken.items() if (given | own).get(key) is None}
             settings = _apply(settings, unset, "{} of tensorflow_like", problems)[0]
         except Failure as failure:
             problems.append(failure)
@@ -86,14 +96,22 @@ def parse(variables: Mapping[str, Any], borrow: Borrow = lambda _settings: {}) -
     return Parsed(base, variants, tuple(problems), tuple(name for name, near in unknown.items() if not near))
 
 
+def _as_meant(variable: str, value: Any) -> Any:
+    # For its password's sake, the playbook reads this one from the inventory itself, and only trims it.
+    if variable == PREFIX + "remote_cache" and isinstance(value, str):
+        return value.strip() or None
+    return values.as_meant(value)
+
+
 def _apply(base: Settings, given: Mapping[str, Any], label: str, problems: list[Failure]) -> tuple[Settings, set[str]]:
     """`base` with the given values, and the names of those that could not be read."""
     changes: dict[str, Any] = {}
+    blank: dict[str, Any] = {}
     broken = set()
     for name, value in given.items():
         what = redact(f"{label.format(name)} is {value!r}")
-        if value is None or value == "":
-            changes[name] = FIELDS[name].default if name != "report_dir" else base.report_dir
+        if value is None:
+            blank[name] = FIELDS[name].default
         else:
             try:
                 changes[name] = FIELDS[name].metadata["parse"](value)
@@ -104,20 +122,19 @@ def _apply(base: Settings, given: Mapping[str, Any], label: str, problems: list[
         changes.setdefault("origin", "pypi")
     if (changes.get("container_image") or changes.get("container_base")) and not base.container:
         changes.setdefault("container", "auto")
-    return dataclasses.replace(base, **changes), broken
+    return dataclasses.replace(base, **blank | changes), broken
 
 
 def _variants(value: Any, problems: list[Failure]) -> dict[str, dict[str, Any]]:
+    remedy = "Write it like {stock: {origin: pypi}}."
     try:
         value = values.structure(value) or {"default": {}}
-    except ValueError:
-        value = None
+        if isinstance(value, Mapping):
+            value = {name: values.structure(values.as_meant(own)) for name, own in value.items()}
+    except ValueError as error:
+        value, remedy = None, f"{remedy} {error}"
     if not isinstance(value, Mapping) or not all(isinstance(own or {}, Mapping) for own in value.values()):
-        problems.append(
-            Failure(
-                "tensorflow_variants is not a mapping of names to settings.", "Write it like {stock: {origin: pypi}}."
-            )
-        )
+        problems.append(Failure("tensorflow_variants is not a mapping of names to settings.", remedy))
         return {}
     variants: dict[str, dict[str, Any]] = {}
     for name, own in value.items():
@@ -132,10 +149,16 @@ def _variants(value: Any, problems: list[Failure]) -> dict[str, dict[str, Any]]:
         variants[str(name)] = {}
         for key, item in (own or {}).items():
             if key in FIELDS and FIELDS[key].metadata["variant"]:
-                variants[str(name)][key] = item
+                variants[str(name)][key] = values.as_meant(item)
             elif key in KNOWN:
                 problems.append(
                     Failure(f"Variant {name} sets {key}, which all variants share.", f"Set {PREFIX}{key} instead.")
+                )
+            elif re.search("[:=]", str(key)):
+                problems.append(
+                    Failure(
+                        f"Variant {name} has a key with no value.", "Put a colon and a space after it: origin: pypi."
+                    )
                 )
             else:
                 near = nearest(PREFIX + str(key).removeprefix(PREFIX))

@@ -2,31 +2,54 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shlex
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
+import yaml
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 _SAFE_PATH = re.compile(r"(~|/)[\w.+@/-]*", re.ASCII)
 _MIB = {"": 1, "m": 1, "g": 1024, "t": 1024**2}
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|[\u2018\u201c]([^\u2019\u201d]*)[\u2019\u201d]""")
+_LONE_QUOTE = re.compile(r"""['"]([^'"]*)|([^'"]*)['"]""")
+# A semicolon also starts a requirement's marker, and parts capabilities.
+_AFTER_SEMICOLON = r"""[\s(]*[a-z]+_[a-z_]+\s*(?:[<>=!~]|in\b|not\b)|\s*(?:sm_?|compute_?)?[\d.]+\s*(?:$|[,;#\d])"""
+_COMMENT = re.compile(rf"""('[^']*'|"[^"]*")|(?<!\S)(?:#|;(?!{_AFTER_SEMICOLON})).*""")
+
+
+def as_meant(value: Any) -> Any:
+    """A setting without the comment and quotes that INI and `-e` leave on it. None if it is blank."""
+    if not isinstance(value, str):
+        return value
+    value = _unquoted(_COMMENT.sub(lambda found: found[1] or "", value))
+    return None if value in ("", "null", "None") else value
+
+
+def _unquoted(value: str) -> str:
+    while found := _QUOTED.fullmatch(value := value.strip()) or _LONE_QUOTE.fullmatch(value):
+        value = "".join(filter(None, found.groups()))
+    return value
 
 
 def text(value: Any) -> str:
-    if not isinstance(value, str) or re.search(r"[\0\n]", value.strip()):
+    if isinstance(value, (int, float)):
+        kind = "true or false" if isinstance(value, bool) else "a number"
+        raise ValueError(f"It was read as {kind}. If it is text, put it in quotes: two pairs on an INI host line.")
+    if not isinstance(value, str) or re.search(r"[\0\r\n]", value.strip()):
         raise ValueError("Give one line of text.")
     return str(value).strip()
 
 
 def switch(value: Any) -> bool:
     word = str(value).strip().lower()
-    if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+    if word not in ("true", "yes", "y", "on", "1", "false", "no", "n", "off", "0"):
         raise ValueError("Write true or false.")
-    return word in ("true", "yes", "on", "1")
+    return word in ("true", "yes", "y", "on", "1")
 
 
 def switch_or_auto(value: Any) -> bool | None:
@@ -48,12 +71,13 @@ def choice(*options: str) -> Callable[[Any], str]:
 
 def version(example: str) -> Callable[[Any], str]:
     def parse(value: Any) -> str:
-        if isinstance(value, (int, float)):
+        # No series has a number of three digits, so 3.11 cannot have been 3.110.
+        if isinstance(value, float) and not re.fullmatch(r"\d+\.\d\d", str(value)):
             raise ValueError(
                 "It was read as a number, which loses a final zero (2.20 becomes 2.2, and 3.10 becomes 3.1). "
                 f'Put it in quotes, as in "{example}". An INI host line needs two pairs: \'"{example}"\'.'
             )
-        if not re.fullmatch(r"\d+\.\d+(\.\d+)?", word := text(value).lower().removeprefix("v")):
+        if not re.fullmatch(r"\d+\.\d+(\.\d+)?", word := str(value).strip().lower().removeprefix("v")):
             raise ValueError(f'Write a version such as "{example}".')
         return word
 
@@ -63,7 +87,7 @@ def version(example: str) -> Callable[[Any], str]:
 def version_or_path(example: str) -> Callable[[Any], str]:
     def parse(value: Any) -> str:
         if isinstance(value, str) and value.strip().startswith(("/", "~")):
-            return text(value)
+            return os.path.normpath(text(value))
         return "" if str(value).strip().lower() == "auto" else version(example)(value)
 
     return parse
@@ -72,7 +96,7 @@ def version_or_path(example: str) -> Callable[[Any], str]:
 def compiler(value: Any) -> str:
     word = text(value)
     if word.startswith(("/", "~")):
-        return word
+        return os.path.normpath(word)
     if not (found := re.fullmatch(r"auto|(gcc|clang)[-@ ]?(\d+)?", word.lower())):
         raise ValueError("Write auto, gcc, clang, one of those with a major version such as gcc-12, or a full path.")
     return "-".join(filter(None, found.groups())) or "auto"
@@ -117,14 +141,14 @@ def location(value: Any) -> str:
         raise ValueError(
             "Write a path on the controller, or an address that starts with https, http, file, git or ssh."
         )
-    return word if "://" in word or word.startswith("git@") else controller_path(word)
+    return word.rstrip("/") if "://" in word or word.startswith("git@") else controller_path(word)
 
 
 def word(value: Any) -> str:
-    """Something that is passed to a program as an operand."""
+    """Something that is passed to a program as an operand. A final slash means nothing on any of those."""
     if not re.fullmatch(r"[^\s-]\S*", found := text(value)):
         raise ValueError("Write it with no spaces, and no dash at the start.")
-    return found
+    return found.rstrip("/") or found
 
 
 def name(value: Any) -> str:
@@ -142,8 +166,19 @@ def slurm_time(value: Any) -> str:
 
 def cache_address(value: Any) -> str:
     if not re.fullmatch(r"(http|grpc)s?://[^\s/]+(/\S*)?", address := text(value)):
-        raise ValueError("Write a URL that starts with http, https, grpc or grpcs.")
-    return address
+        raise ValueError(
+            "Write a URL that starts with http, https, grpc or grpcs, with no quotes or comment left on it."
+        )
+    return address.rstrip("/")
+
+
+def mirror(value: Any) -> str:
+    """A URL, or a folder on the nodes, which becomes one."""
+    if (address := text(value)).startswith("/"):
+        return Path(os.path.normpath(address)).as_uri()
+    if not re.fullmatch(r"(https?|file)://\S+", address):
+        raise ValueError("Write a URL that starts with https, http or file, or a folder on the nodes, in full: no ~.")
+    return address.rstrip("/")
 
 
 def sha256(value: Any) -> str:
@@ -166,21 +201,26 @@ def mebibytes(value: Any) -> int:
 
 
 def structure(value: Any) -> Any:
-    """A list or mapping that `-e name=value` delivered as text."""
-    if isinstance(value, str) and value.strip().startswith(("[", "{")):
-        try:
-            return json.loads(value)
-        except ValueError:
-            raise ValueError('Write it as JSON, with double quotes: ["a", "b"].') from None
-    return value
+    """A list or mapping that INI or `-e name=value` delivered as text, in the style of YAML, JSON or Python."""
+    if not isinstance(value, str) or not (flow := value.strip()).startswith(("[", "{", "(")):
+        return value
+    try:
+        return yaml.safe_load(re.sub(r"(?s)^\((.*)\)$", r"[\1]", flow))
+    except (yaml.YAMLError, ValueError, RecursionError):
+        raise ValueError(
+            "Close every bracket, and put quotes around an item that has a comma or a bracket of its own: "
+            '[a, "b[c,d]"]. With -e, put quotes around a value that has spaces: -e "name=\'[a, b]\'".'
+        ) from None
 
 
 def list_of(item: Callable[[Any], str], split: Callable[[str], list[str]]) -> Callable[[Any], tuple[str, ...]]:
     def parse(value: Any) -> tuple[str, ...]:
         value = structure(value)
-        if not isinstance(value, (str, list, tuple)):
-            raise ValueError("Write a list.")
-        return tuple(item(each) for each in (split(value) if isinstance(value, str) else value))
+        if isinstance(value, Mapping):
+            raise ValueError("Write a list, such as [a, b].")
+        items = split(value) if isinstance(value, str) else value if isinstance(value, (list, tuple)) else [value]
+        bare = (_unquoted(each) if isinstance(each, str) else each for each in items)
+        return tuple(item(each) for each in bare if each not in (None, ""))
 
     return parse
 
@@ -189,9 +229,25 @@ def on_commas_and_spaces(value: str) -> list[str]:
     return value.replace(",", " ").split()
 
 
+def _as_a_shell_would(value: str) -> list[str]:
+    try:
+        return [each.removesuffix(",") for each in shlex.split(value)]
+    except ValueError:
+        raise ValueError("Close every quote, or write a list.") from None
+
+
+def _between_requirements(value: str) -> list[str]:
+    """A comma that a comparison follows is part of a requirement: `scipy>=1.11,<2`. So are a marker's spaces."""
+    spaces = "" if re.search("[;@]", value) else r"|(?<=[\w\]*])\s+(?=[A-Za-z])"
+    return re.split(rf"""(?:\n|,\s*(?=[\w'"]|$){spaces})(?![^\[]*\])""", value)
+
+
 def _flag(value: Any) -> str:
     if not (flag := text(value)).startswith("-"):
-        raise ValueError("Write each flag as one item that starts with a dash, such as --define=name=value.")
+        raise ValueError(
+            "Write each flag as one item that starts with a dash, such as --define=name=value. "
+            'One with a space in it goes in a list: ["--define=name=two words"].'
+        )
     return flag
 
 
@@ -209,16 +265,16 @@ def _requirement(value: Any) -> str:
     return line
 
 
+def _capability(value: Any) -> str:
+    if not (parts := re.fullmatch(r"(?:sm|compute)_?(\d{1,2})(\d)|(\d{1,2})\.(\d)", str(value).lower())):
+        raise ValueError("Write compute capabilities such as 8.0,9.0 or sm_80.")
+    return ".".join(part for part in parts.groups() if part is not None)
+
+
 def capabilities(value: Any) -> tuple[str, ...]:
     """`8.0,9.0`, `sm_80`, `compute_90` or a list. A capability has one decimal, so a number loses nothing."""
-    value = structure(value)
-    found = set()
-    for item in value if isinstance(value, (list, tuple)) else re.split(r"[,;\s]+", str(value).strip()):
-        parts = re.fullmatch(r"(?:sm|compute)_?(\d{1,2})(\d)|(\d{1,2})\.(\d)", str(item).strip().lower())
-        if not parts:
-            raise ValueError("Write compute capabilities such as 8.0,9.0 or sm_80.")
-        found.add(".".join(part for part in parts.groups() if part is not None))
-    return tuple(sorted(found, key=float))
+    listed = list_of(_capability, re.compile(r"[,;\s]+").split)(value)
+    return tuple(sorted(set(listed), key=float))
 
 
 def repositories(value: Any) -> tuple[tuple[str, str], ...]:
@@ -230,14 +286,13 @@ def repositories(value: Any) -> tuple[tuple[str, str], ...]:
         value = {entry.name: entry.path for entry in os.scandir(folder) if entry.is_dir() and entry.name[0] != "."}
     if not isinstance(value, Mapping) or not all(re.fullmatch(r"\w[\w.-]*", str(name)) for name in value):
         raise ValueError("Write a mapping of Bazel repository names to folders on the controller.")
-    return tuple(sorted((str(name), controller_path(path)) for name, path in value.items()))
+    return tuple(sorted((str(name), controller_path(_unquoted(text(path)))) for name, path in value.items()))
 
 
 words = list_of(word, on_commas_and_spaces)
 node_folders = list_of(node_folder, on_commas_and_spaces)
-paths = list_of(controller_path, lambda value: [each for each in value.split(",") if each.strip()])
-arguments = list_of(str, shlex.split)
-flags = list_of(_flag, shlex.split)
-compiler_flags = list_of(_compiler_flag, shlex.split)
-# A comma that a comparison follows is part of a requirement: `scipy>=1.11,<2`.
-requirements = list_of(_requirement, lambda value: re.split(r",\s*(?=\w)(?![^\[]*\])", value))
+paths = list_of(controller_path, re.compile(r"[,\n]").split)
+arguments = list_of(str, _as_a_shell_would)
+flags = list_of(_flag, _as_a_shell_would)
+compiler_flags = list_of(_compiler_flag, _as_a_shell_would)
+requirements = list_of(_requirement, _between_requirements)
