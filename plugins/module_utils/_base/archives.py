@@ -12,11 +12,19 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
+from . import limits
 from .errors import Failure
 
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError)
+_EXTENDED_HEADERS = (
+    tarfile.GNUTYPE_LONGNAME,
+    tarfile.GNUTYPE_LONGLINK,
+    tarfile.XHDTYPE,
+    tarfile.XGLTYPE,
+    tarfile.SOLARIS_XHDTYPE,
+)
 
 
 @dataclass(frozen=True)
@@ -26,16 +34,21 @@ class Member:
     executable: bool = False
     target: str = ""
     content: IO[bytes] | None = None  # readable until the next member is asked for
+    size: int = 0
 
 
 def members(archive: Path, name: str = "", drop_outside_links: bool = False) -> Iterator[Member]:
-    """The archive's members in order. Raises Failure at the first that is unsafe; `name` is what to call the file."""
+    """The archive's members in order. Raises Failure at the first that is unsafe, or over a limit.
+
+    `name` is what to call the file.
+    """
     name = name or str(archive)
     links: dict[PurePosixPath, str] = {}
+    limits.refuse_special(archive)
     try:
         with archive.open("rb") as stream:
             is_zip = stream.read(2) == b"PK"
-        for member in _zip_members(archive) if is_zip else _tar_members(archive):
+        for member in _within_limits(_zip_members(archive, name) if is_zip else _tar_members(archive, name), name):
             if reason := _danger(member, links):
                 raise _unsafe(name, member.path, reason)
             if drop_outside_links and member.kind == "symlink" and _leaves(member.path.parent / member.target, links):
@@ -112,23 +125,54 @@ def _leaves(path: PurePosixPath, links: dict[PurePosixPath, str]) -> bool:
     return False
 
 
-def _tar_members(archive: Path) -> Iterator[Member]:
-    with tarfile.open(archive) as tar:
+def _within_limits(found: Iterator[Member], name: str) -> Iterator[Member]:
+    """Judged by the headers, so before a member's content is read. Neither format yields more than those state."""
+    sizes: dict[PurePosixPath, int] = {}
+    total = 0
+    for count, member in enumerate(found, 1):
+        size = sizes.get(PurePosixPath(member.target), 0) if member.kind == "hardlink" else member.size
+        sizes[member.path] = size
+        total += size
+        limits.ARCHIVE_MEMBERS.check(count, name)
+        limits.ARCHIVE_BYTES.check(total, name)
+        yield member
+
+
+def _tar_members(archive: Path, name: str) -> Iterator[Member]:
+    held = 0
+
+    class Header(tarfile.TarInfo):
+        def _proc_member(self, tar: tarfile.TarFile) -> Any:
+            """tarfile's hook for subclasses. It comes before a long name is read, whatever size that claims."""
+            nonlocal held
+            held += abs(self.size) if self.type in _EXTENDED_HEADERS else 0
+            limits.IN_MEMORY.check(held, name)
+            return super()._proc_member(tar)  # type: ignore[misc]
+
+    with tarfile.open(archive, tarinfo=Header) as tar:
         for info in tar:
             kinds = {"file": info.isreg(), "folder": info.isdir(), "symlink": info.issym(), "hardlink": info.islnk()}
             kind = next((kind for kind, matches in kinds.items() if matches), "special")
             content = tar.extractfile(info) if kind == "file" else None
-            yield Member(PurePosixPath(info.name), kind, bool(info.mode & 0o100), info.linkname, content)
+            yield Member(
+                PurePosixPath(info.name), kind, bool(info.mode & 0o100), info.linkname, content, abs(info.size)
+            )
 
 
-def _zip_members(archive: Path) -> Iterator[Member]:
+def _zip_members(archive: Path, name: str) -> Iterator[Member]:
     with zipfile.ZipFile(archive) as bundle:
-        for info in bundle.infolist():
+        # A zip archive has a table of contents, so it is refused before anything is written.
+        listed = bundle.infolist()
+        limits.ARCHIVE_MEMBERS.check(len(listed), name)
+        limits.ARCHIVE_BYTES.check(sum(info.file_size for info in listed), name)
+        limits.IN_MEMORY.check(sum(info.file_size for info in listed if stat.S_ISLNK(info.external_attr >> 16)), name)
+        for info in listed:
             path, mode = PurePosixPath(info.filename), info.external_attr >> 16
             if info.is_dir():
                 yield Member(path, "folder")
-            elif stat.S_ISLNK(mode):
-                yield Member(path, "symlink", target=bundle.read(info).decode())
             else:
                 with bundle.open(info) as content:
-                    yield Member(path, "file", bool(mode & 0o100), content=content)
+                    if stat.S_ISLNK(mode):
+                        yield Member(path, "symlink", target=os.fsdecode(content.read(info.file_size)))
+                    else:
+                        yield Member(path, "file", bool(mode & 0o100), content=content, size=info.file_size)

@@ -1,21 +1,26 @@
-"""Reads a log of any size as a stream of cleaned blocks."""
+"""Reads a log of many gigabytes as a stream of cleaned blocks."""
 
 from __future__ import annotations
 
 import contextlib
 import itertools
+import os
 import re
+import select
 import sys
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
+from .._base import limits
 from .._base.errors import Failure
 
 BLOCK_BYTES = 128 * 1024
 # A line longer than a block is read in pieces, which overlap so that a cut hides no message.
 OVERLAP_BYTES = 4096
+WRITER_SECONDS = 5  # how long a named pipe may be without one
 
 _GZIP = b"\x1f\x8b"
 _OTHER_PACKINGS = {b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bzip2"}
@@ -36,7 +41,7 @@ class Block:
 
 def blocks(path: Path, offset: int = 0) -> Iterator[Block]:
     """The log from byte `offset` on. Lines are numbered from the start of the file, as an editor shows them."""
-    chunks, number = _unpacked(path), 1
+    chunks, number = _within_limits(_unpacked(path), path), 1
     while offset > 0 and (chunk := next(chunks, b"")):
         number += chunk.count(b"\n", 0, offset)
         if len(chunk) > offset:
@@ -52,10 +57,38 @@ def blocks(path: Path, offset: int = 0) -> Iterator[Block]:
         yield Block(held, number, b"")
 
 
+def _within_limits(chunks: Iterator[bytes], path: Path) -> Iterator[bytes]:
+    total = line = 0
+    for chunk in chunks:
+        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
+        total, line = total + len(chunk), len(chunk) - end if end else line + len(chunk)
+        limits.LOG.check(total, path)
+        limits.LOG_LINE.check(line, path)
+        yield chunk
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[tuple[BinaryIO, bytes]]:
+    """The stream, and what has been read of it. A pipe is welcome, as in `diagnose <(xz -dc FILE)`."""
+    if str(path) == "-":
+        yield sys.stdin.buffer, b""
+        return
+    if not path.is_fifo():
+        limits.refuse_special(path)
+        limits.LOG.check(path.stat().st_size, path)
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as stream:
+        silent = path.is_fifo() and not select.select([stream], [], [], WRITER_SECONDS)[0]
+        start = stream.read(1) if silent else None  # None from a pipe whose writer is only slow
+        if start == b"":
+            raise Failure(f"{path} is a pipe that nothing writes to.", "Name a log file, or - for standard input.")
+        os.set_blocking(stream.fileno(), True)
+        yield stream, start or b""
+
+
 def _unpacked(path: Path) -> Iterator[bytes]:
     try:
-        with contextlib.nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as stream:
-            start = stream.read(BLOCK_BYTES)
+        with _opened(path) as (stream, start):
+            start += stream.read(BLOCK_BYTES)
             for magic, name in _OTHER_PACKINGS.items():
                 if start.startswith(magic):
                     raise Failure(f"{path} is packed with {name}.", f"Run: {name} -dc FILE | tensorsmith diagnose -")

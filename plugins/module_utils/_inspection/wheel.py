@@ -12,13 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .._base import limits
 from .._base.errors import Failure
 from .._base.versions import numbers
 from .._release.elf import Library, is_elf
 from .binaries import Evidence
 
-MAX_LIBRARY_BYTES = 16 << 30
-_MAX_TEXT_BYTES = 1 << 20
 # The two libraries that hold TensorFlow itself, under their names in every era, and tflite_runtime's one.
 _CORE = re.compile(
     r"(tensorflow|tensorflow_core|tflite_runtime)/(python/)?"
@@ -51,6 +50,14 @@ class Facts:
     unknown: dict[str, str] = field(default_factory=dict)
 
 
+class _Bounded(Library):
+    """A library from anywhere, whose headers may call all of it one table."""
+
+    def read(self, offset: int, size: int) -> bytes:
+        limits.LIBRARY_TABLE.check(min(size, self._size - offset), "A library in the wheel")
+        return super().read(offset, size)
+
+
 def package_of(distribution: str) -> str:
     """What a distribution lets one import. Empty for something else altogether."""
     name = distribution.lower().replace("_", "-")
@@ -62,7 +69,9 @@ def package_of(distribution: str) -> str:
 
 def inspect_wheel(path: Path) -> Facts:
     try:
+        limits.refuse_special(path)
         with zipfile.ZipFile(path) as wheel:
+            limits.ARCHIVE_MEMBERS.check(len(wheel.infolist()), path)
             return _facts(path, wheel)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
         raise Failure(f"{path} is no wheel, or a damaged one.", _WANTED) from None
@@ -123,8 +132,8 @@ def _facts(path: Path, wheel: zipfile.ZipFile) -> Facts:
 def _evidence(wheel: zipfile.ZipFile) -> Evidence:
     core = [member for member in wheel.infolist() if _CORE.fullmatch(member.filename.rpartition("purelib/")[2])]
     core = sorted(core, key=lambda member: -member.file_size)[:2]
-    if core and core[0].file_size > MAX_LIBRARY_BYTES:
-        raise Failure(f"{core[0].filename} unpacks to more than {MAX_LIBRARY_BYTES >> 30} GiB.", _WANTED)
+    for member in core:
+        limits.LIBRARY.check(member.file_size, f"{member.filename} in {wheel.filename}")
     evidence = Evidence()
     # On disk, as each may be a gigabyte. /tmp is often memory.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, ThreadPoolExecutor() as pool:
@@ -136,7 +145,7 @@ def _evidence(wheel: zipfile.ZipFile) -> Evidence:
 
         for library in pool.map(unpack, range(len(core))):
             if is_elf(library):
-                evidence.add(Library(library))
+                evidence.add(_Bounded(library))
     return evidence
 
 
@@ -170,8 +179,10 @@ def _text(wheel: zipfile.ZipFile, pattern: str) -> str:
     name = next(filter(re.compile(pattern).fullmatch, wheel.namelist()), None)
     if name is None:
         return ""
+    size = wheel.getinfo(name).file_size
+    limits.WHEEL_TEXT.check(size, f"{name} in {wheel.filename}")
     with wheel.open(name) as content:
-        return content.read(_MAX_TEXT_BYTES).decode(errors="replace")
+        return content.read(size).decode(errors="replace")
 
 
 def _first(pattern: str, text: str) -> str:

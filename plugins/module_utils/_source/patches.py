@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import base64
+import codecs
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._base import limits
 from .._base.errors import Failure
 from .._base.process import attempt, last_lines
 
@@ -39,9 +41,15 @@ class Patch:
 
 def read_patch(path: Path) -> Patch:
     try:
-        return Patch(path.name, base64.b64encode(path.read_bytes()).decode())
+        data = limits.PATCH.read(path).removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise Failure(f"Cannot read the patch {path}: {error.strerror}.", "Name a file on the controller.") from None
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise Failure(f"The patch {path} is UTF-16, which git cannot apply.", "Save it as UTF-8.")
+    # diff ends its own lines with LF alone, even among those of a CRLF file. With none such, an editor added the CRs.
+    if data.count(b"\n") == data.count(b"\r\n"):
+        data = data.replace(b"\r\n", b"\n")
+    return Patch(path.name, base64.b64encode(data if data.endswith(b"\n") else data + b"\n").decode())
 
 
 def apply_patches(root: Path, patches: Iterable[Patch], env: Mapping[str, str]) -> None:

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import Failure
-from ...module_utils._base.files import read_json
-from ...module_utils._base.layout import newer_format
 from ...module_utils._base.records import load, plain
 from ...module_utils._gpu.toolkits import TITLES
-from ...module_utils._survey.survey import FORMAT, Survey
+from ...module_utils._survey.survey import Survey
 from .._plan.like import borrowed_settings
 from .._plan.model import Host, Node
 from .._plan.parsing import Parsed, parse
+from .saved_surveys import read_survey
+from .saved_surveys import survey_file as survey_file
 
 
 def survey_request(settings: Parsed) -> dict[str, Any]:
@@ -37,24 +36,6 @@ def survey_request(settings: Parsed) -> dict[str, Any]:
             {name for each in variants for name in (*each.system_packages, *each.nvidia_driver_packages)}
         ),
     }
-
-
-def survey_file(folder: str, host: str) -> Path:
-    return Path(folder, host.replace("/", "_") + ".json")
-
-
-def read_survey(folder: str, host: str) -> Survey:
-    path = survey_file(folder, host)
-    data = read_json(path)
-    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise newer_format(str(path), data["format"])
-    try:
-        return load(Survey, data)
-    except TypeError:
-        raise Failure(
-            f"{folder} has no readable survey of this host.",
-            "Run playbooks/plan.yml against it once, and copy surveys/HOST.json from the report folder.",
-        ) from None
 
 
 def hosts_from(

@@ -12,6 +12,7 @@ import jsonschema
 import yaml
 
 from ...module_utils._base.errors import Failure
+from ...module_utils._base.limits import COMPATIBILITY
 from ...module_utils._base.records import load
 from ...module_utils._base.versions import Range, major, numbers, series
 from ...module_utils._source.tree import Tree
@@ -173,14 +174,31 @@ def find_release(known: dict[str, Release], version: str, has_source: bool) -> t
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        data = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
+        loader = yaml.SafeLoader(COMPATIBILITY.read(path))
+        loader.name = str(path)
+        if data := loader.get_single_node():
+            _check_aliases(data, path)
+            data = loader.construct_document(data)
+    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
         raise Failure(
             f"Cannot read {path}: {' '.join(str(error).split())}", "Name a YAML file on the controller."
         ) from None
     if not isinstance(data, dict):
         raise Failure(f"{path} holds no mapping.", "Start it with `releases:`, as docs/releases.md shows.")
     return data
+
+
+def _check_aliases(root: yaml.Node, path: Path) -> None:
+    """A few lines of aliases can stand for gigabytes, or for themselves."""
+    pending, size, name = [root], 0, f"{path}, with its aliases written out,"
+    while pending:
+        node = pending.pop()
+        size += len(node.value)  # characters, items or pairs
+        COMPATIBILITY.check(size, name)
+        if isinstance(node, yaml.MappingNode):
+            pending += [each for pair in node.value for each in pair]
+        elif isinstance(node, yaml.SequenceNode):
+            pending += node.value
 
 
 def _merge(ours: dict[str, Any], name: object, entry: Any) -> Any:

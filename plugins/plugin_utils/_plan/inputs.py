@@ -13,6 +13,7 @@ from typing import TypeVar
 from packaging.tags import Tag
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
+from ...module_utils._base import limits
 from ...module_utils._base.archives import members
 from ...module_utils._base.download import check_digest, file_name, is_url
 from ...module_utils._base.errors import Failure
@@ -182,7 +183,9 @@ def _local_files(settings: Settings, patches: tuple[Patch, ...]) -> tuple[str, d
             raise Failure(
                 f"tensorflow_source_sha256 is set, but {path} is a folder.", "Leave it unset: it is for archives."
             )
-        return digest, {name: (path / name).read_bytes() for name in wanted if (path / name).is_file()}
+        files = {name: path / name for name in wanted if (path / name).is_file()}
+        limits.IN_MEMORY.check(sum(file.stat().st_size for file in files.values()), path)
+        return digest, {name: file.read_bytes() for name, file in files.items()}
     digest = _digest(path, settings.source_sha256, "tensorflow_source")
     # Going through an archive takes seconds, so what was found is kept.
     memo = Path(settings.report_dir, ".cache", f"{digest}-{fingerprint(sorted(wanted))}.json")
@@ -194,11 +197,13 @@ def _local_files(settings: Settings, patches: tuple[Patch, ...]) -> tuple[str, d
 
 def _from_archive(path: Path, wanted: frozenset[str]) -> dict[str, bytes]:
     found: dict[PurePosixPath, bytes] = {}
-    tops = set()
+    tops, held = set(), 0
     for member in members(path):
         tops.add(member.path.parts[0])
         if member.content and (str(member.path) in wanted or str(PurePosixPath(*member.path.parts[1:])) in wanted):
-            found[member.path] = member.content.read()
+            held += member.size
+            limits.IN_MEMORY.check(held, f"{member.path} in {path}")
+            found[member.path] = member.content.read(member.size)
     skip = 1 if len(tops) == 1 else 0
     return {str(PurePosixPath(*name.parts[skip:])): content for name, content in found.items()}
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ...module_utils._base import limits
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import locked, read_json, write_json
 from ...module_utils._base.layout import newer_format
@@ -21,8 +22,7 @@ from . import values
 from .cpus import oldest_with
 from .settings import Settings
 
-MAX_TEXT_BYTES = 16 << 20
-_WANTED = "Name a wheel, a release's manifest.json, a build.json or a .tf_configure.bazelrc."
+_WANTED = limits.LIKE.remedy
 _MACHINE_FLAG = re.compile(r"-m(arch|tune|cpu)=")
 
 
@@ -31,7 +31,7 @@ def borrowed_settings(settings: Settings) -> dict[str, Any]:
     if _is_wheel(path):
         found = _of_wheel(_inspected(path, settings.report_dir))
     else:
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        text = _text(path)
         found = _of_record(_record(path, text)) if text.lstrip().startswith("{") else _of_bazelrc(path, text)
     if settings.origin != "source":  # a stock baseline beside the build
         found = {key: found.get(key) for key in ("package", "version", "python")}
@@ -43,7 +43,7 @@ def still_differs(like: str, entry: Path, report_dir: str) -> dict[str, tuple[st
     path, ours = Path(like), load(Build, read_json(entry / RECORD))
     if _is_wheel(path):
         return differences(*(in_words(_inspected(each, report_dir)) for each in (path, entry / ours.wheel)))
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    text = _text(path)
     if text.lstrip().startswith("{"):
         return differences(_record_in_words(_record(path, text)), _record_in_words(ours))
     model = {key: word(value) for key, value in _of_bazelrc(path, text).items() if value not in (None, "")}
@@ -55,15 +55,17 @@ def still_differs(like: str, entry: Path, report_dir: str) -> dict[str, tuple[st
 
 def _is_wheel(path: Path) -> bool:
     try:
+        limits.refuse_special(path)
         with path.open("rb") as stream:
-            wheel = stream.read(2) == b"PK" or path.suffix == ".whl"
+            return stream.read(2) == b"PK" or path.suffix == ".whl"
     except OSError as error:
         raise Failure(
             f"tensorflow_like is {path}, which the controller cannot read: {error.strerror}.", _WANTED
         ) from None
-    if not wheel and path.stat().st_size > MAX_TEXT_BYTES:
-        raise Failure(f"{path} is no wheel, and larger than {MAX_TEXT_BYTES >> 20} MiB.", _WANTED)
-    return wheel
+
+
+def _text(path: Path) -> str:
+    return limits.LIKE.read(path).decode("utf-8-sig", errors="replace")
 
 
 def _inspected(wheel: Path, report_dir: str) -> Facts:
@@ -103,7 +105,7 @@ def _record(path: Path, text: str) -> Build:
         if "origin" in data and not data.get("build"):
             raise Failure(f"{path} is of a release that was not compiled here.", "Name its wheel instead.")
         return load(Build, data.get("build") or data)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         raise Failure(f"{path} is JSON, but no manifest of ours, or a damaged one.", _WANTED) from None
 
 
