@@ -1,12 +1,21 @@
-"""Writes docs/settings.md from the settings' schema. With --check, fails if the page is out of date."""
+"""Writes the reference pages from the code that they describe. With --check, fails if one is out of date."""
 
 from __future__ import annotations
 
+import importlib
+import json
+import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / ".collections"))
+
+PLUGINS = "ansible_collections.tensorsmith.hpc.plugins"
 
 HEAD = """# Settings
 
@@ -15,6 +24,30 @@ HEAD = """# Settings
 Settings are ordinary inventory variables, so groups and hosts can differ. Put every version in quotes: YAML and INI
 read `2.20` as the number 2.2, which the plan refuses. A path on the controller is relative to the current folder.
 A name that is a slip away from a setting is refused; any other unknown `tensorflow_*` name gets a warning.
+
+## Accepted forms
+
+INI, YAML and `-e` mean the same, and every form in a row gives the same plan and build key.
+
+| Kind | Forms |
+| --- | --- |
+| Switch | `true`, `True`, `"true"`, `yes`, `on`, `1`, and their opposites |
+| Version | `"2.20.0"`, `v2.20.0`. A series needs two pairs of quotes on an INI host line: `'"2.20"'` |
+| Choice | `gcc`, `GCC` |
+| Size | `4096` (MiB), `4G`, `4 GiB` |
+| Capabilities | `8.0,9.0`, `sm_80 sm_90`, `[8.0, 9.0]` |
+| Path | `~/tf`, `~/tf/`. YAML reads a bare `~` as blank, so write `~/` |
+| List | `a,b`, `a b`, `[a, b]`, `['a', 'b']`. Only commas part paths, and only spaces part flags |
+| Mapping | `{stock: {origin: pypi}}`, `{'stock': {'origin': 'pypi'}}`, JSON |
+| The default | Unset, blank, `null`, `None` |
+
+- Spaces and quotes around a value are dropped, and so is a `# comment` or `; comment` after a space. To keep such a
+  `#` or `;`, put the value in a list, or in two pairs of quotes. `tensorflow_remote_cache` takes no comment.
+- With `-e`, a value that has spaces needs quotes of its own: `-e "tensorflow_modules='[gcc/12, cuda]'"`.
+- Files may have CRLF and a byte-order mark, with one exception: Ansible misreads a mark in an INI inventory. A patch
+  keeps its CRs if its headers have none, as they are then the patched file's. [Limits](limits.md) gives the sizes.
+
+## Variables
 
 | Variable | Meaning | Default |
 | --- | --- | --- |
@@ -40,9 +73,31 @@ tensorflow_variants:
 
 ## Roles and modules
 
-Each role can be used alone, and takes only arguments that start with its own name. `ansible-doc -t role
-tensorsmith.hpc.bazel` shows a role's arguments, and `ansible-doc tensorsmith.hpc.tensorflow_build` a module's.
-`inventories/own_playbook.yml` chains the roles by hand.
+[Roles](roles.md) and [modules](modules.md) take arguments of their own, and none of these settings.
+"""
+ROLES = """# Roles
+
+<!-- Written by scripts/reference_pages.py from roles/*/meta/argument_specs.yml. -->
+
+Each role can be used alone, as `tensorsmith.hpc.NAME`, and takes only arguments that start with its own name.
+`inventories/own_playbook.yml` chains them by hand. `ansible-doc -t role tensorsmith.hpc.NAME` shows the same text.
+"""
+MODULES = """# Modules
+
+<!-- Written by scripts/reference_pages.py from plugins/modules/ and plugins/doc_fragments/. -->
+
+These are the public modules. `ansible-doc tensorsmith.hpc.NAME` shows the same text.
+"""
+LIMITS = """# Limits
+
+<!-- Written by scripts/reference_pages.py from plugins/module_utils/_base/limits.py. -->
+
+An input over its limit is refused, with a message that states the limit. Each is far above real use: a CUDA archive
+unpacks to about 10 GB, and TensorFlow's tree has about 40,000 files. No setting changes them.
+
+An archive is judged by its headers, before the member that would cross the limit is unpacked. A device, a pipe or a
+socket in place of a file is refused unread. Only `diagnose` takes a pipe, and waits {seconds} seconds for it to have
+a writer.
 """
 
 
@@ -57,9 +112,109 @@ def settings_page() -> str:
     return HEAD + "".join(rows) + TAIL.format(shared=shared)
 
 
+def roles_page() -> str:
+    specs = {
+        path.parts[-3]: yaml.safe_load(path.read_text())["argument_specs"]["main"]
+        for path in sorted(ROOT.glob("roles/*/meta/argument_specs.yml"))
+    }
+    index = [[f"[`{name}`](#{name})", spec["short_description"]] for name, spec in specs.items()]
+    parts = [ROLES, table(["Role", "Does"], index)]
+    for name, spec in specs.items():
+        parts += introduction(name, spec)
+        parts.append(arguments(spec["options"]) if spec.get("options") else "It takes no arguments.")
+    return joined(parts)
+
+
+def modules_page() -> str:
+    parts = [MODULES]
+    for path in sorted(ROOT.glob("plugins/modules/[!_]*.py")):
+        module = importlib.import_module(f"{PLUGINS}.modules.{path.stem}")
+        spec = with_fragments(yaml.safe_load(module.DOCUMENTATION))
+        modes = [
+            [f"`{name}`", each["support"], prose(each["description"])] for name, each in spec["attributes"].items()
+        ]
+        results = [
+            [f"`{name}`", kind(each), each["returned"], prose(each["description"])]
+            for name, each in yaml.safe_load(module.RETURN).items()
+        ]
+        parts += introduction(path.stem, spec)
+        parts += [table(["Mode", "Support", "Meaning"], modes), "### Options", arguments(spec["options"])]
+        parts += ["### Results", table(["Result", "Type", "Returned", "Meaning"], results)]
+        parts += ["### Example", f"```yaml\n{module.EXAMPLES.strip()}\n```"]
+    return joined(parts)
+
+
+def limits_page() -> str:
+    from ansible_collections.tensorsmith.hpc.plugins.module_utils._base import limits
+    from ansible_collections.tensorsmith.hpc.plugins.module_utils._diagnosis.reader import WRITER_SECONDS
+
+    every = [each for each in vars(limits).values() if isinstance(each, limits.Limit)]
+    rows = [[each.what.capitalize(), str(each), each.counts] for each in every]
+    return joined([LIMITS.format(seconds=WRITER_SECONDS), table(["For", "Limit", "What counts"], rows)])
+
+
+def with_fragments(spec: dict[str, Any]) -> dict[str, Any]:
+    for name in listed(spec.get("extends_documentation_fragment", [])):
+        module = importlib.import_module(f"{PLUGINS}.doc_fragments.{name.rpartition('.')[2]}")
+        fragment = yaml.safe_load(module.ModuleDocFragment.DOCUMENTATION)
+        spec = spec | {key: shared | spec.get(key, {}) for key, shared in fragment.items()}
+    return spec
+
+
+def introduction(name: str, spec: dict[str, Any]) -> list[str]:
+    return [f"## {name}", f"{spec['short_description']}.", *map(prose, listed(spec.get("description", [])))]
+
+
+def arguments(options: dict[str, Any]) -> str:
+    return table(["Argument", "Type", "Default", "Meaning"], list(argument_rows(options)))
+
+
+def argument_rows(options: dict[str, Any], parent: str = "") -> Iterator[list[str]]:
+    for name, each in options.items():
+        default = literal(each["default"]) if "default" in each else "required" if each.get("required") else "none"
+        choices = f" Choices: {', '.join(map(literal, each['choices']))}." if "choices" in each else ""
+        yield [f"`{parent}{name}`", kind(each), default, prose(each["description"]) + choices]
+        yield from argument_rows(each.get("suboptions") or each.get("options", {}), f"{parent}{name}.")
+
+
+def kind(entry: dict[str, Any]) -> str:
+    return f"{entry['type']} of {entry['elements']}" if "elements" in entry else str(entry["type"])
+
+
+def literal(value: object) -> str:
+    return f"`{value if value and isinstance(value, str) else json.dumps(value)}`"
+
+
+def listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
+
+
+def prose(description: str | list[str]) -> str:
+    """Ansible's markup as Markdown."""
+    return re.sub(r"\b[CEMOV]\(([^)]*)\)", r"`\1`", " ".join(listed(description)))
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
+
+
+def joined(parts: list[str]) -> str:
+    return "\n\n".join(part.strip() for part in parts) + "\n"
+
+
+PAGES = {"settings": settings_page, "roles": roles_page, "modules": modules_page, "limits": limits_page}
+
+
+def main(folder: Path, check: bool) -> None:
+    pages = {folder / f"{name}.md": write() for name, write in PAGES.items()}
+    stale = [path for path, text in pages.items() if not path.exists() or path.read_text() != text]
+    if check and stale:
+        names = ", ".join(f"docs/{path.name}" for path in stale)
+        sys.exit(f"Out of date: {names}. Run: python scripts/reference_pages.py")
+    for path in stale:
+        path.write_text(pages[path])
+
+
 if __name__ == "__main__":
-    page = ROOT / "docs/settings.md"
-    if "--check" not in sys.argv:
-        page.write_text(settings_page())
-    elif page.read_text() != settings_page():
-        sys.exit("docs/settings.md is out of date. Run: python scripts/reference_pages.py")
+    main(ROOT / "docs", "--check" in sys.argv)
