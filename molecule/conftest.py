@@ -89,6 +89,10 @@ class Lab:
         )
         return self.node(name).run("unshare --net sh -c %s", f"python3 -c {shlex.quote(loopback)} && {script}")
 
+    def login(self, name, script, user="student"):
+        """Runs a script in a login shell, which has the `module` command."""
+        return self.node(name, user).run("bash -lec %s", script)
+
     def plan(self):
         return json.loads((self.scratch / "reports/plan.json").read_text())
 
@@ -108,9 +112,20 @@ def lab(tmp_path_factory):
 
 
 @pytest.fixture
-def bare(tmp_path):
-    """A lab with one new node, named bare."""
-    nodes.up(tmp_path / "lab", ["bare"], owner=os.getpid())
-    (tmp_path / "inventory").write_text(f"bare ansible_ssh_common_args='-F {tmp_path}/lab/ssh_config'\n")
-    yield Lab(tmp_path / "lab", tmp_path / "inventory", tmp_path)
+def new_lab(tmp_path):
+    """Makes a lab of new nodes."""
+
+    def make(*names):
+        nodes.up(tmp_path / "lab", names, owner=os.getpid())
+        variables = f"[all:vars]\nansible_ssh_common_args='-F {tmp_path}/lab/ssh_config'\n"
+        (tmp_path / "inventory").write_text("".join(f"{name}\n" for name in names) + variables)
+        return Lab(tmp_path / "lab", tmp_path / "inventory", tmp_path)
+
+    yield make
     nodes.down(tmp_path / "lab")
+
+
+@pytest.fixture
+def bare(new_lab):
+    """A lab with one new node, named bare."""
+    return new_lab("bare")

@@ -11,14 +11,8 @@
     - name: Install Lmod
       ansible.builtin.import_tasks: ../lab/tasks/lmod.yml
 
-    - name: Copy the libraries  # noqa: command-instead-of-module
-      ansible.builtin.shell: >-
-        set -o pipefail; tar -C {{ lab | quote }}/kit -c foundation
-        | ssh -F {{ lab | quote }}/ssh_config {{ inventory_hostname | quote }} tar -C /opt -x
-      args:
-        executable: bash
-      delegate_to: localhost
-      changed_when: true
+    - name: Install the libraries
+      ansible.builtin.import_tasks: ../lab/tasks/foundation.yml
 
     - name: Write their modulefile
       ansible.builtin.copy:

@@ -17,6 +17,7 @@ from .cache import LabError
 from .image import image
 
 START_SECONDS = 30
+AIR_GAPPED = "island"  # a node whose name starts so is in a network with only loopback, sshd and all
 
 
 def running(state: Path) -> int | None:
@@ -71,11 +72,12 @@ def supervise(state: Path, names: Sequence[str], owner: int | None) -> None:
         (state / "pid").write_text(str(os.getpid()))
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(state / "key")], check=True)
         ports, island = {}, _island()
+        (state / "island-network").symlink_to(f"/proc/{island}/ns/net")
         for name in names:
             ports[name] = _free_port()
             nodes.append(_boot(state / name, ports[name], island))
-            _wait_for_sshd(nodes[-1], state / name, ports[name])
-        (state / "ssh_config").write_text(_ssh_config(state, ports))
+            _wait_for_sshd(nodes[-1], state / name)
+        (state / "ssh_config").write_text(_ssh_config(state, ports, island))
         print("ready", flush=True)
         with open(os.devnull, "w") as null:
             os.dup2(null.fileno(), 1)
@@ -117,6 +119,8 @@ def _boot(home: Path, port: int, island: int) -> subprocess.Popen[bytes]:
         Path(bazel_cache).chmod(0o1777)
         shares.append(f"{bazel_cache}:/var/cache/bazel")
     namespaces = ["unshare", "--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child"]
+    if home.name.startswith(AIR_GAPPED):
+        namespaces[:0] = ["nsenter", f"--net=/proc/{island}/ns/net"]
     boot = ["sh", str(Path(__file__).with_name("boot.sh")), home.name, str(image()), str(home), str(port), *shares]
     with (home / "log").open("wb") as log:
         return subprocess.Popen(["setpriv", "--pdeathsig", "KILL", *namespaces, *boot], stdout=log, stderr=log)
@@ -136,18 +140,19 @@ def _free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _wait_for_sshd(node: subprocess.Popen[bytes], home: Path, port: int) -> None:
+def _wait_for_sshd(node: subprocess.Popen[bytes], home: Path) -> None:
     deadline = time.monotonic() + START_SECONDS
     while node.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
+        if "Server listening" in (home / "log").read_text():
+            return
         time.sleep(0.05)
     raise LabError(f"{home.name}: {(home / 'log').read_text()}")
 
 
-def _ssh_config(state: Path, ports: dict[str, int]) -> str:
+def _ssh_config(state: Path, ports: dict[str, int], island: int) -> str:
     hosts = "".join(f"Host {name}\n  Port {port}\n" for name, port in ports.items())
+    relay = "exec 3<>/dev/tcp/127.0.0.1/%p; cat <&3 & cat >&3; kill $!"
+    hosts += f"Host {AIR_GAPPED}*\n  ProxyCommand nsenter --net=/proc/{island}/ns/net bash -c '{relay}'\n"
     # A name that is not a node goes to a closed loopback port, never to the resolver.
     return hosts + (
         f"Host *\n  HostName 127.0.0.1\n  Port 1\n  User root\n  IdentityFile {state}/key\n  IdentitiesOnly yes\n"

@@ -6,13 +6,5 @@
   hosts: all
   gather_facts: false
   tasks:
-    - name: Copy Debian 13's cpuinfo
-      ansible.builtin.copy:
-        src: "{{ lab }}/kit/debs/"
-        dest: /root/debs/
-        mode: "0644"
-
-    - name: Install it
-      ansible.builtin.command:
-        cmd: dpkg --install /root/debs/libcpuinfo0.deb /root/debs/libcpuinfo-dev.deb
-        creates: /usr/include/cpuinfo.h
+    - name: Install cpuinfo
+      ansible.builtin.import_tasks: ../lab/tasks/cpuinfo.yml

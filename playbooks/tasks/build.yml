@@ -107,4 +107,4 @@
     tensorflow_build_slurm: "{{ __build.slurm }}"
     tensorflow_build_store: "{{ __build.store }}"
     # Not by way of the plan, which is shown and saved, as it may hold a password.
-    tensorflow_build_remote_cache: "{{ tensorflow_remote_cache | default('', true) | trim }}"
+    tensorflow_build_remote_cache: "{{ tensorflow_remote_cache | default('', true) }}"

@@ -21,8 +21,9 @@ class ActionModule(Action):
     _requires_connection = False
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        from ..plugin_utils._actions.hosts import hosts_from, survey_file, survey_results
+        from ..plugin_utils._actions.hosts import hosts_from, survey_results
         from ..plugin_utils._actions.orders import orders_for
+        from ..plugin_utils._actions.saved_surveys import survey_file
         from ..plugin_utils._actions.site import network_of, site_settings
         from ..plugin_utils._plan.inputs import resolve
         from ..plugin_utils._plan.needs import needs_of

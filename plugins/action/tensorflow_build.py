@@ -23,9 +23,11 @@ RESTARTS = 5
 class ActionModule(Action):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         from ..plugin_utils._actions.site import site_arguments, site_settings
+        from ..plugin_utils._plan.values import as_meant
 
         arguments |= site_arguments(site_settings(variables, self._templar.template))
-        address = urllib.parse.urlsplit(arguments.get("remote_cache") or "")
+        arguments["remote_cache"] = as_meant(arguments.get("remote_cache")) or ""
+        address = urllib.parse.urlsplit(arguments["remote_cache"])
         login, at, host = address.netloc.rpartition("@")
         if at:
             arguments |= {"remote_cache": address._replace(netloc=host).geturl(), "remote_cache_login": login}

@@ -10,15 +10,15 @@ from typing import Any
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import read_json
-from ...module_utils._base.layout import newer_format
 from ...module_utils._base.records import load, plain
 from ...module_utils._gpu.toolkits import TITLES
-from ...module_utils._survey.survey import FORMAT, Survey
+from ...module_utils._survey.survey import Survey
 from .._plan.like import borrowed_settings
 from .._plan.model import Host, Node
 from .._plan.parsing import Parsed, parse
 from .._supply.bundle import INDEX, folder_for, open_bundle
 from .._supply.own_files import relocated
+from .saved_surveys import read_survey
 
 _FROM_SAVED = ("plan", "report", "bundle")
 
@@ -43,24 +43,6 @@ def survey_request(settings: Parsed) -> dict[str, Any]:
             {name for each in variants for name in (*each.system_packages, *each.nvidia_driver_packages)}
         ),
     }
-
-
-def survey_file(folder: str, host: str) -> Path:
-    return Path(folder, host.replace("/", "_") + ".json")
-
-
-def read_survey(folder: str, host: str) -> Survey:
-    path = survey_file(folder, host)
-    data = read_json(path)
-    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise newer_format(str(path), data["format"])
-    try:
-        return load(Survey, data)
-    except TypeError:
-        raise Failure(
-            f"{folder} has no readable survey of this host.",
-            "Run playbooks/plan.yml against it once, and copy surveys/HOST.json from the report folder.",
-        ) from None
 
 
 def hosts_from(
@@ -98,6 +80,11 @@ def _settings(given: dict[str, Any], purpose: str) -> Parsed:
 
 
 def _survey(name: str, result: Mapping[str, Any], settings: Parsed, acting: bool) -> Survey | None:
+    if name.startswith("\ufeff"):
+        raise Failure(
+            "The inventory starts with a byte-order mark, which Ansible took for a host's name, or a part of one.",
+            "Save it as UTF-8 without one.",
+        )
     if result.get("problem"):
         raise Failure(result["problem"], result["remedy"])
     if settings.base.surveys and acting:

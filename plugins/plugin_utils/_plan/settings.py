@@ -172,7 +172,7 @@ class Settings:
         "`source` bootstraps it.",
     )
     bazel_mirror: str = setting(
-        values.word,
+        values.mirror,
         "",
         "A URL laid out as `VERSION/FILE`, with each file's `.sha256` beside it.",
         "Bazel's releases on GitHub",
@@ -277,7 +277,7 @@ class Settings:
         "auto",
         "Where CUDA and cuDNN are downloaded from. `auto` tries `nvidia`, then `conda-forge`.",
     )
-    nvidia_mirror: str = setting(values.word, "", "A mirror of NVIDIA's `compute` download folder.")
+    nvidia_mirror: str = setting(values.mirror, "", "A mirror of NVIDIA's `compute` download folder.")
     nvidia_driver_packages: tuple[str, ...] = setting(
         values.words, (), "The distribution's packages of a driver, installed where the driver is missing or too old."
     )

@@ -1,0 +1,11 @@
+---
+# Nodes with no network at all. One compiles and installs from a bundle, as a user with no sudo and no compiler.
+platforms:
+  - name: island
+provisioner:
+  inventory:
+    group_vars:
+      all:
+        ansible_user: scientist
+scenario:
+  test_sequence: [destroy, create, prepare, verify, destroy]

@@ -1,0 +1,20 @@
+---
+- name: Get the kit
+  import_playbook: ../lab/kit.yml
+
+- name: Set up the site
+  hosts: all
+  gather_facts: false
+  tasks:
+    - name: Install cpuinfo
+      ansible.builtin.import_tasks: ../lab/tasks/cpuinfo.yml
+
+    - name: Install Lmod
+      ansible.builtin.import_tasks: ../lab/tasks/lmod.yml
+
+    - name: Add a user
+      ansible.builtin.import_tasks: ../lab/tasks/user.yml
+
+    - name: Make two nodes older
+      ansible.builtin.import_tasks: ../lab/tasks/older_cpu.yml
+      when: "'old' in group_names"
