@@ -18,6 +18,13 @@ from .._tuning.workloads import built_in
 from . import measuring
 from .options import count, print_json, say
 
+EXAMPLES = (
+    "tensorsmith bench",
+    "tensorsmith bench --workload matmul --size 4000 --rounds 9",
+    "tensorsmith bench --model saved_model/ --batch 32",
+)
+STATUSES = {"1": "a build or a setting failed to run"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Settings: " + "; ".join(f"{name} is {meaning}" for name, meaning in SETTINGS.items()) + "."

@@ -8,9 +8,14 @@ from pathlib import Path
 from .._diagnosis.diagnose import as_text, diagnose
 from .options import add_json, print_json
 
+EXAMPLES = (
+    "tensorsmith diagnose build.log",
+    "head -n 9000 slurm-4711.out | tensorsmith diagnose -",
+)
+STATUSES = {"0": "the log is healthy", "1": "the log shows a failure"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "The exit status is 0 for a healthy log, and 1 for one that shows a failure."
     parser.add_argument("log", type=Path, help="any build or run log, gzipped or not. - is standard input")
     add_json(parser)
 

@@ -20,6 +20,11 @@ from .._release.environment import Environment
 from .._release.release import MANIFEST, is_verified
 from .options import add_json, add_prefix, print_json
 
+EXAMPLES = (
+    "tensorsmith doctor",
+    "srun --gres=gpu:1 tensorsmith doctor --json",
+)
+STATUSES = {"0": "all is well", "1": "a check failed"}
 _WHERE = """
 import importlib.util, json, sys
 def origin(name):
@@ -32,7 +37,6 @@ print(json.dumps([sys.prefix, {name: origin(name) for name in sys.argv[1:]}]))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "The exit status is 0 if all is well, and 1 if a check fails."
     add_prefix(parser)
     add_json(parser)
 

@@ -11,6 +11,11 @@ from .._tuning.knobs import KNOBS, PRELOAD, Setting, settings_for
 from .._tuning.live import Live, look, ours_in, users_environment
 from .options import add_json, add_prefix, add_profile, print_json
 
+EXAMPLES = (
+    "tensorsmith env",
+    "tensorsmith env --profile latency --json",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_profile(parser)

@@ -15,6 +15,10 @@ from .._tuning.workloads import of_model
 from .measuring import add_limit, end_cleanly_on_signals
 from .options import add_json, add_prefix, add_shapes, count, print_json, say
 
+EXAMPLES = (
+    "tensorsmith freeze model.keras frozen/",
+    "tensorsmith freeze checkpoints/ frozen/ --outputs scores",
+)
 ROUNDS = 3
 
 

@@ -11,10 +11,16 @@ from .._inspection.wheel import inspect_wheel
 from .._inspection.wording import LABELS, differences, in_words, untold
 from .options import add_json, print_json, use_check_libraries
 
+EXAMPLES = (
+    "tensorsmith inspect tensorflow.whl",
+    "tensorsmith inspect ours.whl theirs.whl --json",
+)
+STATUSES = {"1": "the two wheels differ"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "None of the wheel's code is run. As with diff, the exit status is 1 if two wheels differ."
-    parser.add_argument("wheel", type=Path)
+    parser.epilog = "None of the wheel's code is run."
+    parser.add_argument("wheel", type=Path, help="a wheel of TensorFlow or tflite_runtime")
     parser.add_argument("other", type=Path, nargs="?", help="a wheel to compare it with")
     add_json(parser)
 

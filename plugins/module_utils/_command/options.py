@@ -16,7 +16,8 @@ from .._tuning.knobs import PROFILES
 
 
 def add_prefix(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--prefix", type=_prefix, default=own_prefix(), help="the installation (default: %(default)s)")
+    help_text = "the installation (default: %(default)s)"
+    parser.add_argument("--prefix", type=_prefix, default=own_prefix(), metavar="DIR", help=help_text)
 
 
 def add_profile(parser: argparse.ArgumentParser, *more: str) -> None:

@@ -16,12 +16,17 @@ from .._running.start import start
 from .._running.topology import Topology, read_topology
 from .options import add_prefix, add_profile, count, say
 
+EXAMPLES = (
+    "tensorsmith run -- python train.py",
+    "tensorsmith run --numa-node 1 -- python train.py",
+    "tensorsmith run --profile throughput --instances numa -- python predict.py",
+    "srun -n 4 tensorsmith run -- python train.py",
+)
+STATUSES = {"other": "the command's own, or that of the first instance to fail"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = (
-        "Each instance finds its shard in TENSORSMITH_INSTANCE (from 0) and TENSORSMITH_INSTANCES. The exit status is "
-        "the command's, or that of the first instance to fail. Example: tensorsmith run --instances numa -- python a.py"
-    )
+    parser.epilog = "Each instance finds its shard in TENSORSMITH_INSTANCE (from 0) and TENSORSMITH_INSTANCES."
     add_profile(parser, "none")
     parser.add_argument(
         "--instances",
@@ -32,7 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cpus", default="", metavar="LIST", help="bind to these CPUs, such as 0-7, and their memory")
     parser.add_argument("--numa-node", type=int, metavar="N", help="bind to this node's CPUs and memory")
     add_prefix(parser)
-    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND")
+    parser.add_argument(
+        "command", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="what to start, with its arguments"
+    )
 
 
 def run(options: argparse.Namespace) -> int:

@@ -14,6 +14,11 @@ from .._survey.machine import cpu_fields
 from .._survey.microarchitecture import architecture_of, name_cpu
 from .options import add_json, print_json, use_check_libraries
 
+EXAMPLES = (
+    "tensorsmith topology",
+    "srun -c 8 tensorsmith topology --json",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sysroot", default="", metavar="DIR", help="read a captured proc/ and sys/ instead")

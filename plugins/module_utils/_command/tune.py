@@ -14,6 +14,13 @@ from .._tuning.tune import Request, default_workloads, now, store, tune
 from . import measuring
 from .options import print_json, say, seconds
 
+EXAMPLES = (
+    "tensorsmith tune",
+    "tensorsmith tune --profile latency --model saved_model/ --budget 30m",
+    "tensorsmith tune -- python train.py --steps 50",
+    "tensorsmith tune --reset",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "The result is stored for the site if you may write to the prefix, and else for you alone."
