@@ -13,6 +13,7 @@ dependencies: {}
 build_ignore:
   - ".*"
   - "*.tar.gz"
+  - "*/.*"
   - "*/__pycache__"
   - ansible.cfg
   - benchmarks
