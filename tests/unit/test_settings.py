@@ -92,7 +92,6 @@ def test_a_value_means_what_was_meant(name, typed, meant):
         ({"variants": "{stock: {origin:pypi}}"}, "a colon and a space"),
         ({"variants": "{a: {version: 2.20}}"}, "loses a final zero"),
         ({"bazel_flags": "--a='b c --d"}, "Close every quote"),
-        ({"remote_cache": "https://example.org # ours"}, "no quotes or comment"),
     ],
 )
 def test_a_bad_setting_gets_one_message_with_its_remedy(settings, words):

@@ -12,6 +12,7 @@ COMMANDS = {
     "bench": "compare builds and settings",
     "tune": "search for the best settings, and keep them",
     "freeze": "freeze a model, and optimise it for inference",
+    "venv": "make an environment for your own packages, on top of the release",
     "doctor": "check this installation, as this user, on this node",
     "diagnose": "name the cause of a failed build or run, and the remedy",
     "inspect": "show how a wheel was built, or how two differ",

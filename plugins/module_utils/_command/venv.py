@@ -11,6 +11,8 @@ from .._release.layering import make_layer
 from .._tuning.live import look
 from .options import add_prefix
 
+EXAMPLES = ("tensorsmith venv ~/envs/project",)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(

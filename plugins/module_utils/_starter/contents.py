@@ -68,6 +68,10 @@ pipelining = true
 pipelining = true
 # A compile keeps a connection silent for hours, and firewalls drop silent connections.
 ssh_args = -o ControlMaster=auto -o ControlPersist=120s -o ServerAliveInterval=30
+
+[inventory]
+# Otherwise a run on an inventory that cannot be read ends well, having done nothing.
+any_unparsed_is_failed = true
 """
 
 _COLLECTIONS = """\

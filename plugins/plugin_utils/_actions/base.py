@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
+import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +16,7 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.process import redact
 
 REQUIREMENTS = Path(__file__).parents[3] / "requirements.txt"
-_LIBRARIES = ("archspec", "jsonschema", "packaging", "pip", "rattler", "uv")
+_LIBRARIES = ("archspec", "iced_x86", "jsonschema", "packaging", "pip", "rattler", "uv")
 
 
 class Action(ActionBase):
@@ -27,12 +31,22 @@ class Action(ActionBase):
         except ModuleNotFoundError as error:
             if (error.name or "").split(".")[0] not in _LIBRARIES:
                 raise
-            remedy = f"Run: python3 -m pip install -r {os.path.realpath(REQUIREMENTS)}"
             return {
                 "failed": True,
-                "msg": f"The controller lacks the library {error.name}.\n{remedy}",
+                "msg": f"The controller lacks the library {error.name}.\nRun: {_pip_line()}",
                 "exception": None,
             }
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         raise NotImplementedError
+
+
+def _pip_line() -> str:
+    """For the Python that runs Ansible. An environment that uv or pipx made has no pip of its own."""
+    if importlib.util.find_spec("pip"):
+        start = [sys.executable, "-m", "pip", "install"]
+    elif shutil.which("uv"):
+        start = ["uv", "pip", "install", "--python", sys.executable]
+    else:
+        start = ["pip", "--python", sys.executable, "install"]
+    return shlex.join([*start, "-r", os.path.realpath(REQUIREMENTS)])
