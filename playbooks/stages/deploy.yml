@@ -32,7 +32,9 @@
 
 - name: Install, verify and switch
   hosts: "{{ '__tensorsmith_switching' if '__tensorsmith_switching' in groups else '!all' }}"
-  serial: "{{ hostvars[groups['__tensorsmith_switching'][0]]['__tensorsmith'].batches | default(0) }}"
+  serial: >-
+    {{ hostvars[groups['__tensorsmith_switching'][0]]['__tensorsmith'].batches
+       if '__tensorsmith_switching' in groups else 0 }}
   gather_facts: false
   tags: deploy
   vars:

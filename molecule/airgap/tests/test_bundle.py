@@ -5,11 +5,12 @@ import io
 import json
 import shutil
 import tarfile
+from pathlib import Path
 
 import pytest
 import yaml
-from fleet import ROOT
 
+ROOT = Path(__file__).parents[3]
 PREFIX = "/home/scientist/.local/opt/tensorflow"
 SEARCH = [
     f"--{kind}_env={each}"
@@ -108,7 +109,8 @@ def test_what_bazel_would_download_comes_with_the_bundle(lab, tmp_path):
     )
     wrapper = tree / "tensorflow/lite/python/interpreter_wrapper/BUILD"
     wrapper.write_text(
-        'genrule(name="_pywrap_tensorflow_interpreter_wrapper", srcs=["@pinned//:file", "@loose//:file"], outs=["sum"], cmd="cat $(SRCS) >$@")'
+        'genrule(name="_pywrap_tensorflow_interpreter_wrapper", srcs=["@pinned//:file", "@loose//:file"], '
+        'outs=["sum"], cmd="cat $(SRCS) >$@")'
     )
     kit = {name: str(lab.state / "kit/repositories" / name) for name in ("rules_cc", "rules_java")}
     settings = {

@@ -47,8 +47,8 @@ def test_a_module_loaded_on_one_node_gives_another_its_own_build(lab):
 @pytest.mark.parametrize("node", ["new1", "new2"], ids=["Lmod", "Environment Modules"])
 def test_unload_restores_the_environment(lab, node):
     show = "env | grep -Ev '^(_|LMOD|LOADEDMODULES|MODULE)' | sort"
-    script = f"export TENSORSMITH_VERSION=mine; {show}; echo =====; module load tensorflow/2.13.0; {WHICH} >&2; module unload tensorflow; {show}"
-    done = lab.login(node, script)
+    use = f"module load tensorflow/2.13.0; {WHICH} >&2; module unload tensorflow"
+    done = lab.login(node, f"export TENSORSMITH_VERSION=mine; {show}; echo =====; {use}; {show}")
     before, after = done.stdout.split("=====\n")
     assert (done.rc, after) == (0, before)
 
@@ -76,12 +76,12 @@ def test_the_next_run_finishes_it_and_both_versions_can_be_named(lab):
 
 def test_a_users_own_environment_follows_the_node_and_keeps_the_settings(lab):
     lab.node("new1").check_output("install -d -o student /shared/student")
-    made = lab.login(
-        "new1",
-        "module load tensorflow; tensorsmith venv /shared/student/env; . /shared/student/env/bin/activate; pip install tabulate",
-    )
+    steps = "tensorsmith venv /shared/student/env; . /shared/student/env/bin/activate; pip install tabulate"
+    made = lab.login("new1", f"module load tensorflow; {steps}")
     assert made.rc == 0, made.stderr
-    script = "import os, tabulate, tflite_runtime; print(tabulate.__file__, tflite_runtime.__file__, os.environ['OMP_NUM_THREADS'])"
+    script = (
+        "import os, tabulate as t, tflite_runtime as r; print(t.__file__, r.__file__, os.getenv('OMP_NUM_THREADS'))"
+    )
     for node in NODES:
         own, base, threads = (
             lab.node(node, "student").check_output("taskset -c 0 /shared/student/env/bin/python -c %s", script).split()
@@ -100,8 +100,8 @@ def test_verify_and_audit_pass_and_change_nothing(lab):
 
 def test_audit_names_changed_files_another_release_and_other_hardware(lab):
     site = f"{PREFIX}/releases/{release(lab, 'new1')}/env/lib/python3.11/site-packages"
-    lab.node("new1").check_output(
-        f"echo >>{site}/tflite_runtime/interpreter.py && touch {site}/evil.pth && rm {site}/numpy/version.pyi"
+    lab.node("new1", "scientist").check_output(
+        f"echo >>{site}/tflite_runtime/interpreter.py && touch {site}/evil.pth && rm {site}/numpy/py.typed"
     )
     lab.node("new2").check_output(
         "sed 's/ avx2//' /proc/cpuinfo >/run/cpuinfo && mount --bind /run/cpuinfo /proc/cpuinfo"
@@ -117,7 +117,7 @@ def test_audit_names_changed_files_another_release_and_other_hardware(lab):
     }
     assert [[name.rsplit("/", 1)[1] for name in names] for names in found["files"]["files"].values()] == [
         ["interpreter.py"],
-        ["version.pyi"],
+        ["py.typed"],
         ["evil.pth"],
     ]
     assert "lacks avx2" in found["hardware"]["finding"]
@@ -161,7 +161,8 @@ def test_a_node_that_is_closed_to_ssh_is_served_through_slurm(lab):
 def test_a_squashed_root_is_told_whom_to_become_and_that_works(lab):
     # A stand-in for NFS: a root that may not override permissions.
     for node in NODES:
-        script = '#!/bin/sh\n[ "$(id -u)" != 0 ] || exec setpriv --bounding-set -dac_override python3 "$@"\nexec python3 "$@"\n'
+        squash = '[ "$(id -u)" != 0 ] || exec setpriv --bounding-set -dac_override python3 "$@"'
+        script = f'#!/bin/sh\n{squash}\nexec python3 "$@"\n'
         lab.node(node).check_output(
             "printf %%s %s >/usr/local/bin/squashed && chmod +x /usr/local/bin/squashed", script
         )

@@ -63,7 +63,8 @@ def test_a_disk_that_fills_in_mid_install_is_named_and_harms_nothing(bare):
     node.check_output("mount -t tmpfs -o size=1g tmpfs /opt")
     bare.play("site.yml", **OLD)
     # Another user fills it, once the plan has found enough room.
-    fill = "until ls -d /opt/tensorflow/releases/.*.partial; do sleep 0.01; done; fallocate -l $(($(df -B1 --output=avail /opt | tail -1) - 5000000)) /opt/filler"
+    wait = "until ls -d /opt/tensorflow/releases/.*.partial; do sleep 0.01; done"
+    fill = f"{wait}; fallocate -l $(($(df -B1 --output=avail /opt | tail -1) - 5000000)) /opt/filler"
     node.check_output("setsid -f sh -c %s >/dev/null 2>&1", fill)
     assert "The disk or the quota is full" in bare.play("site.yml", succeeds=False, **NEW).words
     assert node.check_output(VERSION) == "2.13.0"

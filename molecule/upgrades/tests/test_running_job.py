@@ -2,7 +2,8 @@
 
 import time
 
-VERSION = "/opt/tensorflow/bin/python -c 'import tensorflow as tf; print(tf.__version__, tf.matmul([[2.]], [[3.]]).numpy()[0, 0])'"
+COMPUTE = "import tensorflow as tf; print(tf.__version__, tf.matmul([[2.]], [[3.]]).numpy()[0, 0])"
+VERSION = f"/opt/tensorflow/bin/python -c '{COMPUTE}'"
 # It trains until told to stop, and then imports what it has not yet: the files must still be there.
 JOB = """
 import os, time, tensorflow as tf

@@ -27,7 +27,6 @@ def run(options: argparse.Namespace) -> int:
     make_layer(
         options.folder, options.prefix, live.release, os.environ.get("TENSORSMITH_VARIANT", ""), not options.without_pip
     )
-    print(
-        f"Made {options.folder}, on {live.spec.package} {live.spec.version}. To use it:\n  . {shlex.quote(str(options.folder))}/bin/activate"
-    )
+    print(f"Made {options.folder}, on {live.spec.package} {live.spec.version}. To use it:")
+    print(f"  . {shlex.quote(str(options.folder))}/bin/activate")
     return 0

@@ -1,12 +1,14 @@
-"""Modulefiles for all that is live under a prefix. They are Tcl, which Lmod and Environment Modules both read.
+"""Modulefiles for all that is live under a prefix. Each is Lua for Lmod, and Tcl for Environment Modules.
 
 None depends on the node: they lead to the launcher, which picks the build and the settings where Python starts.
 """
 
 from __future__ import annotations
 
+import functools
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .._base.errors import Failure
@@ -15,22 +17,27 @@ from .._base.layout import Prefix
 
 NAME = "tensorflow"
 CURRENT = "current"  # both systems keep the name `default` for themselves
-HEAD = "#%Module1.0\n# Written by Tensorsmith.\n"
+_TCL, _LUA = "#%Module1.0\n# Written by Tensorsmith.\n", "-- Written by Tensorsmith.\n"
 
 
 def modulefiles(prefix: Prefix, version_links: Sequence[Path] = ()) -> dict[Path, str]:
     """For these links, or else for all."""
-    folder = prefix.modules / NAME
-    texts = {folder / ".version": f'{HEAD}set ModulesVersion "{CURRENT}"\n', folder / CURRENT: _text(prefix, "", "")}
+    modules = {CURRENT: ("", "")}  # name -> variant and version
     for path in version_links or sorted(prefix.live("").glob("*/.*@*")):
         variant, _at, version = path.name[1:].partition("@")
         if not re.fullmatch(r"\d+\.\d+(\.\d{1,3})?", version):  # a link that is being written
             continue
         if variant == link_target(path.with_name(".default")):
-            texts[folder / version] = _text(prefix, "", version)
+            modules[version] = "", version
         if variant != "default":
-            texts[folder / variant] = _text(prefix, variant, "")
-            texts[folder / f"{version}-{variant}"] = _text(prefix, variant, version)
+            modules |= {variant: (variant, ""), f"{version}-{variant}": (variant, version)}
+    folder = prefix.modules / NAME
+    texts = {folder / ".version": f'{_TCL}set ModulesVersion "{CURRENT}"\n'}
+    for name, (variant, version) in modules.items():
+        about = f"TensorFlow {version or 'as it is live'}{f', variant {variant}' if variant else ''}, for this node"
+        chosen = {"TENSORSMITH_VARIANT": variant, "TENSORSMITH_VERSION": version}
+        parts = about, f"{prefix.root}/bin", {key: value for key, value in chosen.items() if value}
+        texts |= {folder / name: _tcl(*parts), folder / f"{name}.lua": _lua(*parts)}
     return texts
 
 
@@ -43,7 +50,7 @@ def write_modulefiles(prefix: Prefix) -> None:
 
 
 def ours_in(prefix: Prefix) -> list[Path]:
-    return [path for path in (prefix.modules / NAME).glob("*") if (read_text(path) or "").startswith(HEAD)]
+    return [path for path in (prefix.modules / NAME).glob("*") if (read_text(path) or "").startswith((_TCL, _LUA))]
 
 
 def is_published(prefix: Prefix, site_folder: str) -> bool:
@@ -61,18 +68,21 @@ def publish(prefix: Prefix, site_folder: str) -> None:
     link(path, str(prefix.modules / NAME))
 
 
-def _text(prefix: Prefix, variant: str, version: str) -> str:
-    about = f"TensorFlow {version or 'as it is live'}{f', variant {variant}' if variant else ''}"
-    chosen = {"TENSORSMITH_VARIANT": variant, "TENSORSMITH_VERSION": version}
-    lines = [
-        f"module-whatis {_word(about + ', built and tuned for the node that it runs on')}",
-        f"conflict {NAME}",
-        f"prepend-path PATH {_word(f'{prefix.root}/bin')}",
-        "set keep [expr {[llength [info commands pushenv]] ? {pushenv} : {setenv}}]" if variant or version else "",
-        *(f"$keep {name} {_word(value)}" for name, value in chosen.items() if value),
-    ]
-    return HEAD + "".join(f"{line}\n" for line in lines if line)
+def _tcl(about: str, path: str, variables: Mapping[str, str]) -> str:
+    """Environment Modules has pushenv, which gives a user's own value back, from 5.1 on."""
+
+    def word(text: str) -> str:
+        return '"' + re.sub(r'([\\"$\[\]])', r"\\\1", text) + '"'
+
+    lines = [f"module-whatis {word(about)}", f"conflict {NAME}", f"prepend-path PATH {word(path)}"]
+    lines += ["set keep [expr {[llength [info commands pushenv]] ? {pushenv} : {setenv}}]"] * bool(variables)
+    lines += [f"$keep {name} {word(value)}" for name, value in variables.items()]
+    return _TCL + "".join(f"{line}\n" for line in lines)
 
 
-def _word(text: str) -> str:
-    return '"' + re.sub(r'([\\"$\[\]])', r"\\\1", text) + '"'
+def _lua(about: str, path: str, variables: Mapping[str, str]) -> str:
+    """Lmod reads Tcl too, but there its pushenv does not undo itself."""
+    word = functools.partial(json.dumps, ensure_ascii=False)
+    lines = [f"whatis({word(about)})", f'prepend_path("PATH", {word(path)})']
+    lines += [f"pushenv({word(name)}, {word(value)})" for name, value in variables.items()]
+    return _LUA + "".join(f"{line}\n" for line in lines)
