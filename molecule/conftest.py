@@ -35,13 +35,14 @@ class Run:
 class Lab:
     def __init__(self, state, inventory, scratch):
         self.state, self.inventory, self.scratch = state, inventory, scratch
+        self.program = Path(sys.executable).with_name("ansible-playbook")
 
     def node(self, name, user="root"):
         return testinfra.get_host(f"ssh://{user}@{name}", ssh_config=str(self.state / "ssh_config"), controlpersist=0)
 
     def start(self, playbook, *options, before=(), **variables):
         reports = {"tensorflow_report_dir": str(self.scratch / "reports")}
-        command = [Path(sys.executable).with_name("ansible-playbook"), playbook, "-i", self.inventory, *options]
+        command = [self.program, playbook, "-i", self.inventory, *options]
         env = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
         return subprocess.Popen(
             [*before, *command, "-e", json.dumps(reports | variables)],

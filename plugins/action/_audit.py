@@ -7,8 +7,7 @@ from typing import Any
 
 from ..module_utils._base.errors import Failure
 from ..module_utils._base.files import write_json
-from ..module_utils._base.records import load, plain
-from ..module_utils._release.activation import now
+from ..module_utils._base.records import load, now, plain
 from ..module_utils._release.contents import Drift
 from ..plugin_utils._actions.base import Action
 

@@ -9,9 +9,8 @@ from typing import Any
 from ..module_utils._base.errors import Failure
 from ..module_utils._base.files import write_json
 from ..module_utils._base.network import using
-from ..module_utils._base.records import plain
+from ..module_utils._base.records import now, plain
 from ..module_utils._provision.installers import index_identity
-from ..module_utils._release.activation import now
 from ..plugin_utils._actions.base import Action
 
 _FETCHING = ("plan", "site", "build", "deploy", "bundle")

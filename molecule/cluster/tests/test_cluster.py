@@ -174,7 +174,8 @@ def test_a_squashed_root_is_told_whom_to_become_and_that_works(lab):
 
 def test_prune_sees_a_job_on_a_node_that_it_does_not_visit(lab):
     old = release(lab, "new2", "tensorflow/2.13.0")
-    job = f'TENSORSMITH_VERSION=2.13.0 setsid {PREFIX}/bin/python -c \'import time; open("/tmp/up", "w"); time.sleep(300)\''
+    sleep = """'import time; open("/tmp/up", "w"); time.sleep(300)'"""
+    job = f"TENSORSMITH_VERSION=2.13.0 setsid {PREFIX}/bin/python -c {sleep}"
     pid = lab.node("new2", "student").check_output(
         f"{job} >/dev/null 2>&1 & until [ -e /tmp/up ]; do sleep 0.1; done; echo $!"
     )

@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import hashlib
 import json
+import time
 import typing
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -38,6 +39,10 @@ def load(kind: type[T], data: Mapping[str, Any]) -> T:
 def fingerprint(value: Any, length: int = 16) -> str:
     """A digest of `value` that is the same on every machine."""
     return hashlib.sha256(json.dumps(plain(value), sort_keys=True).encode()).hexdigest()[:length]
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 @functools.cache

@@ -6,7 +6,6 @@ import os
 import platform
 import shlex
 import socket
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from .._base.errors import Failure
 from .._base.files import link, link_target, locked, read_json, read_text, write_json, write_text
 from .._base.layout import Prefix
 from .._base.process import attempt, last_lines
-from .._base.records import load
+from .._base.records import load, now
 from .._survey.machine import operating_system
 from . import modulefiles
 from .release import MANIFEST, is_verified
@@ -119,10 +118,6 @@ def refresh_modules(command: tuple[str, ...]) -> tuple[str, ...]:
     if command and (done := attempt(["bash", "-lc", '"$@"', "bash", *command], timeout=1800)).returncode != 0:
         return (f"{shlex.join(command)} failed, so `module avail` may be stale.\n{last_lines(done.stderr, 3)}",)
     return ()
-
-
-def now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 def _switch(prefix: Prefix, release: str, variant: str, record: Switch) -> None:

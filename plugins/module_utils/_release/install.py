@@ -7,7 +7,6 @@ import inspect
 import json
 import re
 import shutil
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +18,7 @@ from .._base.download import check_digest, download, file_name, is_url
 from .._base.errors import Failure
 from .._base.files import locked, read_text, remove, replacing, sha256, staging, write_json, write_text
 from .._base.process import attempt, clean_environment, redact
-from .._base.records import plain
+from .._base.records import now, plain
 from .._base.versions import series
 from .._build.store import Build, intact_build
 from .._gpu.toolkits import Toolkit, open_toolkits
@@ -162,7 +161,7 @@ def _fill(release: Path, request: Request, wheel: Path | None, build: Build | No
     manifest = {
         "format": 1,
         "name": spec.name,
-        "created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        "created": now(),
         "origin": spec.origin,
         **plain(spec),
         "pip_packages": [redact(line) for line in spec.pip_packages],

@@ -17,7 +17,7 @@ from .._base.errors import Failure
 from .._base.files import children, locked, read_json, remove, staging, write_json
 from .._base.layout import Prefix
 from .._base.process import clean_environment
-from .._base.records import fingerprint, load
+from .._base.records import fingerprint, load, now
 from .._gpu.chain import Chain, device_links, library_link
 from .._gpu.devices import find_devices
 from .._provision.installers import Installers
@@ -55,7 +55,7 @@ def verify(name: str, instruction_sets: Sequence[str], installers: Installers) -
             raise Failure(f"There is no release {release}.", "Install it first.")
         checks, warnings = _run_checks(release, instruction_sets, tools, installers)
         failed = [check for check in checks if not check.passed]
-        stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        stamp = now()
         write_json(
             record, {"format": 1, "passed": not failed, "host": socket.gethostname(), "time": stamp, "checks": checks}
         )

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 from .._base.errors import Failure
 from .._base.files import locked, remove, write_json, write_text
+from .._base.records import now
 from .._release.startup import usable_cores
 from .._running.topology import read_topology
 from .knobs import PRELOAD, Knob, available
@@ -126,10 +127,6 @@ def store(live: Live, result: Result) -> str:
         signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
         os.umask(umask)
     return str(path)
-
-
-def now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 def _is_open(knob: Knob, live: Live, request: Request) -> bool:

@@ -10,11 +10,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import ansible.release
 from ansible.plugins.action import ActionBase
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.process import redact
+from ...module_utils._base.versions import numbers
 
+OLDEST_ANSIBLE = "2.19"
 REQUIREMENTS = Path(__file__).parents[3] / "requirements.txt"
 _LIBRARIES = ("archspec", "iced_x86", "jsonschema", "packaging", "pip", "rattler", "uv")
 
@@ -25,6 +28,11 @@ class Action(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         try:
+            if numbers(ansible.release.__version__) < numbers(OLDEST_ANSIBLE):
+                raise Failure(
+                    f"This is ansible-core {ansible.release.__version__}, and {OLDEST_ANSIBLE} or newer is needed.",
+                    f"With Python 3.11 or newer, run: pip install 'ansible-core>={OLDEST_ANSIBLE}'",
+                )
             return self.act(dict(self._task.args), task_vars or {})
         except Failure as failure:
             return {"failed": True, "msg": redact(str(failure)), "exception": None}

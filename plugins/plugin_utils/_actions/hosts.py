@@ -11,7 +11,6 @@ from typing import Any
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import read_json
 from ...module_utils._base.records import load, plain
-from ...module_utils._gpu.toolkits import TITLES
 from ...module_utils._survey.survey import Survey
 from .._plan.like import borrowed_settings
 from .._plan.model import Host, Node
@@ -21,28 +20,6 @@ from .._supply.own_files import relocated
 from .saved_surveys import read_survey
 
 _FROM_SAVED = ("plan", "report", "bundle")
-
-
-def survey_request(settings: Parsed) -> dict[str, Any]:
-    """The survey module's arguments: the places and programs that these settings make it worth looking at."""
-    variants = settings.variants.values()
-    named = (value for each in variants for value in (each.python, each.compiler, each.bazel))
-    return {
-        "prefix": settings.base.prefix,
-        "build_dir": settings.base.build_dir,
-        "store": settings.base.store,
-        "modulefiles": settings.base.modulefiles,
-        "programs": sorted({value for value in named if value.startswith(("/", "~"))}),
-        "toolkits": sorted(
-            {path for each in variants for name in (*TITLES, "mkl") if (path := getattr(each, f"{name}_path"))}
-        ),
-        "containers": any(each.container for each in variants),
-        "images": sorted({name for each in variants if (name := each.container_image or each.container_base)}),
-        "module_sets": [list(modules) for modules in dict.fromkeys(each.modules for each in variants) if modules],
-        "packages": sorted(
-            {name for each in variants for name in (*each.system_packages, *each.nvidia_driver_packages)}
-        ),
-    }
 
 
 def hosts_from(

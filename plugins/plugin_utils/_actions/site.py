@@ -18,10 +18,10 @@ from .._plan.settings import FIELDS, PREFIX, Settings
 _NAMES = ("proxy", "no_proxy", "index_url", "ca_bundle", *(name for name in FIELDS if name.startswith("slurm_")))
 
 
-def site_settings(variables: Mapping[str, Any], template: Callable[[Any], Any]) -> Settings:
+def site_settings(variables: Mapping[str, Any], template: Callable[[Any], Any], *more: str) -> Settings:
     """Read afresh, since the plan is shown and saved, and so has no passwords."""
     parsed = parse(
-        {name: plain(template(variables[name])) for name in (PREFIX + n for n in _NAMES) if name in variables}
+        {name: plain(template(variables[name])) for name in (PREFIX + n for n in (*_NAMES, *more)) if name in variables}
     )
     if parsed.problems:
         raise parsed.problems[0]

@@ -1,0 +1,8 @@
+---
+# For nodes whose Python is too old or missing: puts one under the prefix, which the other playbooks then find.
+- name: Give each node a Python
+  hosts: "{{ ['tensorflow', 'tensorflow_builders'] | select('in', groups) if 'tensorflow' in groups else 'all' }}"
+  gather_facts: false
+  tasks:
+    - name: Install Python, unless the node has one
+      tensorsmith.hpc._bootstrap:
