@@ -55,7 +55,7 @@ def main(rounds: int) -> None:
                         sys.exit(f"The run changed something:\n{said}")
                 ratios = sorted(run / ping for run, ping in zip(runs, pings, strict=True))
                 print(
-                    f"{count:2} nodes: ping {statistics.median(pings):.2f} s, site.yml {statistics.median(runs):.2f} s, "
+                    f"{count:2} nodes: ping {statistics.median(pings):.2f} s, ours {statistics.median(runs):.2f} s, "
                     f"{statistics.median(ratios):.2f}x ({ratios[0]:.2f} to {ratios[-1]:.2f})",
                     flush=True,
                 )

@@ -17,7 +17,9 @@ IMPORT = "/bin/python -c 'import tflite_runtime.interpreter; print(tflite_runtim
 def conda_python(version, folder):
     async def install():
         specs = [f"python={version}", "python_abi=*=*_cp" + version.replace(".", "") + "m" * (version == "3.6")]
-        records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
+        records = await rattler.solve(
+            ["conda-forge"], list(map(rattler.MatchSpec, specs)), virtual_packages=rattler.VirtualPackage.detect()
+        )
         await rattler.install(records, folder, cache_dir=folder.with_name("conda-cache"), show_progress=False)
 
     asyncio.run(install())

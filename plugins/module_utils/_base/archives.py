@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import lzma
 import os
 import shutil
@@ -45,7 +46,7 @@ def members(archive: Path, name: str = "", drop_outside_links: bool = False) -> 
     name = name or str(archive)
     links: dict[PurePosixPath, str] = {}
     limits.refuse_special(archive)
-    try:
+    with _damage_named(name):
         with archive.open("rb") as stream:
             is_zip = stream.read(2) == b"PK"
         for member in _within_limits(_zip_members(archive, name) if is_zip else _tar_members(archive, name), name):
@@ -57,11 +58,6 @@ def members(archive: Path, name: str = "", drop_outside_links: bool = False) -> 
                 links[member.path] = member.target
             if member.path.parts:
                 yield member
-    except _DAMAGE as error:
-        raise Failure(
-            f"{name} is damaged, or is not a tar or zip archive ({str(error).splitlines()[0].rstrip(':')}).",
-            "Get a complete copy of it.",
-        ) from None
     # One link can redirect another, so they are judged when all are known.
     for path, target in links.items():
         if _leaves(path.parent / target, links):
@@ -79,11 +75,22 @@ def unpack(archive: Path, dest: Path, name: str = "", drop_outside_links: bool =
         elif member.kind == "hardlink":
             shutil.copy(dest / member.target, path)
         elif member.content is not None:
-            with path.open("wb") as out:
+            with _damage_named(name or str(archive)), path.open("wb") as out:
                 shutil.copyfileobj(member.content, out)
             path.chmod(0o755 if member.executable else 0o644)
     for path, target in links:
         os.symlink(target, path)
+
+
+@contextlib.contextmanager
+def _damage_named(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise Failure(
+            f"{name} is damaged, or is not a tar or zip archive ({str(error).splitlines()[0].rstrip(':')}).",
+            "Get a complete copy of it.",
+        ) from None
 
 
 def sole_folder(folder: Path) -> Path:

@@ -29,8 +29,10 @@ def keep_authorities(work: Path) -> dict[str, str]:
 
 
 def java_options(work: Path) -> list[str]:
-    options = [f"trustStore={work / _STORE}", f"trustStorePassword={_PASSWORD}"] if (work / _STORE).exists() else []
-    return [f"--host_jvm_args=-Djavax.net.ssl.{option}" for option in options]
+    """Also lets the JVM log in to a proxy on its way to an https address, which by default it will not."""
+    store = [f"javax.net.ssl.trustStore={work / _STORE}", f"javax.net.ssl.trustStorePassword={_PASSWORD}"]
+    options = [*store, "jdk.http.auth.tunneling.disabledSchemes="] if (work / _STORE).exists() else []
+    return [f"--host_jvm_args=-D{option}" for option in options]
 
 
 def java_store(pem: str) -> bytes:

@@ -6,11 +6,12 @@ import argparse
 import os
 from dataclasses import replace
 
+from .._base.records import now
 from .._running.binding import visible_gpus
 from .._tuning.live import look
 from .._tuning.profiles import Result
 from .._tuning.trials import arena
-from .._tuning.tune import Request, default_workloads, now, store, tune
+from .._tuning.tune import Request, default_workloads, store, tune
 from . import measuring
 from .options import print_json, say, seconds
 

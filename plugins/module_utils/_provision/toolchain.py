@@ -17,7 +17,7 @@ from .._survey.machine import operating_system
 from . import compilers, packages
 from .compilers import Compiler
 from .distributions import Offer, System
-from .installers import Installers, conda_home
+from .installers import Installers, conda_home, is_complete
 from .site_modules import added_path, load_modules
 
 # What TensorFlow's repository rules and packaging steps call: command -> its package on conda-forge.
@@ -89,8 +89,9 @@ def provide(request: Request, installers: Installers) -> Outcome:
         if installers.conda(f"{compiler.family}-{compiler.version}", specs, _drop_target_prefix)[1]:
             made += specs
     if specs := [BUILD_TOOLS[tool] for tool in lacking if tool not in packaged]:
-        if installers.context.offer.only:  # the controller could not know which are lacking
-            specs = list(BUILD_TOOLS.values())
+        everything = list(BUILD_TOOLS.values())  # which the controller supplies, as it cannot know what is lacking
+        if installers.context.offer.only or is_complete(conda_home(installers.prefix, "build-tools", everything)):
+            specs = everything
         home, new = installers.conda("build-tools", specs)
         path.append(str(home / "bin"))
         made += specs if new else []

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from .._base.errors import Failure
+from .._base.records import now
 from .._running.topology import read_topology
 from .._survey.machine import this_cpu
 from .knobs import PRELOAD, available
 from .live import Live
 from .statistics import Estimate, estimate
 from .trials import Arena, Side, Timing, side_for
-from .tune import now
 from .workloads import Workload
 
 SETTINGS = {

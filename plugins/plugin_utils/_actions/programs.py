@@ -62,9 +62,10 @@ async def solve(specs: Sequence[str], architecture: str, glibc: str, channel: st
             ("__archspec", "1", architecture),
         )
     ]
+    wanted = [rattler.MatchSpec(spec) for spec in specs]  # as lenient as micromamba
     gateway = rattler.Gateway(cache_dir=cache_dir() / "conda")
     return await rattler.solve(
-        [channel], specs, gateway=gateway, platforms=[subdir, "noarch"], virtual_packages=machine
+        [channel], wanted, gateway=gateway, platforms=[subdir, "noarch"], virtual_packages=machine
     )
 
 
