@@ -13,7 +13,6 @@ provisioner:
   inventory:
     group_vars:
       all:
-        tensorflow_prefix: /shared/tensorflow
         tensorflow_compiler: gcc
         tensorflow_system_packages: [libabsl20220623, libfarmhash0, libpthreadpool0]
       tensorflow_builders:

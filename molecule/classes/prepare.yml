@@ -12,6 +12,10 @@
     - name: Install Lmod
       ansible.builtin.import_tasks: ../lab/tasks/lmod.yml
 
+    - name: Mount the shared prefix
+      ansible.builtin.shell: mkdir -p /shared/prefix /opt/tensorflow && mount --bind /shared/prefix /opt/tensorflow
+      changed_when: true
+
     - name: Add a user
       ansible.builtin.import_tasks: ../lab/tasks/user.yml
 

@@ -7,6 +7,7 @@
     - name: Say what is where  # noqa: run-once[task]
       tensorsmith.hpc._summary:
         plan: "{{ __tensorsmith.plan }}"
+        leaders: "{{ __tensorsmith.leaders }}"
       run_once: true
 
 - name: Name the hosts that were left out

@@ -21,5 +21,7 @@ class ActionModule(Action):
             if build["like"] and (copy := Path(build["like"]["build"])).exists():
                 differences = still_differs(build["like"]["file"], copy, str(copy.parent.parent))
                 self._display.display(comparison(build, differences))
-        self._display.display(summary(plan, variables["ansible_play_hosts"], self._task.check_mode))
+        standing, leaders = set(variables["ansible_play_hosts"]), plain(arguments["leaders"])
+        finished = [host for host in standing if leaders.get(host, host) in standing]
+        self._display.display(summary(plan, finished, self._task.check_mode))
         return {}

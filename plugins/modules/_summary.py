@@ -16,6 +16,10 @@ options:
     description: The content of plan.json.
     type: dict
     required: true
+  leaders:
+    description: For each host that was behind, the one that switches for it.
+    type: dict
+    required: true
 """
 
 EXAMPLES = r"""

@@ -2,7 +2,7 @@
 
 import json
 
-PREFIX = "/shared/tensorflow"
+PREFIX = "/opt/tensorflow"
 
 
 def manifest(lab, node):

@@ -1,18 +1,16 @@
 """A TensorFlow job that goes on through an upgrade, a rollback and a prune. Then packages of what is live."""
 
-import time
-
 COMPUTE = "import tensorflow as tf; print(tf.__version__, tf.matmul([[2.]], [[3.]]).numpy()[0, 0])"
 VERSION = f"/opt/tensorflow/bin/python -c '{COMPUTE}'"
 # It trains until told to stop, and then imports what it has not yet: the files must still be there.
 JOB = """
-import os, time, tensorflow as tf
+import os, pathlib, time, tensorflow as tf
 weight = tf.Variable(0.0)
 while not os.path.exists("/tmp/stop"):
     with tf.GradientTape() as tape:
         loss = (weight - 3.0) ** 2
     weight.assign_sub(0.1 * tape.gradient(loss, weight))
-    open("/tmp/running", "w").close()
+    pathlib.Path("/tmp/running").exists() or pathlib.Path("/tmp/running").write_text(str(os.getpid()))
     time.sleep(0.2)
 import pygments.lexers.fortran
 print("finished", tf.__version__, round(float(weight), 3))
@@ -37,11 +35,7 @@ def test_a_job_outlives_upgrades_a_rollback_and_a_prune(lab):
         "the one before",
     ]
 
-    user.check_output("touch /tmp/stop")
-    for _ in range(100):
-        if user.run("grep -l /tmp/sto[p] /proc/[0-9]*/cmdline").stdout == "":
-            break
-        time.sleep(0.3)
+    user.check_output("touch /tmp/stop && timeout 120 tail --pid $(cat /tmp/running) -f /dev/null")
     assert "finished 2.19.0 3.0" in user.file("/tmp/job.log").content_string
     assert "removed tensorflow-2.19.0" in lab.play("playbooks/prune.yml").output
 

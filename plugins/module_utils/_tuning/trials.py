@@ -68,7 +68,9 @@ class Timing:
         errors = [0.0]
         for ours, theirs in zip(self.outputs, other.outputs):
             largest = max((abs(value) for value in theirs if math.isfinite(value)), default=0) or 1
-            errors += [abs(a - b) / largest for a, b in zip(ours, theirs) if a != b and not (a != a and b != b)]
+            errors += [
+                abs(a - b) / largest for a, b in zip(ours, theirs) if a != b and not (math.isnan(a) and math.isnan(b))
+            ]
         return math.inf if any(map(math.isnan, errors)) else max(errors)
 
 

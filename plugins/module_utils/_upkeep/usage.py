@@ -15,7 +15,7 @@ from .._release.startup import IN_USE
 
 def used_here(prefix: Prefix) -> set[str]:
     """By this node's processes. Every user's command lines can be read, and with root also what they have loaded."""
-    roots = "|".join(re.escape(str(root)) for root in {prefix.root, prefix.root.resolve()})
+    roots = "|".join(re.escape(str(root)) for root in (prefix.root, prefix.root.resolve()))
     pattern, found = re.compile(rf"(?:{roots})/releases/([\w.-]+)/"), set()
     for process in filter(str.isdigit, os.listdir("/proc")):
         for name in ("cmdline", "maps"):

@@ -10,7 +10,7 @@ from .._plan import audit
 from .._plan.measurements import assign_measurements
 from .._plan.model import Plan, Work
 from .._plan.rollout import plan_rollout
-from .._plan.sharing import choose_leader
+from .._plan.sharing import choose_leader, leaders_of
 from .._plan.work import check_arguments
 
 
@@ -20,6 +20,7 @@ def orders_for(plan: Plan, purpose: str) -> dict[str, Any]:
     orders = {"audit": audit.files_to_examine, "verify": _checks, "package": _packages}.get(purpose, lambda _plan: {})(
         plan
     )
+    behind = {name for name, _variant in plan.pending}
     groups = {
         "building": [name for name, each in work.items() if each.builds],
         "exporting": [name for name, each in work.items() if each.exports],
@@ -36,6 +37,7 @@ def orders_for(plan: Plan, purpose: str) -> dict[str, Any]:
         "orders": orders,
         "batches": list(rollout.batches),
         "waiting": list(rollout.hosts[rollout.batches[0] :]),
+        "leaders": {node.name: leader.name for node, leader in leaders_of(plan.nodes).items() if node.name in behind},
         "findings": audit.findings_of(plan) if purpose == "audit" else [],
         "members": members(groups),
     }

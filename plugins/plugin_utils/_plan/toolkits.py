@@ -116,7 +116,8 @@ def _request(node: Node, wish: Wish, name: str, version: str, cuda: str) -> Requ
         if serves(toolkit) and (not toolkit.for_cuda or same_cuda(toolkit.for_cuda, cuda)):
             return Request(name, version, toolkit.path, cuda=for_cuda)
 
-    assert wish.cuda is not None and wish.inputs.catalog is not None
+    if wish.cuda is None or wish.inputs.catalog is None:
+        raise ValueError("Only a GPU wish needs a toolkit.")
     conda_only = settings.nvidia_origin == "conda-forge" and major(version) < CONDA_COMPILER_FROM
     if name == "tensorrt" or (name == "cuda" and compiled and (conda_only or not wish.cuda.download)):
         raise Failure(

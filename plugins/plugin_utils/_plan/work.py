@@ -110,7 +110,8 @@ def _release_arguments(build: Build, wish: Wish, tuning: Tuning) -> dict[str, An
 def build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
     wish, builder, compiler = build.wishes[0], recipe.builder, recipe.compiler
     settings, source = wish.settings, wish.inputs.source
-    assert source is not None
+    if source is None:
+        raise ValueError("Only a source build has a recipe.")
     software, own = builder.software(settings.modules), builder.settings_for(wish.variant)
     present = any(each.path == compiler.path for each in software.compilers)
     in_image = bool(recipe.container) and compiler.origin != "conda-forge"

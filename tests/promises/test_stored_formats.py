@@ -1,0 +1,77 @@
+"""What format 1 stored must open in every later release. Never edit the samples to make this pass.
+
+They come from a run of the scenario `classes`. The wheel is emptied, a script stands in for each release's environment,
+and the bundle's files hold only their names.
+"""
+
+import json
+import shutil
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+from _actions.saved_surveys import read_survey
+from _base.context import Context
+from _base.layout import Prefix
+from _build.state import all_builds
+from _build.store import read_build
+from _plan.needs import needs_of
+from _plan.report import as_data
+from _release import activation
+from _release.contents import find_drift
+from _supply.bundle import open_bundle
+from _supply.depot import Depot
+from _tuning.profiles import applied, read_result, result_file, spec_of
+from _upkeep.holdings import find_holdings
+from fleet import host, plan
+
+SAMPLES = Path(__file__).with_name("format-1")
+SETTINGS = {"version": "2.14.1", "package": "tflite_runtime", "compiler": "gcc"}
+
+
+@pytest.fixture
+def prefix(tmp_path):
+    return Prefix(shutil.copytree(SAMPLES / "prefix", tmp_path / "prefix", symlinks=True))
+
+
+def planned(**more):
+    return plan(host("new1", read_survey(str(SAMPLES / "surveys"), "new1"), **SETTINGS | more))
+
+
+def test_a_prefix_opens_and_its_release_keeps_its_name_and_its_tuning(prefix):
+    held = find_holdings(prefix, "new1")
+    (variant,) = (each for each in held.variants if each.node_class == held.node_class)
+    spec = spec_of(prefix, variant.live)
+    assert (spec.name, variant.versions) == (variant.live, {"2.14.1": variant.live})
+    assert variant.switch.change and variant.live in held.sound
+    assert applied(prefix, variant.live).profile == "training"
+    assert read_result(result_file(prefix, spec, "training")).host == "new1"
+    assert read_build(prefix.store / spec.build_key).compiler.family == "gcc"
+    assert [status.state for status in all_builds(prefix.store)] == ["finished"]
+    assert find_drift(prefix.release(variant.live)).changed == ("env/bin/python",)  # the stand-in
+
+
+def test_todays_launcher_starts_a_stored_release(prefix):
+    (release,) = find_holdings(prefix, "new1").sound
+    activation.activate(prefix, activation.Request(release), Context())
+    assert (
+        subprocess.check_output([prefix.root / "bin/python"], env={"PATH": "/usr/bin:/bin"}, text=True) == "started\n"
+    )
+
+
+def test_a_saved_survey_gives_the_same_keys_and_names_and_plan_json_keeps_its_fields():
+    stored, fresh = json.loads((SAMPLES / "plan.json").read_text()), as_data(planned())
+    assert stored.keys() <= fresh.keys() and stored["builds"][0].keys() <= fresh["builds"][0].keys()
+    assert fresh["classes"] == stored["classes"]
+    assert fresh["builds"][0]["key"] == stored["builds"][0]["key"]
+    assert fresh["builds"][0]["releases"][0]["name"] == stored["builds"][0]["releases"][0]["name"]
+
+
+def test_a_bundle_opens_and_has_all_that_todays_plan_asks_of_it(tmp_path):
+    with tarfile.open(tmp_path / "bundle.tar", "w") as archive:
+        archive.add(SAMPLES / "bundle", ".")
+    depot = Depot(open_bundle(tmp_path / "bundle.tar", "", tmp_path))
+    needs = needs_of(planned(origin="pypi", version="2.14", downloads="controller"), everything=True)["new1"]
+    assert [need.what for need in needs if not depot.recorded(need.name)] == []
+    assert all(depot.packed(entry).exists() for entry in depot.entries_of(need.name for need in needs))
