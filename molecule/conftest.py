@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,6 +45,8 @@ class Lab:
         reports = {"tensorflow_report_dir": str(self.scratch / "reports")}
         command = [self.program, playbook, "-i", self.inventory, *options]
         env = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
+        # Ansible names a shared connection after the host alone, and two labs may have nodes of one name.
+        env["ANSIBLE_SSH_CONTROL_PATH_DIR"] = f"~/.ansible/cp/{zlib.crc32(bytes(self.state)):x}"
         return subprocess.Popen(
             [*before, *command, "-e", json.dumps(reports | variables)],
             cwd=ROOT,

@@ -1,4 +1,4 @@
-"""Runs `ansible-test sanity` on the collection as Galaxy would ship it. Fails on any finding that is not excused here."""
+"""Runs `ansible-test sanity` on the collection as Galaxy would ship it. Any finding not excused here fails."""
 
 from __future__ import annotations
 

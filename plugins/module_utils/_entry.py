@@ -92,7 +92,8 @@ def execute(spec: Spec, work: Work, before_job: Callable[[Mapping[str, Any], Con
     except Missing as missing:
         module.exit_json(missing_upload=missing.name, architecture=platform.machine())
     except Failure as failure:
-        module.fail_json(msg=redact(str(failure)), kind=type(failure).__name__, exception=None)
+        kind = {"kind": type(failure).__name__} if before_job else {}  # the survey tells a busy node by it
+        module.fail_json(msg=redact(str(failure)), **kind, exception=None)
     for warning in outcome.warnings:
         module.warn(warning)
     diff = {"diff": {"before": outcome.before, "after": outcome.after}} if outcome.before != outcome.after else {}

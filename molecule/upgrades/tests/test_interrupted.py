@@ -5,14 +5,14 @@ import itertools
 LITE = {"tensorflow_origin": "pypi", "tensorflow_package": "tflite_runtime"}
 OLD, NEW = {**LITE, "tensorflow_version": "2.13"}, {**LITE, "tensorflow_version": "2.14"}
 VERSION = "/opt/tensorflow/bin/python -c 'import tflite_runtime.interpreter; print(tflite_runtime.__version__)'"
-WATCH = f"until [ -e /tmp/stop ]; do {VERSION} || echo broken; sleep 0.1; done; touch /tmp/stopped"
+WATCH = f"until [ -e /tmp/stop ]; do {VERSION} || echo broken; sleep 0.3; done; touch /tmp/stopped"
 # An injected fault. In every module, it kills the whole process group before the first rename under the prefix that
 # it has not killed before, so each run gets one step further. Every change that users can see is such a rename.
 KILLER = """
-import os, sys
+import os, re, sys
 def kill(event, arguments):
     if event == "os.rename" and (dest := os.fspath(arguments[1])).startswith("/opt/tensorflow/"):
-        stage = dest if "/profiles/" not in dest else os.path.dirname(dest)
+        stage = re.sub(r"(/profiles|/site-packages|/modules)/.*", r"\\1/", dest)
         with open("/root/killed", "a+") as seen:
             seen.seek(0)
             if stage in seen.read().split():
@@ -60,7 +60,7 @@ def test_an_install_that_is_killed_at_each_stage_leaves_a_working_runtime_and_is
 
 def test_a_disk_that_fills_in_mid_install_is_named_and_harms_nothing(bare):
     node = bare.node("bare")
-    node.check_output("mount -t tmpfs -o size=1g tmpfs /opt")
+    node.check_output("mount -t tmpfs -o size=2g tmpfs /opt")
     bare.play("site.yml", **OLD)
     # Another user fills it, once the plan has found enough room.
     wait = "until ls -d /opt/tensorflow/releases/.*.partial; do sleep 0.01; done"

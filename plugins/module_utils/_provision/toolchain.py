@@ -17,7 +17,7 @@ from .._survey.machine import operating_system
 from . import compilers, packages
 from .compilers import Compiler
 from .distributions import Offer, System
-from .installers import Installers, conda_home, is_complete
+from .installers import Installers, conda_entry, conda_home, is_complete
 from .site_modules import added_path, load_modules
 
 # What TensorFlow's repository rules and packaging steps call: command -> its package on conda-forge.
@@ -90,7 +90,8 @@ def provide(request: Request, installers: Installers) -> Outcome:
             made += specs
     if specs := [BUILD_TOOLS[tool] for tool in lacking if tool not in packaged]:
         everything = list(BUILD_TOOLS.values())  # which the controller supplies, as it cannot know what is lacking
-        if installers.context.offer.only or is_complete(conda_home(installers.prefix, "build-tools", everything)):
+        offered_whole = conda_entry(everything, platform.machine(), system.glibc) in installers.context.offer.names
+        if offered_whole or is_complete(conda_home(installers.prefix, "build-tools", everything)):
             specs = everything
         home, new = installers.conda("build-tools", specs)
         path.append(str(home / "bin"))

@@ -140,9 +140,11 @@ def _python_packages(bench: _Bench, tree: Tree) -> str:
     build, target = bench.need.arguments, bench.need.target
     version, constraints = build["python_version"], build["python"]["constraints"]
     requirements = python_env.build_requirements(tree, build["options"]["package"])
-    pins = wheels.resolve(requirements, constraints, version, target, bench.scratch)
     entry = python_env.build_entry(version, requirements, constraints, target.architecture)
-    return bench.depot.name(entry, wheels.fetch(pins, version, target, bench.depot, bench.scratch))
+    if not bench.depot.digests(entry):
+        pins = wheels.resolve(requirements, constraints, version, target, bench.scratch)
+        bench.depot.name(entry, wheels.fetch(pins, version, target, bench.depot, bench.scratch))
+    return entry
 
 
 def _toolkit(bench: _Bench, given: dict[str, Any]) -> str:
