@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import importlib
 import re
 from typing import Any
 
@@ -12,6 +14,12 @@ from ..module_utils._base.process import last_lines
 from ..module_utils._base.records import plain
 from ..plugin_utils._actions import node_python
 from ..plugin_utils._actions.base import Action
+
+# Ansible loads this file once, and then forks for each host and task. What is imported here costs those nothing. A
+# library that is missing is reported when it is used.
+with contextlib.suppress(ModuleNotFoundError):
+    for _name in ("_actions.survey_request", "_actions.hosts", "_actions.orders", "_plan.planner", "_report.data"):
+        importlib.import_module(f"..plugin_utils.{_name}", __package__)
 
 _WITH_LOGIN = ("tensorflow_remote_cache", "tensorflow_proxy", "tensorflow_index_url")
 _UPKEEP = ("rollback", "prune", "uninstall", "status")

@@ -120,19 +120,24 @@ def test_what_bazel_would_download_comes_with_the_bundle(lab, tmp_path):
         "tensorflow_bazel_origin": "conda-forge",
         "tensorflow_repository_overrides": kit,
     }
-    # A first try, whose Bazel has no network, fetches the tools. The second has only loopback, and the server on it.
+    # Bazel must never have a route out. So a first try fetches the tools, a second with only loopback and the server
+    # on it runs Bazel, and a third gets the release's packages. Each goes on from the one before.
     connected = {
         "tensorflow_report_dir": str(tmp_path / "connected"),
         "tensorflow_bundle": str(tmp_path / "bundle.tar"),
     }
     first = lab.play("playbooks/bundle.yml", succeeds=False, **settings, **connected, tensorflow_bazel_offline=True)
     assert "Bazel could not fetch" in first.words
-    lab.play("playbooks/bundle.yml", **connected, tensorflow_origin="pypi", tensorflow_package="tflite_runtime")
     serve = (
         f'python3 -m http.server -b 127.0.0.1 -d {served} 8081 >/dev/null 2>&1 & "$@"; status=$?; kill $!; exit $status'
     )
     inside = ["nsenter", f"--net={lab.state}/island-network", "sh", "-c", serve, "sh"]
-    lab.finish(lab.start("playbooks/bundle.yml", before=inside, **settings, **connected))
+    second = lab.finish(lab.start("playbooks/bundle.yml", before=inside, **settings, **connected), succeeds=False)
+    assert "cannot fetch verification's libraries" in second.words
+    assert (
+        "Bazel's downloads"
+        not in lab.play("playbooks/bundle.yml", **settings, **connected, tensorflow_bazel_offline=True).output
+    )
     use_bundle(lab, tmp_path / "bundle.tar", "playbooks/build.yml", **settings)
     key = lab.plan()["builds"][0]["key"]
     assert lab.node("island").check_output(f"ls /var/tmp/tensorsmith-scientist/{key}/fetched") == "loose"

@@ -1,6 +1,6 @@
 ---
 # A stand-in for a node of an older generation: its /proc/cpuinfo shows only the flags of x86-64-v3.
-- name: Hide the CPU's newer flags
+- name: Hide the CPU's newer flags  # noqa: command-instead-of-module
   ansible.builtin.shell: >-
     sed -E 's/^flags.*/flags : {{ __flags | join(" ") }}/' /proc/cpuinfo >/run/cpuinfo
     && mount --bind /run/cpuinfo /proc/cpuinfo

@@ -62,13 +62,14 @@ def test_a_disk_that_fills_in_mid_install_is_named_and_harms_nothing(bare):
     node = bare.node("bare")
     node.check_output("mount -t tmpfs -o size=2g tmpfs /opt")
     bare.play("site.yml", **OLD)
-    # Another user fills it, once the plan has found enough room.
+    # The room goes once the plan has found enough of it.
     wait = "until ls -d /opt/tensorflow/releases/.*.partial; do sleep 0.01; done"
-    fill = f"{wait}; fallocate -l $(($(df -B1 --output=avail /opt | tail -1) - 5000000)) /opt/filler"
+    size = "$(($(df --output=used /opt | tail -1) + 5000))k"
+    fill = f"{wait}; until mount -o remount,size={size} /opt; do :; done"
     node.check_output("setsid -f sh -c %s >/dev/null 2>&1", fill)
     assert "The disk or the quota is full" in bare.play("site.yml", succeeds=False, **NEW).words
     assert node.check_output(VERSION) == "2.13.0"
-    node.check_output("rm /opt/filler")
+    node.check_output("mount -o remount,size=2g /opt")
     bare.play("site.yml", **NEW)
     assert node.check_output(VERSION) == "2.14.0"
 

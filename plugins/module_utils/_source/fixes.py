@@ -51,10 +51,6 @@ FIXES = {
 }
 
 
-def fixed_files() -> set[str]:
-    return {name for edits in FIXES.values() for edit in edits for name in edit.files}
-
-
 def apply_fixes(root: Path, names: Iterable[str]) -> list[str]:
     """Edits the tree, and returns the files that changed. A place that is already right is left alone."""
     changed = []
