@@ -10,7 +10,7 @@ from ..module_utils._base.errors import Failure
 from ..module_utils._base.files import write_json
 from ..module_utils._base.network import using
 from ..module_utils._base.records import now, plain
-from ..module_utils._provision.installers import index_identity
+from ..module_utils._provision.installers import own_indexes
 from ..plugin_utils._actions.base import Action
 
 _FETCHING = ("plan", "site", "build", "deploy", "bundle")
@@ -41,9 +41,9 @@ class ActionModule(Action):
             with contextlib.ExitStack() as stack:
                 with contextlib.suppress(Failure):  # the plan names it
                     stack.enter_context(using(*network_of(site_settings(variables, self._templar.template))))
-                inputs, own_index = {settings: resolve(settings) for settings in wanted}, index_identity()
+                inputs, indexes = {settings: resolve(settings) for settings in wanted}, own_indexes()
             plan = make_plan(hosts, inputs, bool(builders), purpose, now())
-            needs = needs_of(plan, own_index, everything=purpose == "bundle") if purpose in _FETCHING else {}
+            needs = needs_of(plan, indexes, everything=purpose == "bundle") if purpose in _FETCHING else {}
             supply, to_fetch = arrange(plan, needs, reports)
             files = (
                 own_files(plan, {name: each.get("settings", {}) for name, each in results.items()})

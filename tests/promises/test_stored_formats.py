@@ -1,7 +1,7 @@
 """What format 1 stored must open in every later release. Never edit the samples to make this pass.
 
-They come from a run of the scenario `classes`. The wheel is emptied, a script stands in for each release's environment,
-and the bundle's files hold only their names.
+The prefix and the survey come from a run of the scenario `classes`. The wheel is emptied, and a script stands in for
+the release's environment. The bundle's files hold only their entries' names.
 """
 
 import json
@@ -14,12 +14,16 @@ import pytest
 from _actions.saved_surveys import read_survey
 from _base.context import Context
 from _base.layout import Prefix
+from _base.records import load
 from _build.state import all_builds
 from _build.store import read_build
 from _plan.needs import needs_of
 from _plan.report import as_data
 from _release import activation
 from _release.contents import find_drift
+from _release.install import wheels_entry
+from _release.release import Spec
+from _release.verify import checks_entry
 from _supply.bundle import open_bundle
 from _supply.depot import Depot
 from _tuning.profiles import applied, read_result, result_file, spec_of
@@ -75,3 +79,4 @@ def test_a_bundle_opens_and_has_all_that_todays_plan_asks_of_it(tmp_path):
     needs = needs_of(planned(origin="pypi", version="2.14", downloads="controller"), everything=True)["new1"]
     assert [need.what for need in needs if not depot.recorded(need.name)] == []
     assert all(depot.packed(entry).exists() for entry in depot.entries_of(need.name for need in needs))
+    assert {checks_entry("x86_64"), wheels_entry(load(Spec, needs[-1].arguments["spec"]))} < set(depot.all_entries())

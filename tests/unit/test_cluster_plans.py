@@ -115,7 +115,9 @@ def test_the_controller_downloads_unasked_only_what_two_nodes_need_from_its_own_
     assert kinds(plan(host(**STOCK))) == {}
     two = plan(host("a", **STOCK), host("b", **STOCK))
     assert kinds(two) == {"a": ["checks", "release"], "b": ["checks", "release"]}
-    assert kinds(two, own_index="another") == {}
+    mirrored = plan(*(host(name, replace(survey(), indexes=("mirror",)), **STOCK) for name in "ab"))
+    assert kinds(mirrored, indexes=("more", "mirror")) == kinds(two)
+    assert kinds(mirrored) == {} and "downloads for itself" in as_data(mirrored)["warnings"][0]["warning"]
     assert kinds(plan(on_nfs("a"), on_nfs("b"))) == {}
     assert kinds(plan(host("a", **STOCK, downloads="node"), host("b", **STOCK))) == {}
 

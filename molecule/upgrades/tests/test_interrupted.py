@@ -80,7 +80,8 @@ def test_a_canary_or_a_batch_that_fails_stops_the_rest(new_lab):
     def versions():
         return [lab.node(name).check_output(VERSION)[2:4] for name in names]
 
-    lab.play("site.yml", **OLD)
+    assert lab.play("site.yml", **OLD).output.count("Fetching the packages of") == 1
+    assert lab.node("n4").run("ls -d /opt/tensorflow/cache/uv/simple-*").failed  # it has asked no index
     lab.node("n3").check_output("mv /usr/lib/x86_64-linux-gnu/libstdc++.so.6 /root")
     lab.play("site.yml", succeeds=False, **NEW, tensorflow_canary="n3")
     assert [lab.node(name).check_output("ls /opt/tensorflow/releases | wc -l") for name in names] == ["1"] * 4

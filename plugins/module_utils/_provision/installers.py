@@ -45,10 +45,10 @@ def conda_entry(specs: Sequence[str], architecture: str, glibc: str) -> str:
     return entry_name("conda", specs, architecture, glibc)
 
 
-def index_identity() -> str:
-    """Equal on machines that take their Python packages from the same places."""
-    named = [redact(value) for name, value in client_environment().items() if re.fullmatch("UV_.*INDEX(_URL)?", name)]
-    return fingerprint(sorted(value.replace("***@", "").rstrip("/") for value in named), 8) if named else ""
+def own_indexes() -> tuple[str, ...]:
+    """A digest of each package index that this machine's settings name."""
+    named = " ".join(value for name, value in client_environment().items() if re.fullmatch("UV_.*INDEX(_URL)?", name))
+    return tuple(sorted({fingerprint(redact(url).replace("***@", "").rstrip("/"), 8) for url in named.split()}))
 
 
 def is_complete(home: Path) -> bool:

@@ -13,7 +13,7 @@ from .._base.layout import Prefix, default_build_dir, default_prefix, expand
 from .._gpu.devices import Devices, find_devices
 from .._provision.containers import Engine, find_engines
 from .._provision.distributions import System
-from .._provision.installers import index_identity
+from .._provision.installers import own_indexes
 from .._provision.packages import absent
 from .._release.startup import usable_cpus
 from .._upkeep.holdings import Holdings, find_holdings
@@ -42,7 +42,7 @@ class Survey:
     absent_packages: tuple[str, ...] = ()
     begun_builds: tuple[str, ...] = ()  # their keys
     engines: dict[str, Engine] = field(default_factory=dict)  # looked for only if a container is asked for
-    index: str = ""  # a digest of its package indexes, unless those are the usual ones
+    indexes: tuple[str, ...] = ()  # digests of the package indexes that it is set to use
     holdings: Holdings | None = None  # looked at only for upkeep
     format: int = FORMAT
 
@@ -96,7 +96,7 @@ def survey(request: Request) -> Survey:
         absent_packages=tuple(absent(system, request.packages)),
         begun_builds=tuple(sorted(log.parent.name for log in Path(build_dir).glob("*/build.log"))),
         engines=find_engines([*request.images, *filter(None, [system.image])]) if request.containers else {},
-        index=index_identity(),
+        indexes=own_indexes(),
         holdings=find_holdings(Prefix(Path(prefix)), request.hostname or socket.gethostname())
         if request.holdings
         else None,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -36,10 +36,10 @@ class Need:
     optional: bool = False  # the nodes can download it themselves
 
 
-def needs_of(plan: Plan, own_index: str = "", everything: bool = False) -> dict[str, list[Need]]:
+def needs_of(plan: Plan, indexes: Collection[str] = (), everything: bool = False) -> dict[str, list[Need]]:
     """By host. `everything` is for a bundle, which must not count on what the nodes have now.
 
-    `own_index` is the controller's. It fetches unasked only what two hosts need, and only from the nodes' own index.
+    `indexes` are the controller's. It fetches unasked only what two hosts need, and only if it has their indexes.
     """
     found: dict[Node, dict[str, Need]] = collections.defaultdict(dict)
     for build in plan.builds:
@@ -52,7 +52,13 @@ def needs_of(plan: Plan, own_index: str = "", everything: bool = False) -> dict[
             work = plan.work.get(wish.node.name)
             if everything or (work and any(each["variant"] == wish.variant for each in work.releases)):
                 found[wish.node] |= {need.name: need for need in _to_deploy(build, wish, everything)}
-    willing = {node for node in found if node.base.downloads == "auto" and node.survey.index == own_index}
+    auto = [node for node in found if node.base.downloads == "auto" and found[node] and not node.fed]
+    willing = {node for node in auto if set(node.survey.indexes) <= set(indexes)}
+    if len(auto) > len(willing) + 1:
+        plan.findings.warn(
+            (node.name for node in auto if node not in willing),
+            "Each downloads for itself, as it uses a package index that the controller does not.",
+        )
     askers = collections.Counter(name for node in willing for name in found[node])
     chosen = {
         node.name: [need for need in needs.values() if node.fed or (node in willing and askers[need.name] > 1)]
