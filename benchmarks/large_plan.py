@@ -1,6 +1,9 @@
-"""`plan.yml` on 1,000 and on 10,000 saved surveys: the time and memory of the whole playbook.
+"""Planning 1,000 and 10,000 saved surveys: time and memory, each in a new process.
 
-Run: .venv/bin/python benchmarks/large_plan.py [ROUNDS]
+Run: .venv/bin/python benchmarks/large_plan.py [ROUNDS] [--playbook]
+
+It measures the planning task, from reading the surveys to writing plan.json. With --playbook it measures all of
+plan.yml, in which Ansible also forks twice for each host. That takes far longer.
 
 The surveys are copies of those in inventories/mixed-cluster, which are of three classes.
 """
@@ -9,6 +12,7 @@ from __future__ import annotations
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -17,6 +21,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 MODELS = ("xeon01", "epyc01", "gpu01")
+SETTINGS = {"tensorflow_version": "2.20.0", "tensorflow_accept_nvidia_licenses": "true"}
 COUNTS = (1000, 10_000)
 
 
@@ -26,13 +31,46 @@ def write_fleet(folder: Path, count: int) -> None:
     for number in range(count):
         name = f"node{number:05}"
         (folder / f"surveys/{name}.json").write_text(json.dumps({**models[number % len(models)], "hostname": name}))
-    (folder / "hosts").write_text(
-        f"[tensorflow]\nnode[00000:{count - 1:05}]\n[all:vars]\ntensorflow_version=2.20.0\n"
-        f"tensorflow_accept_nvidia_licenses=true\ntensorflow_surveys={folder}/surveys\ntensorflow_report_dir={folder}\n"
+    settings = {**SETTINGS, "tensorflow_surveys": folder / "surveys", "tensorflow_report_dir": folder}
+    lines = ["[tensorflow]", f"node[00000:{count - 1:05}]", "[all:vars]", *(f"{k}={v}" for k, v in settings.items())]
+    (folder / "hosts").write_text("\n".join(lines))
+
+
+def planning_task(folder: Path) -> None:
+    """What the action plugin _plan does. Prints its own seconds, which leave out Python's start and the imports."""
+    sys.path.insert(0, str(ROOT / ".collections"))
+    from ansible_collections.tensorsmith.hpc.plugins.module_utils._base.files import write_json
+    from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._actions import hosts, orders
+    from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._plan import (
+        compatibility,
+        inputs,
+        needs,
+        planner,
+        report,
     )
+    from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._supply.arrange import arrange
+
+    given = {"tensorflow_surveys": str(folder / "surveys"), **SETTINGS}
+    results = {path.stem: {"settings": given} for path in sorted(folder.glob("surveys/*.json"))}
+    compatibility.catalog("")
+    before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
+    fleet = hosts.hosts_from(results, None, (), "plan")
+    wanted = {settings for host in fleet for settings in host.settings.variants.values()}
+    made = planner.make_plan(fleet, {settings: inputs.resolve(settings) for settings in wanted})
+    arrange(made, needs.needs_of(made), folder)
+    orders.orders_for(made, "plan")
+    report.as_text(data := report.as_data(made))
+    write_json(folder / "plan.json", data)
+    print(time.perf_counter() - start, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024)
 
 
-def plan(folder: Path) -> tuple[float, float]:
+def task(folder: Path) -> tuple[float, float]:
+    """Seconds, and the MB by which the process grew."""
+    seconds, megabytes = subprocess.check_output([sys.executable, __file__, "--task", folder]).split()
+    return float(seconds), float(megabytes)
+
+
+def playbook(folder: Path) -> tuple[float, float]:
     """Seconds, and the peak MB of the largest process."""
     command = [
         str(Path(sys.executable).with_name("ansible-playbook")),
@@ -55,7 +93,7 @@ def main(rounds: int) -> None:
         for folder, count in zip(folders, COUNTS, strict=True):
             write_fleet(folder, count)
         for _ in range(rounds):
-            small, large = figures = list(map(plan, folders))
+            small, large = figures = list(map(playbook if "--playbook" in sys.argv else task, folders))
             for folder, (seconds, megabytes) in zip(folders, figures, strict=True):
                 made = json.loads((folder / "plan.json").read_text())
                 counts = f"{len(made['classes'])} classes, {len(made['builds'])} builds"
@@ -64,4 +102,7 @@ def main(rounds: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 3)
+    if sys.argv[1:2] == ["--task"]:
+        planning_task(Path(sys.argv[2]))
+    else:
+        main(next((int(word) for word in sys.argv[1:] if word.isdigit()), 3))

@@ -22,5 +22,6 @@ def command_archive() -> bytes:
     return content.getvalue()
 
 
+@functools.cache
 def command_digest() -> str:
     return hashlib.sha256(command_archive()).hexdigest()
