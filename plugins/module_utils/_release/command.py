@@ -34,7 +34,7 @@ def install_command(prefix: Prefix, digest: str, context: Context) -> bool:
             if not home.exists():
                 with staging(home) as partial:
                     unpack(archive, partial)
-                    compileall.compile_dir(partial, ddir=home, quiet=1)
+                    compileall.compile_dir(str(partial), ddir=str(home), quiet=1)
         # Not a release's Python: that may be 3.7, or be the very thing that is broken.
         start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from tensorsmith._command.main import main; "
         words = shlex.join(["-ISBc", start + "sys.exit(main())", str(home)])
