@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 import pytest
+from _actions.hosts import hosts_from
 from _actions.saved_surveys import read_survey
 from _base.errors import Failure
 from _base.records import plain
@@ -88,5 +89,5 @@ def test_a_slip_in_a_saved_survey_is_pointed_at(data, words):
 
 
 def test_a_mark_that_ansible_left_on_a_host_name_is_named():
-    with pytest.raises(Failure, match="byte-order mark"):
-        read_survey(".", "\ufeffnode")
+    (marked,) = hosts_from({"\ufeffnode": {}}, None, (), "site")
+    assert "byte-order mark" in marked.failure.problem

@@ -14,7 +14,7 @@ from _actions.command import command_archive, command_digest
 from _base.context import Context
 from _base.files import write_json, write_text
 from _base.layout import Prefix
-from _release.activation import activate
+from _release.activation import Request, activate
 from _release.command import install_command
 from _release.startup import usable_cores
 from _tuning import profiles
@@ -42,7 +42,7 @@ def prefix(tmp_path, monkeypatch):
     (tmp_path / "command").write_bytes(command_archive())
     install_command(prefix, command_digest(), Context(uploads={"command": str(tmp_path / "command")}))
     profiles.apply(prefix, "r", profiles.Applied("training", "tcmalloc", TRAITS), {"latency": TUNED}, False)
-    activate(prefix, "r", "default", True, (), Context())
+    activate(prefix, Request("r", default=True), Context())
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     return prefix
 

@@ -140,7 +140,11 @@ def test_rollback_under_a_limit_switches_only_that_class(lab):
 def test_a_node_that_is_closed_to_ssh_is_served_through_slurm(lab):
     inventory = lab.scratch / "closed"
     inventory.write_text("old1 ansible_host=new1 tensorflow_slurm_node=old1\n")
-    settings = {**UPGRADED, "tensorflow_pip_packages": ["iniconfig"], "tensorflow_tune_arguments": "--budget 20s"}
+    settings = {
+        **UPGRADED,
+        "tensorflow_pip_packages": ["iniconfig"],
+        "tensorflow_tune_arguments": "--budget 20s --force",
+    }
     logins = (lab.state / "old1/log").read_text().count("Accepted publickey")
     lab.play("site.yml", "-i", inventory, "--limit", "old1", **settings, tensorflow_tune=True)
     assert (lab.state / "old1/log").read_text().count("Accepted publickey") == logins
