@@ -163,7 +163,9 @@ def test_pip_and_galaxy_users_get_the_same_libraries():
 
 def test_the_wheel_holds_the_collection_and_nothing_else(wheel, files):
     held = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    assert held == {f"{COLLECTION}/{name}" for name in files if name.startswith((*NEEDED, "galaxy.yml"))}
+    assert held == {
+        f"{COLLECTION}/{name}" for name in files if name.startswith((*NEEDED, "galaxy.yml", "README.md", "docs/"))
+    }
 
 
 def test_the_tarball_holds_the_collection_with_its_manual_and_nothing_else(tarball, files):
