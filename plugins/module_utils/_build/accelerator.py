@@ -28,21 +28,38 @@ def capability_variable(tree: Tree) -> str:
 
 def check(tree: Tree, options: Options, compiler: Compiler | None, toolkits: Mapping[str, Toolkit]) -> None:
     if "computecpp" in toolkits and (options.cuda_capabilities or not tree.sycl):
-        raise Failure(f"TensorFlow {tree.version} cannot be built with ComputeCpp here.", "It needs 2.3 or older, and no CUDA.")
+        raise Failure(
+            f"TensorFlow {tree.version} cannot be built with ComputeCpp here.", "It needs 2.3 or older, and no CUDA."
+        )
     if "tensorrt" in toolkits and not (tree.tensorrt and options.cuda_capabilities):
-        raise Failure(f"TensorFlow {tree.version} cannot be built with TensorRT here.", "It needs 2.17 or older, and CUDA.")
+        raise Failure(
+            f"TensorFlow {tree.version} cannot be built with TensorRT here.", "It needs 2.17 or older, and CUDA."
+        )
     if not options.cuda_capabilities:
         return
     for name in () if tree.hermetic_cuda else ("cuda", "cudnn"):
         if name not in toolkits:
-            raise Failure(f"TensorFlow {tree.version} needs a local {TITLES[name]} for a GPU build.", f"Give its folder in toolkits.{name}.")
-    if tree.hermetic_cuda and (bare := [each.path for each in toolkits.values() if not os.path.isdir(f"{each.path}/lib")]):
-        raise Failure(f"TensorFlow {tree.version} looks for {bare[0]}/lib, which is not there.", "Link lib to lib64, or let Bazel download it.")
+            raise Failure(
+                f"TensorFlow {tree.version} needs a local {TITLES[name]} for a GPU build.",
+                f"Give its folder in toolkits.{name}.",
+            )
+    if tree.hermetic_cuda and (
+        bare := [each.path for each in toolkits.values() if not os.path.isdir(f"{each.path}/lib")]
+    ):
+        raise Failure(
+            f"TensorFlow {tree.version} looks for {bare[0]}/lib, which is not there.",
+            "Link lib to lib64, or let Bazel download it.",
+        )
     if compiler is None or (options.cuda_compiler == "clang" and compiler.family != "clang"):
-        raise Failure("A GPU build needs a compiler on the node, and Clang if Clang is to compile device code.", "Name it in `compiler`.")
+        raise Failure(
+            "A GPU build needs a compiler on the node, and Clang if Clang is to compile device code.",
+            "Name it in `compiler`.",
+        )
 
 
-def recorded(tree: Tree, options: Options, compiler: Compiler | None, toolkits: Mapping[str, Toolkit]) -> dict[str, str]:
+def recorded(
+    tree: Tree, options: Options, compiler: Compiler | None, toolkits: Mapping[str, Toolkit]
+) -> dict[str, str]:
     """The answers that configure copies into its file under their own names."""
     if compiler and "computecpp" in toolkits:
         folder, name = os.path.split(compiler.path)

@@ -62,7 +62,9 @@ def build(params: Mapping[str, Any], context: Context) -> Outcome:
                 time.time(),
                 slurm_job=previous.slurm_job if previous else "",
             )
-            warnings = _start({"params": {**params, "key": state.key, "site": {}, "logins": {}}, "status": status}, state, work)
+            warnings = _start(
+                {"params": {**params, "key": state.key, "site": {}, "logins": {}}, "status": status}, state, work
+            )
     current = state.read()
     more = {"running": True, "log": current.log if current else "", "attached": not starting}
     return replace(foreseen, changed=starting, values={**values, **more}, warnings=warnings)
