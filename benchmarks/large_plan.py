@@ -45,8 +45,9 @@ def planning_task(folder: Path) -> None:
         compatibility,
         inputs,
         needs,
+        plan_data,
+        plan_text,
         planner,
-        report,
     )
     from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._supply.arrange import arrange
 
@@ -59,7 +60,7 @@ def planning_task(folder: Path) -> None:
     made = planner.make_plan(fleet, {settings: inputs.resolve(settings) for settings in wanted})
     arrange(made, needs.needs_of(made), folder)
     orders.orders_for(made, "plan")
-    report.as_text(data := report.as_data(made))
+    plan_text.as_text(data := plan_data.as_data(made))
     write_json(folder / "plan.json", data)
     print(time.perf_counter() - start, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024)
 

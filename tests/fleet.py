@@ -11,8 +11,8 @@ from _plan.inputs import resolve
 from _plan.like import borrowed_settings
 from _plan.model import Host
 from _plan.parsing import parse
+from _plan.plan_data import as_data
 from _plan.planner import make_plan
-from _plan.report import as_data
 from _provision.compilers import Compiler
 from _provision.distributions import System
 from _provision.pythons import Python

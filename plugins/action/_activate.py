@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..plugin_utils._actions.command import command_archive, command_digest
 from ..plugin_utils._actions.supplying import SupplyingAction
+from ..plugin_utils._plan.command import command_archive, command_digest
 
 
 class ActionModule(SupplyingAction):

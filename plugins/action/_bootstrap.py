@@ -12,8 +12,9 @@ from ..module_utils._base.network import using
 from ..module_utils._base.process import last_lines
 from ..module_utils._provision.installers import ORDER
 from ..module_utils._provision.python_env import conda_specs
-from ..plugin_utils._actions import node_python, programs
+from ..plugin_utils._actions import node_python
 from ..plugin_utils._actions.base import Action
+from ..plugin_utils._supply import programs
 
 
 class ActionModule(Action):

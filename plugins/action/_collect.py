@@ -1,4 +1,4 @@
-"""Fetches on the controller what the plan's nodes need, and on request writes it as a bundle."""
+"""Fetches on the controller what the plan's nodes need."""
 
 from __future__ import annotations
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..module_utils._base.errors import Failure
 from ..module_utils._base.records import plain
+from ..module_utils._base.text import host_list
 from ..plugin_utils._actions.base import Action
 
 
@@ -13,8 +14,6 @@ class ActionModule(Action):
     _requires_connection = False
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        from ..plugin_utils._plan.report import host_list
-
         fallen = set(variables["ansible_play_hosts_all"]) - set(variables["ansible_play_hosts"])
         if arguments["waits"] and fallen:
             raise Failure(f"The roll-out stopped, as {host_list(fallen)} failed.", "Mend that, and run again.")

@@ -13,11 +13,11 @@ from ..module_utils._base.errors import Failure, explained
 from ..module_utils._base.files import remove, replacing
 from ..module_utils._base.records import fingerprint, load, plain
 from ..plugin_utils._actions.base import Action
-from ..plugin_utils._actions.here import run_here
-from ..plugin_utils._actions.programs import cache_dir
 from ..plugin_utils._packaging.deb import make_deb
 from ..plugin_utils._packaging.package import Package
 from ..plugin_utils._packaging.rpm import make_rpm
+from ..plugin_utils._supply.here import run_here
+from ..plugin_utils._supply.programs import cache_dir
 
 _MAKERS = {"deb": make_deb, "rpm": make_rpm}
 

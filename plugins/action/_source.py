@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..plugin_utils._actions.sources import digested, packed
 from ..plugin_utils._actions.supplying import SupplyingAction
+from ..plugin_utils._supply.sources import digested, packed
 
 
 class ActionModule(SupplyingAction):

@@ -14,7 +14,7 @@ class ActionModule(Action):
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         from ..plugin_utils._plan.like import still_differs
-        from ..plugin_utils._plan.report import comparison, summary
+        from ..plugin_utils._plan.summary import comparison, summary
 
         plan = plain(arguments["plan"])
         for build in plan["builds"]:

@@ -16,18 +16,17 @@ class ActionModule(Action):
         from ..plugin_utils._actions.orders import members
         from ..plugin_utils._plan import upkeep
         from ..plugin_utils._plan.model import Findings
-        from ..plugin_utils._plan.report import findings_as_data, findings_as_text
+        from ..plugin_utils._plan.plan_data import findings_as_data
+        from ..plugin_utils._plan.plan_text import findings_as_text
 
         nodes, unreachable = surveyed_nodes(variables)
         findings, limited, purpose = Findings(), bool(variables.get("ansible_limit")), arguments["purpose"]
         if purpose == "rollback":
             orders = upkeep.plan_rollback(nodes, limited, findings)
+        elif purpose == "prune":
+            orders = upkeep.plan_prune(nodes, findings)
         else:
-            orders = (
-                upkeep.plan_prune(nodes, findings)
-                if purpose == "prune"
-                else upkeep.plan_uninstall(nodes, limited, findings)
-            )
+            orders = upkeep.plan_uninstall(nodes, limited, findings)
         for paragraph in findings_as_text(findings_as_data(findings)):
             self._display.display(paragraph + "\n")
         if findings.problems:

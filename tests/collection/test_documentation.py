@@ -3,6 +3,7 @@
 import ast
 import importlib
 import json
+import re
 import subprocess
 
 import pytest
@@ -66,3 +67,15 @@ def test_node_logic_does_not_import_ansible():
     assert [path.name for path in ROOT.glob("plugins/module_utils/**/*.py") if "from ansible" in path.read_text()] == [
         "_entry.py"
     ]
+
+
+def test_the_controllers_code_imports_one_way():
+    order = ["_plan", "_supply", "_report", "_packaging", "_actions"]
+    for path in ROOT.glob("plugins/plugin_utils/*/*.py"):
+        used = set(re.findall(r"from \.\.(_\w+)", path.read_text()))
+        assert used <= set(order[: order.index(path.parent.name)]), path
+
+
+def test_ruff_passes_over_no_file():
+    listed = subprocess.run(["ruff", "check", "--show-files"], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert set(map(str, ROOT.glob("plugins/**/*.py"))) <= set(listed.stdout.splitlines())

@@ -18,7 +18,7 @@ from _base.records import load
 from _build.state import all_builds
 from _build.store import read_build
 from _plan.needs import needs_of
-from _plan.report import as_data
+from _plan.plan_data import as_data
 from _release import activation
 from _release.contents import find_drift
 from _release.install import wheels_entry

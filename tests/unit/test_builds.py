@@ -11,7 +11,8 @@ from _build.progress import Pace, describe
 from _build.recovery import Attempt, heap_mib, next_attempt
 from _build.slurm import submission
 from _build.state import Progress, State, Status
-from _plan.report import as_data, summary
+from _plan.plan_data import as_data
+from _plan.summary import summary
 from _survey.machine import Place, usable_memory_mib
 from fleet import ROOMY, build, host, plan, problem, survey
 from stand_ins import write

@@ -6,7 +6,7 @@ import pytest
 from _gpu.chain import Chain
 from _plan.audit import findings_of
 from _plan.needs import needs_of
-from _plan.report import as_data
+from _plan.plan_data import as_data
 from _plan.rollout import plan_rollout
 from _provision.pythons import Python
 from _survey.installed import Installed

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import pytest
 import yaml
-from _actions.command import command_archive
 from _base.product import VERSION
 from _command import topology
 from _command.main import COMMANDS, main
 from _command.parsers import STATUSES, make_parsers, subcommand
+from _plan.command import command_archive
 from fleet import ROOT
 
 START = "import sys; sys.path.insert(0, sys.argv.pop(1)); from tensorsmith._command.main import main; sys.exit(main())"

@@ -5,7 +5,8 @@ from _base.versions import major, numbers, series
 from _gpu.chain import runs_on
 from _gpu.devices import Devices, Gpu
 from _plan.compatibility import catalog
-from _plan.report import as_data, as_text
+from _plan.plan_data import as_data
+from _plan.plan_text import as_text
 from _survey.software import Software
 from fleet import PYTHON, SYSTEMS, build, gpus, host, plan, problem, survey, toolkit
 from hypothesis import given, settings

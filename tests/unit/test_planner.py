@@ -1,11 +1,14 @@
 import dataclasses
 
 import pytest
-from _actions.command import command_digest
 from _base.errors import Failure
+from _base.text import host_list
+from _plan.command import command_digest
 from _plan.model import Host
 from _plan.parsing import parse
-from _plan.report import as_data, as_text, host_list, summary
+from _plan.plan_data import as_data
+from _plan.plan_text import as_text
+from _plan.summary import summary
 from _provision.bazels import Bazel
 from _provision.compilers import Compiler
 from _provision.pythons import Python

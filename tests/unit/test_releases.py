@@ -3,7 +3,7 @@
 import pytest
 from _base.versions import major, numbers
 from _plan.compatibility import catalog
-from _plan.report import as_data
+from _plan.plan_data import as_data
 from _source.fixes import FIXES
 from _survey.machine import cpu_flags
 from fleet import GCC12, SYSTEMS, build, captured_cpus, cpu, host, needs_captures, plan, problem, survey

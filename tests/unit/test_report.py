@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from _base.records import plain
 from _plan.measurements import assign_measurements
-from _plan.report import as_data
+from _plan.plan_data import as_data
 from _report.data import gather
 from _report.page import render
 from _survey.installed import Installed

@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 
 import pytest
-from _actions.command import command_archive, command_digest
 from _base.context import Context
 from _base.files import write_json, write_text
 from _base.layout import Prefix
+from _plan.command import command_archive, command_digest
 from _release.activation import Request, activate
 from _release.command import install_command
 from _release.startup import usable_cores

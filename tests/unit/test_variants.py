@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from _plan.report import as_data, as_text
+from _plan.plan_data import as_data
+from _plan.plan_text import as_text
 from _provision.compilers import Compiler
 from _provision.containers import Container, Engine, Image, run_command
 from _provision.distributions import System

@@ -10,7 +10,7 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -142,6 +142,14 @@ def locked(path: Path, for_hours: bool = False) -> Iterator[None]:
             stream.truncate(0)
             stream.write(f"process {os.getpid()} on {os.uname().nodename}".encode())
         yield
+
+
+def make_once(path: Path, fill: Callable[[Path], object]) -> None:
+    """Has `fill` make the folder, unless it is there, or another process has made it meanwhile."""
+    with locked(path):
+        if not path.exists():
+            with staging(path) as partial:
+                fill(partial)
 
 
 def try_lock(stream: IO[bytes]) -> bool:

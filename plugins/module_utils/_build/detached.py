@@ -24,8 +24,8 @@ from . import slurm, supervisor
 from .job import Job
 from .state import Progress, State, Status
 from .steps import perform
-from .workspace import Request
 from .trust import keep_authorities
+from .workspace import Request
 
 _ASK_LOGIND = (
     "busctl",

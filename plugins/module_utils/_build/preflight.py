@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import platform
 import re
@@ -13,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from .._base.errors import Failure
 from .._base.files import read_text
 from .._base.process import attempt, last_lines, quoted, run
+from .._base.text import did_you_mean
 from .._base.versions import numbers
 from .._source.tree import config_names
 from .._survey.machine import Place, place
@@ -142,11 +142,9 @@ def check_nvcc(workspace: Workspace) -> None:
 def check_configs(flags: Iterable[str], known: Sequence[str]) -> None:
     for name in (flag.removeprefix("--config=") for flag in flags if flag.startswith("--config=")):
         if name not in known:
-            near = difflib.get_close_matches(name, known, n=1)
-            raise Failure(
-                f"This tree has no --config={name}.",
-                (f"Did you mean --config={near[0]}? " if near else "") + "The tree's .bazelrc lists those that it has.",
-            )
+            near = did_you_mean(f"--config={name}", (f"--config={each}" for each in known), cutoff=0.85)
+            remedy = f"{near} The tree's .bazelrc lists those that it has."
+            raise Failure(f"This tree has no --config={name}.", remedy.lstrip())
 
 
 def check_flags(workspace: Workspace, flags: Sequence[str]) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 import signal
 import subprocess
@@ -16,7 +15,7 @@ from typing import Any
 
 from .._base.context import Context
 from .._base.errors import Failure, explained
-from .._base.files import read_json, read_text
+from .._base.files import read_json, read_text, try_lock
 from .._base.process import last_lines
 from .._base.records import load
 from . import slurm
@@ -100,13 +99,9 @@ def _run_here(command: Sequence[str], state: State, work: Path) -> None:
 @contextlib.contextmanager
 def _turn(folder: Path, state: State) -> Iterator[None]:
     """One build at a time in a build folder, as each is sized for the whole machine."""
-    with open(folder / ".turn" if os.access(folder, os.W_OK) else os.devnull, "a") as stream:
-        while stream.name != os.devnull:
-            try:
-                fcntl.lockf(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except (BlockingIOError, PermissionError):
-                state.report(Progress("queued behind another build"))
+    with open(folder / ".turn" if os.access(folder, os.W_OK) else os.devnull, "ab") as stream:
+        while stream.name != os.devnull and not try_lock(stream):
+            state.report(Progress("queued behind another build"))
             if state.cancelled:
                 raise Cancelled
             time.sleep(1)

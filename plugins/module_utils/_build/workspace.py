@@ -15,7 +15,7 @@ from .._base.versions import series
 from .._gpu.toolkits import Toolkit, open_toolkits
 from .._provision import bazels, compilers, pythons
 from .._provision.compilers import Compiler
-from .._provision.site_modules import added_path, load_modules
+from .._provision.site_modules import added_path, load_modules, without_python
 from .._source.tree import Tree, read_folder
 from . import accelerator
 from .options import Options
@@ -75,8 +75,7 @@ class Workspace:
         own = [os.path.dirname(self.request.python), os.path.dirname(self.compiler.path) if self.compiler else ""]
         folders = [*own, *self.request.path, *added_path(self.module_variables)]
         system = SYSTEM_PATH.split(":")
-        # A module's Python packages would shadow those of the build environment.
-        variables = {name: value for name, value in self.module_variables.items() if not name.startswith("PYTHON")}
+        variables = without_python(self.module_variables)
         # Steps of the build load what they have just linked against these.
         libraries = [folder for toolkit in self.toolkits.values() for folder in toolkit.library_dirs]
         if libraries:

@@ -11,7 +11,7 @@ from pathlib import Path
 from .._base.context import Outcome
 from .._base.depot import entry_name
 from .._base.errors import Failure
-from .._base.files import locked, read_text, staging
+from .._base.files import make_once, read_text
 from .._base.layout import Prefix
 from .installers import Installers
 
@@ -76,11 +76,7 @@ def provide(request: Request, installers: Installers) -> Outcome:
         return Outcome(True, {"path": str(home), "version": request.version}, after=f"oneMKL {request.version}\n")
     if needed:
         installers.program("uv")
-        with locked(home):
-            if not home.exists():
-                name = entry_name("mkl", request.version)
-                with installers.with_wheels(name, "oneMKL") as ready, staging(home) as partial:
-                    _install(request.version, partial, ready)
+        make_once(home, lambda folder: _install(request.version, folder, installers))
     return Outcome(needed, vars(open_mkl(str(home))), after=f"oneMKL {request.version}\n" * needed)
 
 
@@ -89,11 +85,13 @@ def requirement(version: str) -> str:
 
 
 def _install(version: str, home: Path, installers: Installers) -> None:
-    installers.uv(
-        ["pip", "install", "--quiet", "--no-cache", "--python", sys.executable, "--prefix", home, requirement(version)],
-        f"Cannot install oneMKL {version}.",
-        "Check tensorflow_mkl_version and the node's package index, or name the site's in tensorflow_mkl_path.",
-    )
+    target = ["--python", sys.executable, "--prefix", str(home)]
+    with installers.with_wheels(entry_name("mkl", version), "oneMKL") as ready:
+        ready.uv(
+            ["pip", "install", "--quiet", "--no-cache", *target, requirement(version)],
+            f"Cannot install oneMKL {version}.",
+            "Check tensorflow_mkl_version and the node's package index, or name the site's in tensorflow_mkl_path.",
+        )
     for library in (home / "lib").glob("libmkl_*.so.*"):  # a wheel cannot hold the links that -lmkl_rt looks for
         plain = library.with_name(library.name.partition(".so.")[0] + ".so")
         if not plain.exists():

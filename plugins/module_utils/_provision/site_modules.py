@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Sequence
 
 from .._base.errors import Failure
 from .._base.process import SYSTEM_PATH, attempt, clean_environment, last_lines
+from .._base.text import did_you_mean
 
 _DUMP = "printf '\\0--\\0'; env -0"
 _CONFIGURATION = re.compile(r"MODULEPATH(_ROOT)?|MODULESHOME|MODULERCFILE|MODULES_CMD|LMOD_(?!.*(PATH_|DEFAULT))\w+")
@@ -40,6 +40,11 @@ def load_modules(names: Sequence[str]) -> dict[str, str]:
     return {name: value for name, value in after if env.get(name) != value and not _BOOKKEEPING.fullmatch(name)}
 
 
+def without_python(variables: dict[str, str]) -> dict[str, str]:
+    """A module's Python packages would shadow those of our environments."""
+    return {name: value for name, value in variables.items() if not name.startswith("PYTHON")}
+
+
 def added_path(variables: dict[str, str]) -> list[str]:
     """The folders that modules put on PATH."""
     return [folder for folder in variables.get("PATH", "").split(":") if folder not in ("", *SYSTEM_PATH.split(":"))]
@@ -55,9 +60,8 @@ def _not_loaded(names: Sequence[str], command: str, env: dict[str, str], said: s
     available = [re.sub(r"\(.*", "", entry) for entry in listing if not entry.endswith((":", "/"))]
     for name in names:
         if not any(entry == name or entry.startswith((name + "/", name + ".")) for entry in available):
-            near = difflib.get_close_matches(name, available, n=1, cutoff=0.5)
-            hint = f"Did you mean {near[0]}? " if near else ""
-            return Failure(f"The module {name} does not exist here.", hint + "`module avail` lists those that do.")
+            remedy = f"{did_you_mean(name, available, cutoff=0.5)} `module avail` lists those that do."
+            return Failure(f"The module {name} does not exist here.", remedy.lstrip())
     return Failure(
         f"Cannot load the modules {' '.join(names)}.\n{last_lines(said, 6)}",
         "List them in an order in which `module load` accepts them.",

@@ -11,7 +11,7 @@ from pathlib import Path
 from .._base.archives import unpack
 from .._base.context import Context
 from .._base.download import check_digest
-from .._base.files import locked, read_text, staging, write_text
+from .._base.files import make_once, read_text, write_text
 from .._base.layout import Prefix
 
 _MARK = "# Version "
@@ -30,11 +30,12 @@ def install_command(prefix: Prefix, digest: str, context: Context) -> bool:
     if not context.check_mode:
         home, archive = _home(prefix, digest), context.upload("command")
         check_digest(archive, digest, "The tensorsmith command")
-        with locked(home):
-            if not home.exists():
-                with staging(home) as partial:
-                    unpack(archive, partial)
-                    compileall.compile_dir(str(partial), ddir=str(home), quiet=1)
+
+        def fill(folder: Path) -> None:
+            unpack(archive, folder)
+            compileall.compile_dir(str(folder), ddir=str(home), quiet=1)
+
+        make_once(home, fill)
         # Not a release's Python: that may be 3.7, or be the very thing that is broken.
         start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from tensorsmith._command.main import main; "
         words = shlex.join(["-ISBc", start + "sys.exit(main())", str(home)])

@@ -25,7 +25,7 @@ from .._gpu.toolkits import Toolkit, open_toolkits
 from .._provision import packages, python_env
 from .._provision.installers import Installers
 from .._provision.mkl import open_mkl
-from .._provision.site_modules import load_modules
+from .._provision.site_modules import load_modules, without_python
 from .._survey.machine import operating_system
 from .._tuning.traits import build_reads
 from . import startup
@@ -125,7 +125,7 @@ def _receive(entry: Path, archive: Path) -> Build:
 
 def _fill(release: Path, request: Request, wheel: Path | None, build: Build | None, installers: Installers) -> None:
     spec = request.spec
-    variables = {name: value for name, value in load_modules(spec.modules).items() if not name.startswith("PYTHON")}
+    variables = without_python(load_modules(spec.modules))
     toolkits, mkl = open_toolkits(spec.toolkits), open_mkl(spec.mkl_root) if spec.mkl_root else None
     main = spec.main_requirement(wheel)
     if spec.kind == "conda":

@@ -14,7 +14,7 @@ from pathlib import Path
 from .._base.context import Outcome
 from .._base.depot import entry_name
 from .._base.errors import Failure
-from .._base.files import children, locked, read_json, remove, staging, write_json
+from .._base.files import children, locked, make_once, read_json, remove, write_json
 from .._base.layout import Prefix
 from .._base.process import clean_environment
 from .._base.records import fingerprint, load, now
@@ -188,15 +188,15 @@ def checks_entry(architecture: str) -> str:
 
 
 def check_libraries(installers: Installers) -> Path:
+    def install(folder: Path) -> None:
+        with installers.with_wheels(checks_entry(platform.machine()), "verification's libraries") as ready:
+            ready.uv(
+                ["pip", "install", "--quiet", "--python", sys.executable, "--target", folder, *CHECK_LIBRARIES],
+                "Cannot install the libraries that verification uses.",
+                "Check that the node reaches its package index.",
+            )
+
     home = installers.prefix.tools / f"checks-{fingerprint([CHECK_LIBRARIES, platform.machine()], 8)}"
     installers.program("uv")
-    with locked(home):
-        if not home.exists():
-            name = checks_entry(platform.machine())
-            with installers.with_wheels(name, "verification's libraries") as ready, staging(home) as partial:
-                ready.uv(
-                    ["pip", "install", "--quiet", "--python", sys.executable, "--target", partial, *CHECK_LIBRARIES],
-                    "Cannot install the libraries that verification uses.",
-                    "Check that the node reaches its package index.",
-                )
+    make_once(home, install)
     return home

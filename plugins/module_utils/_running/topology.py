@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import glob
-import itertools
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .._base.errors import Failure
+from .._base.text import runs
 from .._release.startup import cgroup_folders, cpu_quota, read, slurm_share
 
 MAX_CPU = 1 << 16
@@ -53,8 +53,7 @@ def parse_list(text: str) -> set[int]:
 
 
 def format_list(numbers: Iterable[int]) -> str:
-    runs = ([n for _, n in run] for _, run in itertools.groupby(enumerate(sorted(numbers)), lambda p: p[1] - p[0]))
-    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return ",".join("-".join(map(str, ends)) for ends in runs(numbers))
 
 
 def parse_mask(text: str) -> set[int]:

@@ -77,13 +77,9 @@ class Timing:
 def instance_count(choices: Mapping[str, str], topology: Topology) -> int:
     """A result gives cores for each instance, so that it holds for a job of any size."""
     each, cores = choices.get("instances", "one"), placement.usable_cores(topology)
-    return (
-        max(1, len(cores) // int(each))
-        if each.isdigit()
-        else len({core.node for core in cores})
-        if each == "numa"
-        else 1
-    )
+    if each.isdigit():
+        return max(1, len(cores) // int(each))
+    return len({core.node for core in cores}) if each == "numa" else 1
 
 
 def side_for(release: str, traits: Traits, profile: str, choices: Mapping[str, str], gpu: bool) -> Side:
@@ -143,11 +139,10 @@ class Arena:
                     workers[number].wait_until_ready(begin + limit)
                     limit = min(limit, 30 + 10 * (time.monotonic() - begin))
             begin, limit = time.monotonic(), self.limit
+            # Long steps, and whole commands, even out noise by themselves.
+            enough = 0 if workload.kind == "command" else 3 * len(sides) * TURNS * TURN_SECONDS
             for turn in range(TURNS):
-                # Long steps even out noise by themselves.
-                if turn and time.monotonic() - begin > 3 * len(sides) * TURNS * TURN_SECONDS * (
-                    workload.kind != "command"
-                ):
+                if turn and time.monotonic() - begin > enough:
                     break
                 for number in self._order.sample(list(workers), len(workers)):
                     with trying(number):

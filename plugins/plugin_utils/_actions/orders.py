@@ -17,9 +17,8 @@ from .._plan.work import check_arguments
 def orders_for(plan: Plan, purpose: str) -> dict[str, Any]:
     work = plan.work if purpose in ("site", "build", "deploy") else {}
     measurements, rollout = assign_measurements(plan.builds, purpose), plan_rollout(plan)
-    orders = {"audit": audit.files_to_examine, "verify": _checks, "package": _packages}.get(purpose, lambda _plan: {})(
-        plan
-    )
+    makers = {"audit": audit.files_to_examine, "verify": _checks, "package": _packages}
+    orders = makers[purpose](plan) if purpose in makers else {}
     behind = {name for name, _variant in plan.pending}
     groups = {
         "building": [name for name, each in work.items() if each.builds],

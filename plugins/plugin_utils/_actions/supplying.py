@@ -10,8 +10,8 @@ from typing import Any
 from ...module_utils._base.depot import entry_name
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.records import plain
+from .._supply import programs
 from .._supply.depot import Depot
-from . import programs
 from .base import Action
 
 

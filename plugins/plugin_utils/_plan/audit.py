@@ -6,13 +6,13 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from ...module_utils._base.text import host_list
 from ...module_utils._base.versions import numbers
 from ...module_utils._gpu.chain import driver_fault, runs_on
 from ...module_utils._release.contents import Drift
 from ...module_utils._survey.machine import cpu_flags
 from .model import Node, Plan
 from .releases import release_of
-from .report import host_list
 from .sharing import leaders_of
 
 FORMAT = 1

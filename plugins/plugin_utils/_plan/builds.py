@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import collections
 import dataclasses
-import difflib
 from collections.abc import Iterable, Sequence
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.records import fingerprint
+from ...module_utils._base.text import did_you_mean
 from ...module_utils._base.versions import major
 from ...module_utils._build import command
 from ...module_utils._build.options import Options, build_key
@@ -227,8 +227,7 @@ def _check_source(wish: Wish, source: Source, hosts: Sequence[str], findings: Fi
         with findings.noting(*hosts):
             check_configs(settings.bazel_flags, (*tree.configs, "opt", "xla", "v2"))
         for name in sorted(set(settings.system_libs) - set(tree.system_libs)) if tree.system_libs else ():
-            near = difflib.get_close_matches(name, tree.system_libs, n=1, cutoff=0.4)
-            remedy = f"Did you mean {near[0]}?" if near else f"It can take: {', '.join(tree.system_libs)}."
+            remedy = did_you_mean(name, tree.system_libs, cutoff=0.4) or f"It can take: {', '.join(tree.system_libs)}."
             findings.refuse(hosts, Failure(f"This tree cannot take {name} from the system.", remedy))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import difflib
 import functools
 import re
 import warnings
@@ -15,6 +14,7 @@ import archspec.cpu
 import archspec.cpu.schema
 
 from ...module_utils._base.errors import Failure
+from ...module_utils._base.text import did_you_mean
 from ...module_utils._provision.compilers import Compiler
 from ...module_utils._survey.machine import cpu_flags
 from ...module_utils._survey.microarchitecture import name_cpu
@@ -64,10 +64,8 @@ def choose_target(march: str, node: Cpu, fields: dict[str, str]) -> Cpu:
         return node
     names = _names()
     if march not in names:
-        near = difflib.get_close_matches(march, names, n=1)
         raise Failure(
-            f"tensorflow_march is {march}, which names no known CPU.",
-            f"Did you mean {near[0]}?" if near else _use(node),
+            f"tensorflow_march is {march}, which names no known CPU.", did_you_mean(march, names) or _use(node)
         )
     target = Cpu(names[march])
     if target.architecture != node.architecture:
@@ -93,10 +91,9 @@ def fold(baseline: Sequence[str], node: Cpu, fields: dict[str, str]) -> Cpu:
 
 def check_baseline(baseline: Sequence[str]) -> None:
     for name in (name for name in baseline if name not in _names()):
-        near = difflib.get_close_matches(name, _names(), n=1)
         raise Failure(
             f"tensorflow_baseline has {name}, which names no known CPU.",
-            f"Did you mean {near[0]}?" if near else "Write names such as x86_64_v3 or zen3.",
+            did_you_mean(name, _names()) or "Write names such as x86_64_v3 or zen3.",
         )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...module_utils._base.records import plain
 from ...module_utils._release.release import NAME, Spec
-from .._actions.command import command_digest
+from .command import command_digest
 from .maths import blas_of, mkl_request, mkl_root
 from .model import Build, Node, Wish
 from .toolkits import gpu_packages, homes, toolkits_for

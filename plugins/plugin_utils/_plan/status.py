@@ -5,11 +5,10 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 
-from ...module_utils._base.text import table
+from ...module_utils._base.text import host_list, table
 from ...module_utils._build.progress import describe
 from ...module_utils._build.state import Status
 from .model import Node
-from .report import host_list
 
 Builds = Sequence[tuple[Node, Status]]
 

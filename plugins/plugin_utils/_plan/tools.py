@@ -38,10 +38,9 @@ def requested(wish: Wish) -> tuple[tuple[str, ...], str]:
         return ("clang",), ""
     if wish.gpu and not wish.settings.libcxx and (wish.release.compiler == "gcc" or not _can_pair(wish, "clang")):
         return ("gcc",), ""
-    return ("clang",) if wish.settings.libcxx else (
-        wish.release.compiler,
-        *(_NAMES.keys() - {wish.release.compiler}),
-    ), ""
+    if wish.settings.libcxx:
+        return ("clang",), ""
+    return (wish.release.compiler, *(_NAMES.keys() - {wish.release.compiler})), ""
 
 
 def suits(compiler: Compiler, wish: Wish, bazel: str) -> bool:

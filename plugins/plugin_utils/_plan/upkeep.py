@@ -7,12 +7,11 @@ from typing import Any
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import not_ours
-from ...module_utils._base.text import table
+from ...module_utils._base.text import host_list, table
 from ...module_utils._base.versions import numbers
 from ...module_utils._upkeep.holdings import Holdings, Variant
 from ...module_utils._upkeep.uninstall import in_use
 from .model import Findings, Node
-from .report import host_list
 from .sharing import by_volume, choose_leader
 
 Orders = dict[str, list[dict[str, Any]]]  # by host, a module's arguments

@@ -166,7 +166,7 @@ def slurm_time(value: Any) -> str:
 
 def cache_address(value: Any) -> str:
     if not re.fullmatch(r"(http|grpc)s?://[^\s/]+(/\S*)?", address := text(value)):
-        raise ValueError("Write a URL that starts with http, https, grpc or grpcs left on it.")
+        raise ValueError("Write a URL that starts with http, https, grpc or grpcs.")
     return address.rstrip("/")
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...module_utils._base.records import plain
 from ...module_utils._build.job import Slurm
+from ...module_utils._provision.compilers import Compiler
 from ...module_utils._release.instructions import TELLTALE
 from .builds import source_dir
 from .model import Build, Node, Recipe, Wish, Work
@@ -113,8 +114,8 @@ def build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
     if source is None:
         raise ValueError("Only a source build has a recipe.")
     software, own = builder.software(settings.modules), builder.settings_for(wish.variant)
-    present = any(each.path == compiler.path for each in software.compilers)
-    in_image = bool(recipe.container) and compiler.origin != "conda-forge"
+    has_python = not recipe.container and any(each.path == wish.interpreter for each in software.pythons)
+    named_bazel = settings.bazel.startswith(("/", "~"))
     return {
         "key": build.key,
         "container": recipe.container,
@@ -122,15 +123,11 @@ def build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
         "conda_channel": settings.conda_channel,
         "modules": list(settings.modules),
         "toolchain": {
-            "compiler": "none"
-            if compiler.origin == "hermetic" or in_image
-            else compiler.path
-            if present and not recipe.container
-            else compiler.family,
+            "compiler": _compiler_to_provide(recipe, software.compilers),
             "version": compiler.version,
             "origin": "conda-forge" if compiler.origin == "conda-forge" else "auto",
             "glibc": recipe.glibc_headers,
-            "packages": [] if recipe.container else list(builder.settings_for(wish.variant).system_packages),
+            "packages": [] if recipe.container else list(own.system_packages),
         },
         "source": {
             "dest": source_dir(builder, build.key),
@@ -144,15 +141,11 @@ def build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
             "repositories": dict(settings.repository_overrides),
         },
         "python": {
-            "python": wish.interpreter
-            if not recipe.container and any(each.path == wish.interpreter for each in software.pythons)
-            else wish.python,
+            "python": wish.interpreter if has_python else wish.python,
             "constraints": list(wish.release.pins),
         },
         "bazel": {
-            "version": builder.path(settings.bazel)
-            if settings.bazel.startswith(("/", "~"))
-            else settings.bazel and recipe.setup.bazel,
+            "version": builder.path(settings.bazel) if named_bazel else settings.bazel and recipe.setup.bazel,
             "origin": settings.bazel_origin,
             "mirror": settings.bazel_mirror,
             "sha256": settings.bazel_sha256,
@@ -176,3 +169,12 @@ def build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
         "fed": builder.fed,
         "offline": settings.bazel_offline,
     }
+
+
+def _compiler_to_provide(recipe: Recipe, on_builder: Sequence[Compiler]) -> str:
+    """As the role toolchain takes it: none where Bazel or the image brings one, else a path or a family."""
+    compiler = recipe.compiler
+    if compiler.origin == "hermetic" or (recipe.container and compiler.origin != "conda-forge"):
+        return "none"
+    present = not recipe.container and any(each.path == compiler.path for each in on_builder)
+    return compiler.path if present else compiler.family

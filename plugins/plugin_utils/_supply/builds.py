@@ -25,12 +25,12 @@ from ...module_utils._provision.installers import Installers
 from ...module_utils._source import prepare as sources
 from ...module_utils._source.origin import is_git
 from ...module_utils._source.tree import Tree, read_folder
-from .._actions.here import run_here
-from .._actions.sources import digested, packed
 from .._plan.needs import Need
 from . import conda, wheels
 from .depot import Depot
+from .here import run_here
 from .repositories import fetch_repositories
+from .sources import digested, packed
 
 
 @dataclass(frozen=True)

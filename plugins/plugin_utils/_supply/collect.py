@@ -19,9 +19,8 @@ from ...module_utils._release.conda import conda_specs
 from ...module_utils._release.install import wheels_entry
 from ...module_utils._release.release import Spec
 from ...module_utils._release.verify import CHECK_LIBRARIES, checks_entry
-from .._actions import programs
 from .._plan.needs import Need, build_need_name
-from . import conda, wheels
+from . import conda, programs, wheels
 from .builds import fetch_build
 from .depot import Depot
 

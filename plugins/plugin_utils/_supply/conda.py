@@ -11,9 +11,9 @@ from typing import Any
 from ...module_utils._base.download import download
 from ...module_utils._base.errors import Failure
 from ...module_utils._provision.installers import ORDER, conda_entry
-from .._actions.programs import solve
 from .._plan.needs import Target
 from .depot import Depot
+from .programs import solve
 
 
 def fetch(specs: Sequence[str], target: Target, depot: Depot, scratch: Path) -> str:

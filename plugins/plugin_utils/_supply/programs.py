@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import Failure
-from ...module_utils._base.files import locked, staging
+from ...module_utils._base.files import make_once
 from ...module_utils._base.process import run
 from ...module_utils._provision.installers import client_environment
 
@@ -27,24 +27,22 @@ def uv_for(architecture: str) -> Path:
     if (sys.platform, platform.machine()) == ("linux", architecture):
         return Path(uv.find_uv_bin())
     version = importlib.metadata.version("uv")
+
+    def install(folder: Path) -> None:
+        target = [
+            f"--python={sys.executable}",
+            f"--python-platform={architecture}-manylinux_2_28",
+            "--only-binary=:all:",
+        ]
+        run(
+            [uv.find_uv_bin(), "pip", "install", "--quiet", *target, "--target", folder, f"uv=={version}"],
+            f"The controller cannot get uv for {architecture}.",
+            "Check that it reaches its package index.",
+            client_environment(),
+        )
+
     home = cache_dir() / f"uv-{version}-{architecture}"
-    with locked(home):
-        if not home.exists():
-            with staging(home) as partial:
-                target = [
-                    "--python",
-                    sys.executable,
-                    "--python-platform",
-                    f"{architecture}-manylinux_2_28",
-                    "--target",
-                    str(partial),
-                ]
-                run(
-                    [uv.find_uv_bin(), "pip", "install", "--quiet", "--only-binary=:all:", *target, f"uv=={version}"],
-                    f"The controller cannot get uv for {architecture}.",
-                    "Check that it reaches its package index.",
-                    client_environment(),
-                )
+    make_once(home, install)
     return home / "bin/uv"
 
 
@@ -82,18 +80,18 @@ def micromamba_for(architecture: str, channel: str) -> Path:
         wanted = [record for record in records if record.name.normalized == "micromamba"]
         await rattler.install(wanted, dest, cache_dir=cache_dir() / "conda", show_progress=False)
 
+    def fill(folder: Path) -> None:
+        try:
+            asyncio.run(install(folder))
+        except Exception as error:  # rattler's errors have no common base
+            raise Failure(
+                f"The controller cannot get micromamba from {channel}: {error}",
+                "Check that it reaches the channel, or name a mirror in tensorflow_conda_channel.",
+            ) from None
+
     _check(architecture)
     home = cache_dir() / f"micromamba-{architecture}"
-    with locked(home):
-        if not home.exists():
-            with staging(home) as partial:
-                try:
-                    asyncio.run(install(partial))
-                except Exception as error:  # rattler's errors have no common base
-                    raise Failure(
-                        f"The controller cannot get micromamba from {channel}: {error}",
-                        "Check that it reaches the channel, or name a mirror in tensorflow_conda_channel.",
-                    ) from None
+    make_once(home, fill)
     return home / "bin/micromamba"
 
 

@@ -1,0 +1,66 @@
+"""The steps of one planning run, from the hosts' surveys to the reports and to what the later plays read."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.files import write_json
+from ...module_utils._base.network import using
+from ...module_utils._base.records import now, plain
+from ...module_utils._provision.installers import own_indexes
+from .._plan.inputs import resolve
+from .._plan.model import Host
+from .._plan.needs import needs_of
+from .._plan.plan_data import as_data
+from .._plan.planner import make_plan
+from .._supply.arrange import arrange, own_files
+from .hosts import hosts_from, survey_results
+from .orders import orders_for
+from .saved_surveys import survey_file
+from .site import network_of, site_settings
+
+_FETCHING = ("plan", "site", "build", "deploy", "bundle")
+
+
+def plan_run(purpose: str, variables: Mapping[str, Any], template: Callable[[Any], Any]) -> dict[str, Any]:
+    """`purpose` is the playbook's. What is wrong is in the result's `plan`, under `problems`."""
+    groups, results = variables["groups"], survey_results(variables)
+    targets = set(groups["tensorflow"]) if "tensorflow" in groups else None
+    builders = set(groups.get("tensorflow_builders", ()))
+    hosts = hosts_from(results, targets, builders, purpose)
+    reports = Path(hosts[0].settings.base.report_dir)
+
+    wanted = {settings for host in hosts if host.target for settings in host.settings.variants.values()}
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(Failure):  # the plan names it
+            stack.enter_context(using(*network_of(site_settings(variables, template))))
+        inputs, indexes = {settings: resolve(settings) for settings in wanted}, own_indexes()
+    plan = make_plan(hosts, inputs, bool(builders), purpose, now())
+
+    needs = needs_of(plan, indexes, everything=purpose == "bundle") if purpose in _FETCHING else {}
+    supply, to_fetch = arrange(plan, needs, reports)
+    given = {name: each.get("settings", {}) for name, each in results.items()}
+    files = own_files(plan, given) if purpose == "bundle" else None
+    orders = orders_for(plan, purpose)
+
+    data = as_data(plan)  # last, as each step above may add a finding
+    _save(data, hosts, reports)
+    return {
+        **orders,
+        "plan": data,
+        "reports": str(reports),
+        "supply": supply,
+        "to_fetch": to_fetch,
+        "own_files": plain(files),
+    }
+
+
+def _save(data: Mapping[str, Any], hosts: Sequence[Host], reports: Path) -> None:
+    write_json(reports / "plan.json", data)
+    for host in hosts:
+        if host.survey and not host.settings.base.surveys:
+            write_json(survey_file(str(reports / "surveys"), host.name), host.survey)

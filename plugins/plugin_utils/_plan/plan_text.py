@@ -1,0 +1,67 @@
+"""A plan for people, from its data."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ...module_utils._base.text import host_list, table
+
+
+def as_text(data: Mapping[str, Any]) -> str:
+    parts = []
+    if data["classes"]:
+        parts.append(table(["CLASS", "HOSTS"], [[each["name"], host_list(each["hosts"])] for each in data["classes"]]))
+    if data["builds"]:
+        header = ["VARIANT", "PACKAGE", "ORIGIN", "PYTHON", "COMPILER", "CPU", "BAZEL", "HOSTS", "TO DO"]
+        parts.append(table(header, [_row(build) for build in data["builds"]]))
+    if on_gpu := [build for build in data["builds"] if build["cuda"]]:
+        parts.append(
+            table(["VARIANT", "CUDA", "CUDNN", "TENSORRT", "CAPABILITIES", "HOSTS"], list(map(_gpu_row, on_gpu)))
+        )
+    parts += [
+        _paragraph(f"Variant {each['variant']}", each["hosts"], notes)
+        for each in data["builds"]
+        if (notes := _notes(each))
+    ]
+    return "\n\n".join([*parts, *findings_as_text(data)]) + "\n"
+
+
+def findings_as_text(data: Mapping[str, Any]) -> list[str]:
+    return [
+        *(_paragraph("Warning", each["hosts"], each["warning"]) for each in data["warnings"]),
+        *(_paragraph("Problem", each["hosts"], f"{each['problem']}\n{each['remedy']}") for each in data["problems"]),
+    ]
+
+
+def _row(build: Mapping[str, Any]) -> list[str]:
+    steps = [f"compile on {build['builder']}"] if build["compile"] else []
+    if build["pending"]:
+        steps.append("install" if build["pending"] == build["hosts"] else f"install on {host_list(build['pending'])}")
+    return [
+        build["variant"],
+        f"{build['distribution'] or build['package']} {build['version']}",
+        *(build[name] or "-" for name in ("origin", "python", "compiler", "march", "bazel")),
+        host_list(build["hosts"]),
+        ", ".join(steps) or "nothing",
+    ]
+
+
+def _gpu_row(build: Mapping[str, Any]) -> list[str]:
+    versions = (build[name] or "-" for name in ("cuda", "cudnn", "tensorrt"))
+    return [build["variant"], *versions, ",".join(build["capabilities"]) or "-", host_list(build["hosts"])]
+
+
+def _notes(build: Mapping[str, Any]) -> str:
+    notes = [build["mkl"]] if build["mkl"] else []
+    if container := build["container"]:
+        added = f", with {' '.join(container['packages'])} added" if container["packages"] else ""
+        notes.append(f"Built by {container['engine']} in {container['image']}{added}.")
+    if build["like"]:
+        notes.append(f"What is not set is taken from {build['like']['file']}.")
+    return "\n".join(notes)
+
+
+def _paragraph(kind: str, hosts: Iterable[str], text: str) -> str:
+    return f"{kind} on {host_list(hosts)}:\n{textwrap.indent(text, '  ')}"

@@ -1,0 +1,47 @@
+"""What a run says at its end, from the plan's data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ...module_utils._base.text import host_list, table
+
+
+def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) -> str:
+    """What is where, and how to use it, on the hosts that came through."""
+    done = set(finished)
+    usage: dict[str, None] = {}
+    modules: dict[str, None] = {}
+    rows, left = [], dict.fromkeys(data["unreachable"])
+    for build in data["builds"]:
+        for release in () if build["deferred"] else build["releases"]:
+            left |= dict.fromkeys(host for host in release["hosts"] if host not in done)
+            if hosts := [host for host in release["hosts"] if host in done]:
+                rows.append([host_list(hosts), build["variant"], f"{release['prefix']}/releases/{release['name']}"])
+                variant = "" if release["default"] else f" {build['variant']}"
+                module = "tensorflow" if build["package"] == "tensorflow" else "tflite_runtime.interpreter"
+                usage[f"  . {release['prefix']}/activate{variant} && python -c 'import {module}'"] = None
+                modules[f"  module use {release['prefix']}/modules && module load tensorflow"] = None
+    parts = []
+    if rows:
+        parts.append("This was a check, and nothing changed. After a real run:" if check_mode else "Verified and live:")
+        parts += [table(["HOSTS", "VARIANT", "RELEASE"], rows), "To use it:\n" + "\n".join([*usage, *modules])]
+    if deferred := [build for build in data["builds"] if build["deferred"]]:
+        builders = host_list({build["builder"] for build in deferred})
+        parts.append(
+            f"{'Would be' if check_mode else 'Still'} compiling on {builders}. playbooks/status.yml shows how far. Run "
+            "again to install."
+        )
+    if left:
+        parts.append(f"Not finished: {host_list(left)}. Run again to catch up.")
+    return "\n\n".join(parts) + "\n"
+
+
+def comparison(build: Mapping[str, Any], differences: Mapping[str, tuple[str, str]]) -> str:
+    """How a finished build differs from the model that tensorflow_like names."""
+    name = f"Variant {build['variant']} on {host_list(build['hosts'])}"
+    if not differences:
+        return f"{name} shows no difference from {build['like']['file']}.\n"
+    rows = [[label, *pair] for label, pair in differences.items()]
+    return f"{name} still differs from {build['like']['file']}:\n{table(['', 'MODEL', 'BUILT'], rows)}\n"
