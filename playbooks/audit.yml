@@ -6,7 +6,7 @@
     __tensorsmith_condemn: false
 
 - name: Report
-  hosts: "{{ ['tensorflow', 'tensorflow_builders'] | select('in', groups) if 'tensorflow' in groups else 'all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts }}"
   gather_facts: false
   tasks:
     - name: Say what is amiss  # noqa: run-once[task]

@@ -1,7 +1,7 @@
 ---
 # For nodes whose Python is too old or missing: puts one under the prefix, which the other playbooks then find.
 - name: Give each node a Python
-  hosts: "{{ ['tensorflow', 'tensorflow_builders'] | select('in', groups) if 'tensorflow' in groups else 'all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts }}"
   gather_facts: false
   tasks:
     - name: Install Python, unless the node has one

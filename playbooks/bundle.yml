@@ -6,7 +6,7 @@
     __tensorsmith_purpose: bundle
 
 - name: Make the bundle
-  hosts: "{{ ['tensorflow', 'tensorflow_builders'] | select('in', groups) if 'tensorflow' in groups else 'all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts }}"
   gather_facts: false
   tasks:
     - name: Fetch for the nodes

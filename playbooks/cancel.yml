@@ -4,7 +4,7 @@
   import_playbook: stages/status.yml
 
 - name: Cancel
-  hosts: "{{ ['tensorflow', 'tensorflow_builders'] | select('in', groups) if 'tensorflow' in groups else 'all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts }}"
   gather_facts: false
   tasks:
     - name: Stop the build

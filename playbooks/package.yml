@@ -6,7 +6,7 @@
     __tensorsmith_purpose: package
 
 - name: Package
-  hosts: "{{ '__tensorsmith_acting' if '__tensorsmith_acting' in groups else '!all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
   tasks:
     - name: Make the packages

@@ -6,7 +6,7 @@
     __tensorsmith_purpose: rollback
 
 - name: Roll back
-  hosts: "{{ '__tensorsmith_acting' if '__tensorsmith_acting' in groups else '!all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
   tasks:
     - name: Make the earlier release live

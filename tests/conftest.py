@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import sys
 from pathlib import Path
@@ -24,3 +25,11 @@ def in_scratch_folder(tmp_path, monkeypatch):
     """Relative paths, such as the report folder's, must not land in the checkout."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+
+
+@pytest.fixture
+def lower(monkeypatch):
+    """Lowers a limit for one test."""
+    from _base import limits
+
+    return lambda name, most: monkeypatch.setattr(limits, name, dataclasses.replace(getattr(limits, name), most=most))

@@ -1,6 +1,6 @@
 ---
 - name: Benchmark
-  hosts: "{{ '__tensorsmith_measuring' if '__tensorsmith_measuring' in groups else '!all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts('measuring') }}"
   gather_facts: false
   tasks:
     - name: Compare builds and settings on one node of each class, which takes minutes

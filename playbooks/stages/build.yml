@@ -1,6 +1,6 @@
 ---
 - name: Compile
-  hosts: "{{ '__tensorsmith_building' if '__tensorsmith_building' in groups else '!all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts('building') }}"
   gather_facts: false
   tags: build
   vars:

@@ -1,6 +1,6 @@
 ---
 - name: Fetch for the nodes
-  hosts: "{{ '__tensorsmith_switching' if '__tensorsmith_switching' in groups else '!all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts('switching') }}"
   gather_facts: false
   tags: deploy
   tasks:
@@ -10,7 +10,7 @@
         __stages: [deploy]
 
 - name: Install on shared prefixes, and check from every node
-  hosts: "{{ '__tensorsmith_sharing' if '__tensorsmith_sharing' in groups else '!all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts('sharing') }}"
   gather_facts: false
   tags: deploy
   vars:
@@ -31,7 +31,7 @@
       register: __checked
 
 - name: Install, verify and switch
-  hosts: "{{ '__tensorsmith_switching' if '__tensorsmith_switching' in groups else '!all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts('switching') }}"
   serial: >-
     {{ hostvars[groups['__tensorsmith_switching'][0]]['__tensorsmith'].batches
        if '__tensorsmith_switching' in groups else 0 }}

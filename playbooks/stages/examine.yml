@@ -5,7 +5,7 @@
     __tensorsmith_purpose: audit
 
 - name: Read the releases
-  hosts: "{{ '__tensorsmith_acting' if '__tensorsmith_acting' in groups else '!all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
   tasks:
     - name: Compare each file with its digest

@@ -1,6 +1,6 @@
 ---
 - name: Hand over finished builds
-  hosts: "{{ '__tensorsmith_exporting' if '__tensorsmith_exporting' in groups else '!all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts('exporting') }}"
   gather_facts: false
   tags: deploy
   vars:

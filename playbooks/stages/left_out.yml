@@ -1,6 +1,6 @@
 ---
 - name: Name the hosts that were left out
-  hosts: "{{ '__tensorsmith_unreachable' if '__tensorsmith_unreachable' in groups else '!all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts('unreachable') }}"
   gather_facts: false
   tags: always
   tasks:

@@ -1,6 +1,6 @@
 ---
 - name: Look at the builds
-  hosts: "{{ ['tensorflow', 'tensorflow_builders'] | select('in', groups) if 'tensorflow' in groups else 'all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts }}"
   gather_facts: false
   vars:
     __tensorsmith_purpose: status

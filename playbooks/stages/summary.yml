@@ -1,6 +1,6 @@
 ---
 - name: Report
-  hosts: "{{ ['tensorflow', 'tensorflow_builders'] | select('in', groups) if 'tensorflow' in groups else 'all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts }}"
   gather_facts: false
   tags: deploy
   tasks:

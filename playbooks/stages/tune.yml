@@ -1,6 +1,6 @@
 ---
 - name: Tune
-  hosts: "{{ '__tensorsmith_measuring' if '__tensorsmith_measuring' in groups else '!all' }}"
+  hosts: "{{ groups | tensorsmith.hpc._hosts('measuring') }}"
   gather_facts: false
   tags: tune
   tasks:

@@ -26,7 +26,7 @@ class ActionModule(SupplyingAction):
         if not copy or not Path(copy).is_dir():
             raise Failure(
                 f"The build {arguments['build_key']} is neither in this node's store nor on the controller.",
-                "Run site.yml or build.yml, and see that its builder finishes.",
+                "Run site.yml or tensorsmith.hpc.build, and see that its builder finishes.",
             )
         return pack({".": Path(copy)}, scratch / "build.tar.gz")
 

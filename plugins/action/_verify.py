@@ -17,5 +17,6 @@ class ActionModule(SupplyingAction):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         result = super().act(arguments, variables)
         if arguments.get("records") and result.get("checks") and not self._task.check_mode:
-            write_json(Path(arguments["records"], f"{arguments['release']}.json"), {"checks": result["checks"]})
+            record = {"format": 1, "checks": result["checks"]}
+            write_json(Path(arguments["records"], f"{arguments['release']}.json"), record)
         return result

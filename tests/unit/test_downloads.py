@@ -122,3 +122,16 @@ def test_only_an_absent_bazel_leads_on_to_conda_forge_and_a_corrupt_one_does_not
     with pytest.raises(Failure, match="was expected"):
         provide(Request("6.0.9", mirror=server.url), installers)
     assert bazels.installed(installers.prefix.tools) == []
+
+
+def test_a_download_over_the_limit_is_refused_at_once_and_leaves_no_file(server, tmp_path, lower):
+    lower("DOWNLOAD", len(BODY) - 1)
+    with pytest.raises(Failure, match="over the limit"):
+        downloads.download(f"{server.url}/file", tmp_path / "file", DIGEST)
+    assert (len(server.logins), list(tmp_path.iterdir())) == (1, [])
+
+
+def test_so_is_one_that_states_no_size_and_never_ends(tmp_path, lower):
+    lower("DOWNLOAD", 1 << 21)
+    with pytest.raises(Failure, match="over the limit of 2 MiB"):
+        downloads.download("file:///dev/zero", tmp_path / "file", DIGEST)

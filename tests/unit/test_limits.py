@@ -1,6 +1,5 @@
 """Inputs that are too large, or have no end. Where a real one would cost gigabytes, the limit is lowered."""
 
-import dataclasses
 import gzip
 import io
 import os
@@ -20,11 +19,6 @@ from _diagnosis.diagnose import diagnose
 from _inspection.wheel import inspect_wheel
 from fleet import build, problem
 from stand_ins import small_wheel, write_tree
-
-
-@pytest.fixture
-def lower(monkeypatch):
-    return lambda name, most: monkeypatch.setattr(limits, name, dataclasses.replace(getattr(limits, name), most=most))
 
 
 def sparse(name, size):

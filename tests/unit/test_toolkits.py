@@ -174,3 +174,14 @@ def test_an_altered_archive_of_nvidias_is_refused_and_conda_forge_is_not_tried(m
     next(mirror.rglob("*.tar.xz")).write_text("altered")
     with pytest.raises(Failure, match="was expected"):
         install("cuda", version="12.2.2", mirror=mirror.as_uri(), accept_license=True)
+
+
+@pytest.mark.parametrize(
+    "pack", [pytest.param(deb, marks=needs("dpkg-deb", "bsdtar")), pytest.param(rpm, marks=needs("rpmbuild", "bsdtar"))]
+)
+def test_a_package_that_swells_beyond_the_limit_is_cut_off(tmp_path, pack, lower, monkeypatch):
+    package = pack(write(tmp_path / "large", {"usr/lib/libcudnn.so.8": "0" * (8 << 20)}))
+    lower("ARCHIVE_BYTES", 1 << 20)
+    monkeypatch.setattr("_gpu.vendor_files.unpack", lambda *_, **__: pytest.fail("it was written out whole"))
+    with pytest.raises(Failure, match="over the limit of 1 MiB"):
+        install("cudnn", package)

@@ -70,7 +70,7 @@ def test_nodes_with_an_old_python_or_none_get_a_way_forward(new_lab):
     run = lab.play("site.yml", succeeds=False, **settings)
     assert "SyntaxError" not in run.output
     problems = {
-        each["hosts"][0]: each["problem"] for each in lab.plan()["problems"] if "bootstrap.yml" in each["remedy"]
+        each["hosts"][0]: each["problem"] for each in lab.plan()["problems"] if "hpc.bootstrap" in each["remedy"]
     }
     assert [problems[name][:24] for name in names] == [
         "This node has Python 3.6",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import http.client
-import shutil
 import ssl
 import time
 import urllib.error
@@ -12,6 +11,7 @@ import urllib.parse
 import urllib.request
 from pathlib import Path
 
+from . import limits
 from .errors import Failure
 from .files import replacing, sha256
 from .process import ca_bundle, redact
@@ -77,6 +77,10 @@ def _copy(url: str, dest: Path) -> None:
         request.add_unredirected_header("Authorization", f"Basic {token}")
     context = ssl.create_default_context(cafile=ca_bundle()) if parts.scheme != "file" else None
     with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS, context=context) as response, dest.open("wb") as out:
-        shutil.copyfileobj(response, out, 1 << 20)
-        if out.tell() < int(response.headers.get("Content-Length") or 0):
+        stated = int(response.headers.get("Content-Length") or 0)
+        limits.DOWNLOAD.check(stated, redact(url))
+        while block := response.read(1 << 20):
+            limits.DOWNLOAD.check(out.tell() + len(block), redact(url))
+            out.write(block)
+        if out.tell() < stated:
             raise ConnectionError("the connection closed early")

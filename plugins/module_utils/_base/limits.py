@@ -44,9 +44,17 @@ def refuse_special(path: Path) -> None:
 
 
 ARCHIVE_BYTES = Limit(
-    "an unpacked archive", 256 * GIB, "All files of a tar or zip archive. A hard link counts as a copy."
+    "an unpacked archive",
+    256 * GIB,
+    "All files of a tar or zip archive, an RPM or a deb. A hard link counts as a copy.",
 )
 ARCHIVE_MEMBERS = Limit("an archive", 1_000_000, "Files, folders and links, in a wheel too.", unit="members")
+DOWNLOAD = Limit(
+    "a download",
+    64 * GIB,
+    "Each source, wheel, Bazel or archive of NVIDIA's. One that states its size is refused unread.",
+    remedy="Check the address.",
+)
 IN_MEMORY = Limit(
     "what is read into memory",
     256 * MIB,

@@ -89,7 +89,7 @@ def run(
     done = attempt(command, env, cwd, timeout, stdin)
     if done.returncode != 0:
         if re.search("No space left on device|quota exceeded", done.stderr):
-            remedy = "The disk or the quota is full. Free some space (playbooks/prune.yml), and run again."
+            remedy = "The disk or the quota is full. Free some space (tensorsmith.hpc.prune), and run again."
         raise Failure(f"{problem}\n{last_lines(done.stderr or done.stdout)}", remedy)
     return done.stdout
 

@@ -97,7 +97,7 @@ def cancel(state: State, context: Context) -> bool:
         while (status := state.read()) and status.state == "running":
             if time.monotonic() > deadline:
                 raise Failure(
-                    f"Build {state.key} was told to stop, and has not yet.", "Look again with playbooks/status.yml."
+                    f"Build {state.key} was told to stop, and has not yet.", "Look again with tensorsmith.hpc.status."
                 )
             time.sleep(0.25)
         if status and status.state == "lost":

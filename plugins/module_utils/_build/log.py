@@ -86,7 +86,7 @@ class BuildLog:
                 raise Cancelled
             self.path.with_name(RESERVE).unlink(missing_ok=True)
             step = "Packaging" if phase == "packaging" else "Bazel"
-            raise StepFailed(step, process.returncode, diagnose(self.path, offset), tail, self.path)
+            raise StepFailed(step, process.returncode, _diagnosed(self.path, offset), tail, self.path)
         if phase != "fetching":
             self.commands.append(quoted(command))
 
@@ -97,3 +97,11 @@ class BuildLog:
                     log.write(text)
                 return
             self.path.with_name(RESERVE).unlink(missing_ok=True)
+
+
+def _diagnosed(log: Path, offset: int) -> Diagnosis:
+    """A log that cannot be read must not hide the failure of the build."""
+    try:
+        return diagnose(log, offset)
+    except Failure:
+        return Diagnosis((), "")

@@ -14,6 +14,7 @@ from .._release.checks import Check
 from .devices import Devices
 
 _NEEDED = ("cudart", "cublas", "cufft", "cusolver", "cusparse", "cudnn")
+_RESTORE = "Run tensorsmith.hpc.repair if it belongs in the release. Otherwise restore the toolkit."
 _LOAD = "import ctypes, sys; ctypes.CDLL(sys.argv[1])"
 
 
@@ -87,11 +88,14 @@ def library_link(chain: Chain, python: Path, folders: Sequence[str], env: Mappin
                 "cuda libraries",
                 False,
                 f"lib{name}.so is in none of {':'.join(folders)}",
-                "Run site.yml, which restores it.",
+                _RESTORE,
             )
         done = attempt([python, "-I", "-S", "-c", _LOAD, os.path.basename(found[0])], env, timeout=300)
         if done.returncode != 0:
             return Check(
-                "cuda libraries", False, last_lines(done.stderr, 1).strip(), "Install what it lacks, or run site.yml."
+                "cuda libraries",
+                False,
+                last_lines(done.stderr, 1).strip(),
+                "Install what it lacks.",
             )
     return Check("cuda libraries", True, f"CUDA {chain.cuda} and cuDNN {chain.cudnn} load")

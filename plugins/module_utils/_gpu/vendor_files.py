@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from .._base import limits
 from .._base.archives import sole_folder, unpack
 from .._base.files import remove
 from .._base.process import run
@@ -52,7 +53,12 @@ def _unpack(label: str, file: Path, scratch: Path, bsdtar: Callable[[], Path]) -
     if magic.startswith(b"!<arch>"):
         run([bsdtar(), "-xf", file, "-C", payload, "data.tar*"], *failure)
         file = next(payload.iterdir())
-    run([bsdtar(), "-cf", plain, f"@{file}"], *failure)
+    # A package states no size that can be trusted, so the limit is put on the file that is written.
+    within = f'ulimit -f {limits.ARCHIVE_BYTES.most // 512 + 1} && trap "" XFSZ; exec "$@"'
+    try:
+        run(["sh", "-c", within, "sh", bsdtar(), "-cf", plain, f"@{file}"], *failure)
+    finally:
+        limits.ARCHIVE_BYTES.check(plain.stat().st_size if plain.exists() else 0, label)
     unpack(plain, tree, label, drop_outside_links=True)  # such as those to /etc/alternatives
     remove(plain)
     remove(payload)

@@ -130,7 +130,7 @@ def conclude(rows: Sequence[Row], variants: Mapping[str, Mapping[str, str]]) -> 
             if gain := overall(rows, (name, "tuned", device), (name, "untuned", device)):
                 yield f"The settings {_verb(gain)} for {where}: {gain} untuned."
     if official is None and any(each["origin"] == "source" for each in variants.values()):
-        yield "No official wheel is installed to compare with. playbooks/benchmark.yml brings one."
+        yield "No official wheel is installed to compare with. tensorsmith.hpc.benchmark brings one."
 
 
 def _verb(gain: Estimate) -> str:

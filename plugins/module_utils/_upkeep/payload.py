@@ -74,7 +74,7 @@ def describe(prefix: Prefix, node_class: str) -> Payload:
 def pack(prefix: Prefix, payload: Payload, dest: Path) -> None:
     for name in payload.releases:
         if find_drift(prefix.release(name)):
-            raise Failure(f"{name} has been changed since it was verified.", "Run playbooks/repair.yml first.")
+            raise Failure(f"{name} has been changed since it was verified.", "Run tensorsmith.hpc.repair first.")
     with replacing(dest) as temporary, tarfile.open(temporary, "w") as archive:
         for path in payload.paths:
             archive.add(path)

@@ -67,7 +67,7 @@ def _survey(name: str, result: Mapping[str, Any], settings: Parsed, acting: bool
     if settings.base.surveys and acting:
         raise Failure(
             "tensorflow_surveys is set, and a saved survey may be out of date.",
-            "Use it with playbooks/plan.yml or bundle.yml only. Leave it unset for a run that changes nodes.",
+            "Use it with the playbooks plan and bundle only. Leave it unset for a run that changes nodes.",
         )
     if settings.base.surveys:
         return read_survey(settings.base.surveys, name)

@@ -59,8 +59,8 @@ class Looked:
         has = f"has {self.own}" if self.own.startswith("Python") else "has no Python"
         return Failure(
             f"This node {has}, and {OLDEST} or newer is needed.",
-            "Run playbooks/bootstrap.yml, which puts one under the prefix. Or install python3.11 (RHEL 8) or python311 "
-            "(SLES 15).",
+            "Run tensorsmith.hpc.bootstrap, which puts one under the prefix. Or install python3.11 (RHEL 8) or "
+            "python311 (SLES 15).",
         )
 
 

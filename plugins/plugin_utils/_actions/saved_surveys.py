@@ -11,7 +11,7 @@ from ...module_utils._base.layout import newer_format
 from ...module_utils._base.records import load
 from ...module_utils._survey.survey import FORMAT, Survey
 
-_SURVEY_AGAIN = "Run playbooks/plan.yml against it once, and copy surveys/HOST.json from the report folder."
+_SURVEY_AGAIN = "Run tensorsmith.hpc.plan against it once, and copy surveys/HOST.json from the report folder."
 
 
 def survey_file(folder: str, host: str) -> Path:

@@ -58,7 +58,7 @@ def drift_findings(hosts: Sequence[str], release: str, drift: Drift | None) -> l
     text = "\n".join(
         [f"{release} is not as it was made.", *lines[:10], *[f"and {len(lines) - 10} more"] * (len(lines) > 10)]
     )
-    return [{**_finding(hosts, "files", text, "Run playbooks/repair.yml."), "files": kinds}] if drift else []
+    return [{**_finding(hosts, "files", text, "Run tensorsmith.hpc.repair."), "files": kinds}] if drift else []
 
 
 def merged(findings: Iterable[Mapping[str, Any]]) -> list[Finding]:

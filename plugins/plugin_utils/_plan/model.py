@@ -112,7 +112,7 @@ class Node:
         if found is None:
             raise Failure(
                 f"The saved survey was made without the modules {' '.join(modules)}.",
-                "Run playbooks/plan.yml against the node with these settings, to survey it again.",
+                "Run tensorsmith.hpc.plan against the node with these settings, to survey it again.",
             )
         if found.problem:
             raise Failure(found.problem, found.remedy)

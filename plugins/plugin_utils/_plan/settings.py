@@ -191,7 +191,9 @@ class Settings:
     wait: bool = setting(
         values.switch, True, "With `false`, a build is started and left running. A later run installs it."
     )
-    cancel: str = setting(values.word, "", "For `cancel.yml`: the key of the one build to stop.", "all", variant=False)
+    cancel: str = setting(
+        values.word, "", "For `tensorsmith.hpc.cancel`: the key of the one build to stop.", "all", variant=False
+    )
     store: str = setting(
         values.node_folder, "", "The wheel store. It may be on a shared filesystem.", "`PREFIX/wheels`", variant=False
     )
@@ -315,17 +317,20 @@ class Settings:
     rollback_to: str = setting(
         values.version_or_name,
         "",
-        "For `rollback.yml`: a version, or a release's name.",
+        "For `tensorsmith.hpc.rollback`: a version, or a release's name.",
         "what was live before the latest change",
         variant=False,
     )
     pin: tuple[str, ...] = setting(
-        values.versions_or_names, (), "For `prune.yml`: versions, or names of releases, to keep.", variant=False
+        values.versions_or_names,
+        (),
+        "For `tensorsmith.hpc.prune`: versions, or names of releases, to keep.",
+        variant=False,
     )
     package_formats: tuple[str, ...] = setting(
         values.list_of(values.choice("deb", "rpm"), values.on_commas_and_spaces),
         (),
-        "For `package.yml`: `deb`, `rpm` or both.",
+        "For `tensorsmith.hpc.package`: `deb`, `rpm` or both.",
         "`rpm`, and `deb` if the controller has `dpkg-deb`",
         variant=False,
     )
@@ -338,7 +343,7 @@ class Settings:
     bundle: str = setting(
         values.controller_path,
         "",
-        "A bundle on the controller to provision from, with no network. `bundle.yml` writes it there.",
+        "A bundle on the controller to provision from, with no network. `tensorsmith.hpc.bundle` writes it there.",
         variant=False,
     )
     bundle_sha256: str = setting(values.sha256, "", "The digest that it must have.", variant=False)

@@ -105,7 +105,7 @@ def plan_uninstall(nodes: Sequence[Node], limited: bool, findings: Findings) -> 
         for name in _held(node).in_use[:1]:
             findings.refuse([node.name], in_use(name))
         if any(build.state == "running" for build in node.installed.builds):
-            findings.refuse([node.name], Failure("A build is running.", "Stop it first, with playbooks/cancel.yml."))
+            findings.refuse([node.name], Failure("A build is running.", "Stop it first, with tensorsmith.hpc.cancel."))
     return {
         node.name: [
             {

@@ -58,7 +58,7 @@ def folder_for(bundle: Path, digest: str, reports: Path) -> Path:
     except OSError:
         raise Failure(
             f"tensorflow_bundle is {bundle}, which cannot be read on the controller.",
-            "Correct the path, or make it with playbooks/bundle.yml.",
+            "Correct the path, or make it with tensorsmith.hpc.bundle.",
         ) from None
     return reports / "bundles" / fingerprint([str(bundle), digest, status.st_size, status.st_ctime_ns, status.st_ino])
 
@@ -85,7 +85,9 @@ def _check(folder: Path, bundle: Path) -> None:
     if isinstance(index.get("format"), int) and index["format"] > FORMAT:
         raise newer_format(str(bundle), index["format"])
     if index.get("format") != FORMAT or not all(isinstance(index.get(key), dict) for key in ("files", "settings")):
-        raise Failure(f"{bundle} is not a bundle, or its index is damaged.", "Name the file that bundle.yml wrote.")
+        raise Failure(
+            f"{bundle} is not a bundle, or its index is damaged.", "Name the file that tensorsmith.hpc.bundle wrote."
+        )
     found = {
         str(path.relative_to(folder)): _digest(path)
         for path in folder.rglob("*")
