@@ -1,0 +1,124 @@
+"""Our reading of a real GPU, against what its driver does. None of this needs TensorFlow or a network."""
+
+import glob
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from _base.process import attempt, clean_environment
+from _build.accelerator import capability_list
+from _gpu import devices
+from _gpu.chain import Chain, device_links, library_link, runs_on
+from _gpu.toolkits import probe
+from _plan.compatibility import catalog
+from _running.binding import visible_gpus
+from fleet import ROOT
+
+pytestmark = pytest.mark.skipif(not glob.glob("/dev/nvidia[0-9]*"), reason="needs an NVIDIA GPU")
+NVCC = shutil.which("nvcc", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
+needs_nvcc = pytest.mark.skipif(not NVCC, reason="needs CUDA's compiler")
+
+# Says which GPU it is on, and what that computed.
+PROGRAM = r"""
+#include <cstdio>
+__global__ void twice(float *x) { *x *= 2; }
+int main() {
+    float value = 21, *there;
+    cudaDeviceProp gpu;
+    int count = 0;
+    if (cudaGetDeviceCount(&count) || cudaGetDeviceProperties(&gpu, 0) || cudaMalloc(&there, sizeof value)) return 1;
+    cudaMemcpy(there, &value, sizeof value, cudaMemcpyHostToDevice);
+    twice<<<1, 1>>>(there);
+    cudaMemcpy(&value, there, sizeof value, cudaMemcpyDeviceToHost);
+    printf("%d %d.%d %g", count, gpu.major, gpu.minor, value);
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def found():
+    return devices.find_devices()
+
+
+def compiled(capabilities):
+    """As TensorFlow's build reads our list: machine code for each, and PTX too for one that says compute."""
+    tree = catalog().releases["2.20"].expected_tree("2.20.0")
+    flags = []
+    for kind, number in (each.split("_") for each in capability_list(tree, capabilities).split(",")):
+        flags += [f"-gencode=arch=compute_{number},code={code}_{number}" for code in {"sm", kind}]
+    Path("program.cu").write_text(PROGRAM)
+    subprocess.run([NVCC, *flags, "program.cu", "-o", "program"], check=True)
+    return Path("program").absolute()
+
+
+def on(selector, program):
+    """In the environment that verification has."""
+    return attempt([program], {**clean_environment(), "CUDA_VISIBLE_DEVICES": selector}, timeout=300).stdout.split()
+
+
+def plan(*settings):
+    command = ["ansible-playbook", "tensorsmith.hpc.plan", "-i", "cluster", f"-etensorflow_report_dir={Path.cwd()}"]
+    command += [f"-etensorflow_{each}" for each in (f"prefix={Path.cwd()}/prefix", *settings)]
+    done = subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert Path("plan.json").exists(), done.stdout + done.stderr
+    return json.loads(Path("plan.json").read_text())
+
+
+def test_nvidia_smi_and_the_drivers_library_agree(found):
+    assert not found.fault and found.gpus and all(gpu.memory_mib for gpu in found.gpus)
+    assert devices._capabilities_from_driver() == [gpu.capability for gpu in found.gpus]
+
+
+def test_jobs_find_each_gpu_by_its_number_and_by_its_uuid(found):
+    assert list(visible_gpus({})) == [str(number) for number in range(len(found.gpus))]
+    first = found.gpus[0].uuid
+    assert visible_gpus({"CUDA_VISIBLE_DEVICES": first}) == {first: visible_gpus({})["0"]}
+
+
+def test_the_plan_is_for_this_gpu(found):
+    assert "licences" in plan()["problems"][0]["problem"]
+    made = plan("accept_nvidia_licenses=true", "origin=source", "version=2.20.0")
+    assert made["classes"][0]["name"].endswith("sm" + found.capabilities[-1].replace(".", ""))
+    assert made["builds"][0]["capabilities"] == list(found.capabilities)
+    chain = Chain(made["builds"][0]["cuda"], "9", catalog().cuda[made["builds"][0]["cuda"]].driver, found.capabilities)
+    assert [(link.name, link.passed) for link in device_links(chain, found)] == [("driver", True), ("capability", True)]
+
+
+@needs_nvcc
+def test_each_selector_gives_one_device_that_computes_and_none_hides_them_all(found):
+    program = compiled(found.capabilities)
+    for selector in found.selectors:
+        count, capability, value = on(selector, program)
+        assert (count, value) == ("1", "42") and capability in found.capabilities
+    assert on("", program) == []
+
+
+@needs_nvcc
+@pytest.mark.parametrize("capabilities", ["8.0", "7.5 8.6", "8.0 9.0", "9.0", "8.0 10.0", "10.0", "9.0 12.0"])
+def test_a_gpu_runs_the_builds_that_we_say_it_runs_and_no_other(found, capabilities):
+    known = subprocess.check_output([NVCC, "--list-gpu-code"], text=True).split()
+    if any(f"sm_{each.replace('.', '')}" not in known for each in capabilities.split()):
+        pytest.skip("this nvcc does not know that capability")
+    _count, capability, value = on(found.selectors[0], compiled(capabilities.split()))
+    assert (value == "42") == runs_on(capabilities.split(), capability)
+
+
+@needs_nvcc
+def test_the_sites_toolkit_is_read_as_its_compiler_names_it():
+    toolkit = probe("cuda", str(Path(NVCC).resolve().parents[1]))
+    assert toolkit.complete and f"release {toolkit.version}," in subprocess.check_output([NVCC, "-V"], text=True)
+
+
+def test_nvidias_python_packages_load_by_the_library_path_that_we_make(found):
+    folders = sorted(folder for site in sys.path for folder in glob.glob(f"{site}/nvidia/*/lib"))
+    if not any(glob.glob(f"{folder}/libcudnn.so.*") for folder in folders):
+        pytest.skip("needs NVIDIA's Python packages of CUDA's libraries and cuDNN")
+    chain, env = Chain("", "", ""), {**clean_environment(), "LD_LIBRARY_PATH": ":".join(folders)}
+    link = library_link(chain, Path(sys.executable), folders, env)
+    assert link.passed, link.detail
+    without = [folder for folder in folders if "cudnn" not in folder]
+    assert "libcudnn.so is in none" in library_link(chain, Path(sys.executable), without, env).detail
