@@ -162,6 +162,20 @@ def test_a_node_that_is_closed_to_ssh_is_served_through_slurm(lab):
     assert "Slurm did not start a job" in busy.words and "Not finished: old1" in busy.output
 
 
+def test_a_baseline_gives_all_classes_one_release_and_the_sites_cache_is_refreshed(lab):
+    prefix = "/shared/apps/folded"
+    settings = {
+        "tensorflow_prefix": prefix,
+        "tensorflow_modulefiles": "",
+        "tensorflow_baseline": "x86_64_v2, x86_64_v3",
+        "tensorflow_module_refresh": ["touch", "/shared/apps/a b;$c"],
+    }
+    lab.play("site.yml", **settings)
+    assert len({lab.node(node, "student").check_output(f"{prefix}/bin/{WHICH}") for node in NODES}) == 1
+    lab.node("new1").check_output("rm '/shared/apps/a b;$c'")
+    lab.play("playbooks/uninstall.yml", **settings)
+
+
 def test_a_squashed_root_is_told_whom_to_become_and_that_works(lab):
     # A stand-in for NFS: a root that may not override permissions.
     for node in NODES:

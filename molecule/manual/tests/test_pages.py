@@ -1,7 +1,12 @@
-"""Each page's shell blocks. The pages build on each other, in this order."""
+"""Each page's shell blocks, from each kind of install. The pages build on each other, in this order.
+
+One install takes the pages to the letter, with TensorFlow's official wheel. The others differ from it only on the
+controller, so they take the small wheel of tflite_runtime, and its versions in place of those in the pages.
+"""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,69 +14,106 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[3]
+NEW_VENV = f"{sys.executable} -m venv venv; . venv/bin/activate"
+# What the first page's table says, in a folder that has the clone.
+INSTALLS = {
+    "wheel": f"{NEW_VENV}; (cd clone; pip wheel -q --no-deps .); pip install -q clone/*.whl",
+    "git": f"{NEW_VENV}; pip install -q git+file://$PWD/clone",
+    "galaxy": f"{NEW_VENV}; pip install -q ansible-core; ansible-galaxy collection install git+file://$PWD/clone",
+    "checkout": "clone/run -e tensorflow_package=tflite_runtime -e tensorflow_prefix=$PWD/own; ln -s clone/.venv venv",
+}
 
 
 def blocks(page):
     return re.findall(r"(?ms)^```sh\n(.*?)^```", (ROOT / "docs" / page).read_text())
 
 
-@pytest.fixture(scope="module")
-def shell(lab, tmp_path_factory):
-    """Runs a script on the controller, in the folder where the last one ended."""
-    home = tmp_path_factory.mktemp("admin")
-    subprocess.run([sys.executable, "-m", "venv", home / "venv"], check=True)
-    subprocess.run([home / "venv/bin/pip", "install", "--quiet", ROOT], check=True)
-    env = {name: value for name, value in os.environ.items() if not name.startswith(("ANSIBLE_", "PYTHONPATH"))}
-    env |= {"PATH": f"{home}/venv/bin:/usr/bin:/bin", "ANSIBLE_SSH_COMMON_ARGS": f"-F {lab.state}/ssh_config"}
-    (home / "folder").write_text(str(home))
+class Admin:
+    def __init__(self, lab, home, install):
+        self.home, self.install, self.small = home, install, install != "wheel"
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(("ANSIBLE_", "PYTHON"))}
+        self.env |= {
+            "PATH": f"{home}/venv/bin:/usr/bin:/bin",
+            "ANSIBLE_HOME": str(home / "ansible"),
+            "ANSIBLE_SSH_CONTROL_PATH_DIR": "~/.ansible/cp/manual-pages",
+            "ANSIBLE_SSH_COMMON_ARGS": f"-F {lab.state}/ssh_config",
+        }
+        (home / "folder").write_text(str(home))
 
-    def run(script):
-        whole = f'cd "$(cat {home}/folder)"\n{script}\npwd >{home}/folder'
-        done = subprocess.run(["bash", "-ec", whole], env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        assert done.returncode == 0, script + done.stdout + done.stderr
+    def types(self, script, succeeds=True):
+        """In the folder where the last script ended."""
+        if self.small:
+            script = script.replace("2.19", "2.13").replace("2.20", "2.14").replace("=2.18", "=2.14")
+        whole = f'cd "$(cat {self.home}/folder)"\n{script}\npwd >{self.home}/folder'
+        done = subprocess.run(
+            ["bash", "-ec", whole], env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        )
+        assert (done.returncode == 0) == succeeds, script + done.stdout + done.stderr
         return done.stdout
 
-    return run
+    def sets(self, *lines):
+        self.types("cat >>group_vars/all.yml <<'END'\n" + "\n".join(lines) + "\nEND")
 
 
-def use(shell, version):
-    """The official wheel, as the first page suggests: a full compile takes hours."""
-    shell(f"""printf 'tensorflow_origin: pypi\\ntensorflow_version: "{version}"\\n' >group_vars/all.yml""")
+@pytest.fixture(scope="module", params=INSTALLS)
+def admin(request, lab, tmp_path_factory):
+    admin = Admin(lab, tmp_path_factory.mktemp(request.param), request.param)
+    admin.types(f"git clone -q {ROOT} clone; {INSTALLS[request.param]}")
+    if request.param != "checkout":
+        shutil.rmtree(admin.home / "clone")
+    yield admin
+    shutil.rmtree(admin.home)
 
 
-def test_the_first_run(shell):
-    start, bootstrap = blocks("first-run.md")
-    making, cd, running = start.partition("cd site\n")
-    shell(making + cd)
-    use(shell, "2.19")
-    assert "Verified and live" in shell(running)
-    assert "changed=0" in shell(bootstrap)
+def test_the_first_run(admin):
+    making, running, bootstrap = blocks("first-run.md")
+    if admin.install == "galaxy":
+        longer = blocks("command.md")[0].replace("~/.ansible", "$ANSIBLE_HOME")
+        making = making.replace("tensorsmith init site", longer.strip())
+    admin.types(making)
+    admin.types("sed -i 's/^tensorflow_origin: source/tensorflow_origin: pypi/' group_vars/all.yml")
+    admin.sets('tensorflow_version: "2.19"', *["tensorflow_package: tflite_runtime"] * admin.small)
+    if admin.install == "galaxy":
+        admin.types(re.search(r"Run: (.*requirements.txt)", admin.types(running, succeeds=False))[1])
+    assert "Verified and live" in admin.types(running)
+    assert "changed=0" in admin.types(bootstrap)
 
 
-def test_a_real_cluster(shell):
-    assert shell("".join(blocks("cluster.md"))).count("failed=0") == 4
+def test_a_real_cluster(admin):
+    assert admin.types("".join(blocks("cluster.md"))).count("failed=0") == 4
 
 
-def test_using_it(lab):
-    said = [lab.login("node01", block, "scientist") for block in blocks("using.md")]
+def test_using_it(admin, lab):
+    pages = blocks("using.md")
+    if admin.small:
+        pages = [re.sub(r"(import.*) tensorflow", r"\1 tflite_runtime", block) for block in pages]
+    said = [lab.login("node01", block, "scientist") for block in pages]
     assert [done.rc for done in said] == [0] * 3, said
-    assert said[0].stdout.startswith("2.19.")
+    assert said[0].stdout.startswith("2.13." if admin.small else "2.19.")
 
 
-def test_no_internet(shell):
-    assert "site.tar: OK" in shell("".join(blocks("offline.md")))
+def test_tuning(admin):
+    """With short budgets. The scenario `tuning` has the page's other commands, which need models and Slurm."""
+    admin.sets(
+        "tensorflow_tune_arguments: --budget 10s --force",
+        "tensorflow_benchmark_arguments: --rounds 2 --force" + " --workload mnist" * (not admin.small),
+    )
+    said = admin.types(blocks("tuning.md")[0])
+    assert "profile training: " in said and "GAIN (95% INTERVAL)" in said
 
 
-def test_upgrades_and_rollback(shell, lab):
-    said = shell("".join(blocks("upgrades.md")))
-    for words in (
-        "tensorflow-2.20.0-pypi",
-        "BACK TO",
-        "nothing amiss",
-        ".rpm",
-        ".deb",
-        "the one before",
-        "removed /opt",
-    ):
+def test_a_build_that_takes_all_day(admin):
+    for name in re.findall(r"`(tensorsmith\.hpc\.\w+)`", (ROOT / "docs/long-builds.md").read_text()):
+        assert "There are no builds" in admin.types(f"ansible-playbook {name} -i cluster")
+
+
+def test_no_internet(admin):
+    assert "site.tar: OK" in admin.types("".join(blocks("offline.md")))
+
+
+def test_upgrades_and_rollback(admin, lab):
+    said = admin.types("".join(blocks("upgrades.md")))
+    upgraded = "tflite_runtime-2.14.0-pypi" if admin.small else "tensorflow-2.20.0-pypi"
+    for words in (upgraded, "BACK TO", "nothing amiss", ".rpm", ".deb", "the one before", "removed /opt"):
         assert words in said
     assert not lab.node("node02").file("/opt/tensorflow").exists
