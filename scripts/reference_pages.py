@@ -44,8 +44,10 @@ INI, YAML and `-e` mean the same, and every form in a row gives the same plan an
 - Spaces and quotes around a value are dropped, and so is a `# comment` or `; comment` after a space. To keep such a
   `#` or `;`, put the value in a list, or in two pairs of quotes.
 - With `-e`, a value that has spaces needs quotes of its own: `-e "tensorflow_modules='[gcc/12, cuda]'"`.
-- Files may have CRLF and a byte-order mark, with one exception: Ansible misreads a mark in an INI inventory. A patch
-  keeps its CRs if its headers have none, as they are then the patched file's. [Limits](limits.md) gives the sizes.
+- Files may have CRLF and a byte-order mark. Ansible itself refuses a mark in `ansible.cfg`, and in an INI inventory
+  unless a comment comes first, as it does in ours: save those as UTF-8 without one.
+- A patch keeps its CRs if its headers have none, as they are then the patched file's.
+- [Limits](limits.md) gives the sizes of files.
 
 ## Variables
 
