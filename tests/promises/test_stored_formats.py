@@ -1,7 +1,8 @@
 """What format 1 stored must open in every later release. Never edit the samples to make this pass.
 
 The prefix and the survey come from a run of the scenario `classes`. The wheel is emptied, and a script stands in for
-the release's environment. The bundle's files hold only their entries' names.
+the release's environment. The bundle's files hold only their entries' names. The reports are from the scenarios
+`tuning` and `cluster`.
 """
 
 import json
@@ -14,16 +15,19 @@ import pytest
 from _actions.saved_surveys import read_survey
 from _base.context import Context
 from _base.layout import Prefix
-from _base.records import load
+from _base.records import load, plain
 from _build.state import all_builds
 from _build.store import read_build
+from _plan import audit
 from _plan.needs import needs_of
 from _plan.plan_data import as_data
 from _release import activation
-from _release.contents import find_drift
+from _release.contents import Drift, find_drift
 from _release.install import wheels_entry
 from _release.release import Spec
 from _release.verify import checks_entry
+from _report.data import gather
+from _report.page import render
 from _supply.bundle import open_bundle
 from _supply.depot import Depot
 from _tuning.profiles import applied, read_result, result_file, spec_of
@@ -80,3 +84,23 @@ def test_a_bundle_opens_and_has_all_that_todays_plan_asks_of_it(tmp_path):
     assert [need.what for need in needs if not depot.recorded(need.name)] == []
     assert all(depot.packed(entry).exists() for entry in depot.entries_of(need.name for need in needs))
     assert {checks_entry("x86_64"), wheels_entry(load(Spec, needs[-1].arguments["spec"]))} < set(depot.all_entries())
+
+
+def test_stored_measurements_reach_todays_report_and_its_json_keeps_its_fields():
+    folder = SAMPLES / "reports"
+    stored_plan, stored = (json.loads((folder / name).read_text()) for name in ("plan.json", "report.json"))
+    stored_plan["builds"][0]["releases"][0]["verification"] = None  # so that the controller's own record is read
+    fresh = gather(stored_plan, folder, [], [])
+    (before,), (now,) = stored["classes"], fresh["classes"]
+    assert stored.keys() <= fresh.keys() and before["builds"][0].keys() <= now["builds"][0].keys()
+    assert before["benchmark"].items() <= now["benchmark"].items()
+    assert "convolution" in [check["name"] for check in now["builds"][0]["verification"]["checks"]]
+    assert before["benchmark"]["rows"][0]["workload"] in render(fresh)
+
+
+def test_audit_json_keeps_its_fields():
+    stored = json.loads((SAMPLES / "reports/audit.json").read_text())
+    (before,) = (each for each in stored["findings"] if each["kind"] == "files")
+    (now,) = plain(audit.drift_findings(before["hosts"], "release", load(Drift, before["files"])))
+    assert stored["format"] <= audit.FORMAT and before.keys() <= now.keys()
+    assert [now[key] for key in ("hosts", "kind", "files")] == [before[key] for key in ("hosts", "kind", "files")]

@@ -20,9 +20,9 @@ from .records import plain
 LOCK_SECONDS = 1800
 
 
-def sha256(path: Path) -> str:
+def sha256(path: str | Path) -> str:
     digest = hashlib.sha256()
-    with path.open("rb") as stream:
+    with open(path, "rb", buffering=0) as stream:
         while block := stream.read(1 << 20):
             digest.update(block)
     return digest.hexdigest()

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import os
 import re
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.context import Context, Outcome
-from .._base.files import link_target, read_json, sha256, write_json
+from .._base.files import read_json, sha256, write_json
 from .._base.layout import Prefix
 from .._base.records import fingerprint
 from .release import MANIFEST, site_packages
 
 FILES = "files.json"
+_LARGE_BYTES = 1 << 20
 _WRITTEN = re.compile(r"\.dist-info/|\.pyc$")
 
 
@@ -34,11 +36,7 @@ class Drift:
 
 def record_contents(release: Path) -> dict[str, object]:
     """Writes the list of files. Returns what the manifest says of it and of the packages."""
-    for name in _names(release):
-        mode = os.lstat(release / name).st_mode
-        if stat.S_ISREG(mode) and not mode & stat.S_IROTH:  # some packages were packed under a strict umask
-            os.chmod(release / name, 0o755 if mode & stat.S_IXUSR else 0o644)
-    files = _digests(release)
+    files = _digests(release, make_readable=True)
     write_json(release / FILES, {"format": 1, "files": files})
     return {"digests": _packages(release, files), "files_sha256": sha256(release / FILES)}
 
@@ -63,30 +61,37 @@ def examine(prefix: Prefix, name: str, condemn: bool, context: Context) -> Outco
     return Outcome(changed, {"drift": drift})
 
 
-def _names(release: Path) -> list[str]:
-    found = []
-    for parent, folders, files in os.walk(release):
-        links = (name for name in folders if os.path.islink(os.path.join(parent, name)))
-        found += [os.path.join(parent, name)[len(str(release)) + 1 :] for name in (*files, *links)]
-    return sorted(set(found) - {MANIFEST, FILES})
+def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
+    """Each file and link. Paths are text here: a release has 30,000, and pathlib would take longer than the hashing."""
+    with contextlib.suppress(OSError), os.scandir(folder) as listing:  # what cannot be listed counts as missing
+        for entry in listing:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _entries(entry.path)
+            else:
+                yield entry
 
 
-def _digests(release: Path) -> dict[str, str]:
-    def some(names: list[str]) -> list[tuple[str, str]]:
-        return [(name, _digest(release / name)) for name in names]
+def _digests(release: Path, make_readable: bool = False) -> dict[str, str]:
+    """Large files go to threads, as hashing those frees the interpreter. Small ones are faster without."""
+    start, found, large = len(str(release)) + 1, {}, {}
+    with ThreadPoolExecutor(min(4, len(os.sched_getaffinity(0)))) as pool:
+        for entry in (entry for entry in _entries(str(release)) if entry.path[start:] not in (MANIFEST, FILES)):
+            status = entry.stat(follow_symlinks=False)
+            if make_readable and stat.S_ISREG(status.st_mode) and not status.st_mode & stat.S_IROTH:
+                # Some packages were packed under a strict umask.
+                os.chmod(entry.path, 0o755 if status.st_mode & stat.S_IXUSR else 0o644)
+            if status.st_size > _LARGE_BYTES:
+                large[entry.path[start:]] = pool.submit(_digest, entry.path)
+            else:
+                found[entry.path[start:]] = _digest(entry.path)
+    return dict(sorted({**found, **{name: digest.result() for name, digest in large.items()}}.items()))
 
-    names, workers = _names(release), min(4, len(os.sched_getaffinity(0)))
-    with ThreadPoolExecutor(workers) as pool:
-        return dict(
-            sorted(pair for part in pool.map(some, [names[n::workers] for n in range(workers)]) for pair in part)
-        )
 
-
-def _digest(path: Path) -> str:
+def _digest(path: str | Path) -> str:
     try:
-        mode = path.lstat().st_mode
+        mode = os.lstat(path).st_mode
         if stat.S_ISLNK(mode):
-            return f"link {link_target(path)}"
+            return f"link {os.readlink(path)}"
         return sha256(path) if stat.S_ISREG(mode) and mode & stat.S_IROTH else "unreadable"
     except OSError:
         return "unreadable"
