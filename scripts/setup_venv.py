@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import importlib.util
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -40,18 +39,6 @@ def pip_command(scratch: Path) -> list[str]:
     subprocess.run([*apt, "download", "python3-pip-whl"], cwd=scratch, check=True)
     subprocess.run(["dpkg-deb", "--extract", next(scratch.glob("*.deb")), scratch / "deb"], check=True)
     return [sys.executable, f"{next(scratch.glob('deb/usr/share/python-wheels/pip-*.whl'))}/pip"]
-
-
-def add_command() -> None:
-    """`tensorsmith`, as an install would give it, but running this checkout's code."""
-    module = "ansible_collections.tensorsmith.hpc.plugins.module_utils._command.main"
-    start = f"import sys; sys.path[0] = sys.argv.pop(1); from {module} import main; sys.exit(main())"
-    command = VENV / "bin/tensorsmith"
-    command.write_text(
-        '#!/bin/sh\nbin=$(dirname "$(readlink -f "$0")")\n'
-        f'exec "$bin/python" -c {shlex.quote(start)} "$bin/../../.collections" "$@"\n'
-    )
-    command.chmod(0o755)
 
 
 def main(extras: list[str]) -> None:
@@ -92,7 +79,8 @@ def main(extras: list[str]) -> None:
         subprocess.run(
             [uv, "pip", "install", "--quiet", "--python", VENV / "bin/python", *options], env=env, check=True
         )
-    add_command()
+    (VENV / "bin/tensorsmith").unlink(missing_ok=True)
+    (VENV / "bin/tensorsmith").symlink_to("../../bin/tensorsmith")
     stamp.write_text(wanted)
 
 

@@ -172,7 +172,7 @@ def test_the_tarball_holds_the_collection_with_its_manual_and_nothing_else(tarba
     with tarfile.open(tarball) as archive:
         held = {member.name for member in archive if not member.isdir()} - {"FILES.json", "MANIFEST.json"}
     manual = ("CHANGELOG.md", "LICENSE", "README.md", "docs/", "inventories/")
-    assert held == {name for name in files if name.startswith((*NEEDED, *manual))}
+    assert held == {name for name in files if name.startswith((*NEEDED, *manual, "bin/"))}
 
 
 def check_pip_user(user):
@@ -212,3 +212,5 @@ def test_with_galaxy(tmp_path, source, tarball, repository):
     user.provisions()
     user.check_imports()
     user.check_own_playbook()
+    user.variables["PATH"] += f":{tmp_path}/ansible/collections/{COLLECTION}/bin"
+    user.check_starter()

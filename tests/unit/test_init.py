@@ -60,7 +60,7 @@ def tree(folder):
 
 def init_as_module(*words, collections=ROOT / ".collections", **options):
     env = {"PYTHONPATH": str(collections), "HOME": os.getcwd(), "PATH": ""}
-    command = [sys.executable, "-Bm", MODULE, "init", *words]
+    command = [sys.executable, "-Bc", f"from {MODULE}.main import main; raise SystemExit(main())", "init", *words]
     return subprocess.run(command, env=env, capture_output=True, text=True, **options)
 
 

@@ -68,8 +68,7 @@ def admin(request, lab, tmp_path_factory):
 def test_the_first_run(admin):
     making, running, bootstrap = blocks("first-run.md")
     if admin.install == "galaxy":
-        longer = blocks("command.md")[0].replace("~/.ansible", "$ANSIBLE_HOME")
-        making = making.replace("tensorsmith init site", longer.strip())
+        making = blocks("command.md")[0].replace("~/.ansible", "$ANSIBLE_HOME") + making
     admin.types(making)
     admin.types("sed -i 's/^tensorflow_origin: source/tensorflow_origin: pypi/' group_vars/all.yml")
     admin.sets('tensorflow_version: "2.19"', *["tensorflow_package: tflite_runtime"] * admin.small)
