@@ -88,6 +88,9 @@ def test_using_it(admin, lab):
         pages = [re.sub(r"(import.*) tensorflow", r"\1 tflite_runtime", block) for block in pages]
     said = [lab.login("node01", block, "scientist") for block in pages]
     assert [done.rc for done in said] == [0] * 3, said
+    # Also where the Python is conda-forge's, as for the small wheel.
+    trusted = "import os, ssl; print(os.path.realpath(ssl.get_default_verify_paths().cafile))"
+    assert lab.node("node01", "scientist").check_output("/opt/tensorflow/bin/python -c %s", trusted).startswith("/etc/")
     assert said[0].stdout.startswith("2.13." if admin.small else "2.19.")
 
 

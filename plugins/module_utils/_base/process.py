@@ -47,7 +47,11 @@ def clean_environment() -> dict[str, str]:
 
 def ca_bundle() -> str | None:
     """The certificate authorities that this machine trusts, a site's own included."""
-    return os.environ.get("SSL_CERT_FILE") or next((path for path in CA_BUNDLES if os.path.isfile(path)), None)
+    return os.environ.get("SSL_CERT_FILE") or system_ca_bundle()
+
+
+def system_ca_bundle() -> str | None:
+    return next((path for path in CA_BUNDLES if os.path.isfile(path)), None)
 
 
 def attempt(

@@ -55,6 +55,8 @@ def in_force(live: Live) -> list[Setting]:
             reason = planned[name].reason
         elif name in THREAD_VARIABLES:
             reason = f"what this process may use, of CPU {format_list(os.sched_getaffinity(0))} and any quota"
+        elif name == "SSL_CERT_FILE":
+            reason = "this Python is conda-forge's, which by itself would not trust the site's own authority"
         else:
             reason = "tensorflow_mkl is on for this release"
         found.append(Setting(name, given[name], reason))

@@ -56,7 +56,9 @@ def environment_of(
     compat: str,
     module_variables: Mapping[str, str],
     mkl: Mkl | None = None,
+    authorities: str | None = None,
 ) -> Environment:
+    """`authorities` is the node's file of them, for a Python that would otherwise trust only its own list."""
     from_wheels = site_packages(release) / "nvidia"
     own = [release / "runtime", *sorted(from_wheels.glob("*/lib"))]
     folders = [
@@ -73,7 +75,10 @@ def environment_of(
     return Environment(
         tuple(dict.fromkeys(filter(None, folders))),
         next(with_libdevice, ""),
-        {"MKLROOT": mkl.path, "TF_ENABLE_ONEDNN_OPTS": "1"} if mkl else {},
+        {
+            **({"MKLROOT": mkl.path, "TF_ENABLE_ONEDNN_OPTS": "1"} if mkl else {}),
+            **({"SSL_CERT_FILE": authorities} if authorities else {}),
+        },
         (mkl.openmp,) if mkl and mkl.openmp and _bundles_llvm_openmp(release) else (),
     )
 

@@ -17,7 +17,7 @@ from .._base.depot import entry_name, obtain
 from .._base.download import check_digest, download, file_name, is_url
 from .._base.errors import Failure
 from .._base.files import locked, read_text, remove, replacing, sha256, staging, write_json, write_text
-from .._base.process import attempt, clean_environment, redact
+from .._base.process import attempt, clean_environment, redact, system_ca_bundle
 from .._base.records import now, plain
 from .._base.versions import series
 from .._build.store import Build, intact_build
@@ -149,7 +149,9 @@ def _fill(release: Path, request: Request, wheel: Path | None, build: Build | No
     if build and wheel:
         _copy_runtime(build, wheel.parent, release / "runtime")
 
-    environment = environment_of(release, toolkits, spec.gpu.compat if spec.gpu else "", variables, mkl)
+    from_conda = (Path(interpreter).parents[1] / "conda-meta").is_dir()
+    authorities = system_ca_bundle() if from_conda else None
+    environment = environment_of(release, toolkits, spec.gpu.compat if spec.gpu else "", variables, mkl, authorities)
     write_text(release / ENVIRONMENT, environment.script())
     write_text(release / startup.IN_USE, "")
     listing = installers.uv(
