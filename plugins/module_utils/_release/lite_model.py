@@ -34,6 +34,10 @@ def classifier(image_shape: Sequence[int], filters: Any, dense: Any) -> bytes:
             getattr(builder, f"Prepend{kind}")(item)
         return "UOffsetTRelative", builder.EndVector()
 
+    def data(content: bytes) -> tuple[str, Any]:
+        builder.Prep(16, len(content))  # kernels want their weights aligned
+        return "UOffsetTRelative", builder.CreateByteVector(content)
+
     def integers(*items: int) -> tuple[str, Any]:
         return vector("Int32", 4, items)
 
@@ -45,7 +49,7 @@ def classifier(image_shape: Sequence[int], filters: Any, dense: Any) -> bytes:
 
     channels, classes = filters.shape[3], dense.shape[0]
     constants = [filters.transpose(3, 0, 1, 2), numpy.zeros(channels), dense, numpy.zeros(classes)]
-    buffers = [table()] + [table(vector("Uint8", 1, array.astype("<f4").tobytes())) for array in constants]
+    buffers = [table()] + [table(data(array.astype("<f4").tobytes())) for array in constants]
     features = (1, image_shape[1] - filters.shape[0] + 1, image_shape[2] - filters.shape[1] + 1, channels)
     # Tensor 0 is the input, 1 to 4 are the constants in buffers 1 to 4, and 5 to 7 are the operators' results.
     shapes = [image_shape, *(array.shape for array in constants), features, (1, classes), (1, classes)]
