@@ -66,7 +66,7 @@ def test_saved_surveys_give_the_same_plan_without_the_nodes(lab):
     }
     lab.play("playbooks/plan.yml", **settings, **offline)
     assert lab.plan() == live
-    assert "bundle.yml only" in lab.play("site.yml", **settings, **offline, succeeds=False).words
+    assert "plan and bundle only" in lab.play("site.yml", **settings, **offline, succeeds=False).words
 
 
 def test_an_unreachable_host_is_named_and_stops_no_other(lab):
