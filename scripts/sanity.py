@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 EXCUSED = {
     "missing-gplv3-license": "the licence is Apache-2.0",
+    "^bin/tensorsmith:": "it is a shell script, and ansible-test takes all in bin/ for Python",
     "DOCUMENTATION.author": "it wants a GitHub account's name",
     r"plugin_utils/.*No module named '(archspec|jsonschema|packaging)'": "the controller's libraries: requirements.txt",
     r"action/_(supplying|telling)\.py.*no matching module": "shared by several modules: meta/runtime.yml",
