@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import io
 import os
 import re
 import zipfile
@@ -36,7 +37,7 @@ def probe(path: str) -> Bazel | None:
     for binary in (real, real.with_name("bazel-real")):
         try:
             with zipfile.ZipFile(binary) as archive:
-                label = archive.read("build-label.txt").decode()
+                label = _label(archive)
         except (OSError, KeyError, zipfile.BadZipFile):
             continue
         if version := re.match(r"\d+\.\d+\.\d+(rc\d+)?", label):
@@ -46,6 +47,14 @@ def probe(path: str) -> Bazel | None:
     script = read_text(real) if real.is_file() and real.stat().st_size < 4096 else None
     ours = re.search(rf"(?m)^{_LAUNCHER_MARK}(\d\S+)$", script or "")
     return Bazel(ours.group(1), str(real)) if ours else None
+
+
+def _label(archive: zipfile.ZipFile) -> str:
+    """Old binaries, 0.26.1 among them, state their version only inside the server's jar."""
+    if "build-label.txt" in archive.namelist():
+        return archive.read("build-label.txt").decode()
+    with zipfile.ZipFile(io.BytesIO(archive.read("A-server.jar"))) as server:
+        return server.read("build-data.properties").decode().partition("build.label=")[2]
 
 
 def find(folders: Iterable[str]) -> list[Bazel]:
