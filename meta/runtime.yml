@@ -16,6 +16,8 @@ plugin_routing:
       action_plugin: tensorsmith.hpc._supplying
     _check:
       action_plugin: tensorsmith.hpc._supplying
+    _requirements:
+      action_plugin: tensorsmith.hpc._supplying
     _repositories:
       action_plugin: tensorsmith.hpc._supplying
     _prune:

@@ -56,6 +56,16 @@
     python_env_modules: "{{ __build.modules }}"
     python_env_conda_channel: "{{ __build.conda_channel }}"
 
+- name: Try the wheel's requirements with the site's packages
+  tensorsmith.hpc._requirements:
+    prefix: "{{ __build.prefix }}"
+    source: "{{ tensorflow_source_result.source }}"
+    python: "{{ python_env_result.python }}"
+    package: "{{ __build.options.package }}"
+    releases: "{{ __build.releases }}"
+    modules: "{{ __build.modules }}"
+  when: __build.releases is truthy
+
 - name: Provide Bazel
   ansible.builtin.import_role:
     name: tensorsmith.hpc.bazel

@@ -80,6 +80,10 @@ options:
         description: Whether oneDNN is built with OpenMP (C(--config=mkl)), where the tree has that.
         type: bool
         default: false
+      runs_on_builder:
+        description: Whether this node can run code with those flags. Bazel 5 and older then compile one copy less.
+        type: bool
+        default: false
       system_libs:
         description: Dependencies to take from the system, by their names in C(TF_SYSTEM_LIBS).
         type: list

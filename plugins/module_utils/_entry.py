@@ -56,6 +56,7 @@ WORKSPACE: Spec = {
             "libcxx": SWITCH,
             "xla": {"type": "bool", "default": True},
             "mkl": SWITCH,
+            "runs_on_builder": SWITCH,
             "system_libs": STRINGS,
             "bazel_flags": STRINGS,
             "cuda_capabilities": STRINGS,

@@ -1,4 +1,4 @@
-"""The site's proxy, package index and certificate authority, as the variables that every client reads."""
+"""The site's proxy, mirrors and certificate authority, as the variables that every client reads."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .files import read_text
-from .process import ca_bundle
+from .process import NVIDIA_MIRROR, ca_bundle
 
 CA_VARIABLES = ("SSL_CERT_FILE", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "PIP_CERT")
 
@@ -23,6 +23,7 @@ class Network:
     no_proxy: str = ""
     index_url: str = ""
     certificates: str = ""  # PEM text, trusted besides the machine's own
+    nvidia_mirror: str = ""
 
 
 def split_login(url: str) -> tuple[str, str]:
@@ -42,6 +43,7 @@ def using(network: Network, logins: Mapping[str, str]) -> Iterator[None]:
     lower = {"http_proxy": address("proxy"), "https_proxy": address("proxy"), "no_proxy": network.no_proxy}
     variables = {**lower, **{name.upper(): value for name, value in lower.items()}}
     variables |= dict.fromkeys(("PIP_INDEX_URL", "UV_DEFAULT_INDEX"), address("index_url"))
+    variables[NVIDIA_MIRROR] = address("nvidia_mirror")
     with contextlib.ExitStack() as stack:
         if network.certificates:
             path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "authorities.pem")

@@ -16,7 +16,9 @@ Command = Sequence[Union[str, Path]]
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 CA_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem")
-_NETWORK = re.compile(r"(?i)(https?|all|no)_proxy|SSL_CERT_(FILE|DIR)|GIT_SSL_CAINFO|(CURL|REQUESTS)_CA_BUNDLE")
+NVIDIA_MIRROR = "_TENSORSMITH_NVIDIA_MIRROR"
+ADDRESSES = re.compile(rf"(?i:(https?|all|no)_proxy)|PIP_INDEX_URL|{NVIDIA_MIRROR}")  # variables that hold one
+_NETWORK = re.compile(rf"{ADDRESSES.pattern}|SSL_CERT_(FILE|DIR)|GIT_SSL_CAINFO|(CURL|REQUESTS)_CA_BUNDLE")
 _SECRETS = (
     (re.compile(r"(?<=://)[^/\s]+@"), "***@"),
     (re.compile(r"(?i)(proxy (?:address )?)[^\s/@]+:[^\s/@]+@"), r"\1***@"),  # Bazel quotes one that has no scheme

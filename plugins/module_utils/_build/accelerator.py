@@ -50,11 +50,8 @@ def check(tree: Tree, options: Options, compiler: Compiler | None, toolkits: Map
             f"TensorFlow {tree.version} looks for {bare[0]}/lib, which is not there.",
             "Link lib to lib64, or let Bazel download it.",
         )
-    if compiler is None or (options.cuda_compiler == "clang" and compiler.family != "clang"):
-        raise Failure(
-            "A GPU build needs a compiler on the node, and Clang if Clang is to compile device code.",
-            "Name it in `compiler`.",
-        )
+    if compiler and options.cuda_compiler == "clang" and compiler.family != "clang":
+        raise Failure("Clang is to compile device code, but the compiler is GCC.", "Name a Clang in `compiler`.")
 
 
 def recorded(
@@ -66,12 +63,11 @@ def recorded(
         cxx = name.replace("clang", "clang++") if compiler.family == "clang" else name.replace("gcc", "g++")
         host = {"HOST_C_COMPILER": compiler.path, "HOST_CXX_COMPILER": os.path.join(folder, cxx)}
         return {**host, "COMPUTECPP_TOOLKIT_PATH": toolkits["computecpp"].path}
-    if not options.cuda_capabilities or compiler is None:
+    if not options.cuda_capabilities:
         return {}
-    found = {
-        capability_variable(tree): capability_list(tree, options.cuda_capabilities),
-        "CLANG_CUDA_COMPILER_PATH" if compiler.family == "clang" else "GCC_HOST_COMPILER_PATH": compiler.path,
-    }
+    found = {capability_variable(tree): capability_list(tree, options.cuda_capabilities)}
+    if compiler:  # else configure names the system's GCC, which the hermetic toolchain ignores
+        found["CLANG_CUDA_COMPILER_PATH" if compiler.family == "clang" else "GCC_HOST_COMPILER_PATH"] = compiler.path
     if tree.hermetic_cuda:
         versions = {"HERMETIC_CUDA_VERSION": options.cuda_version, "HERMETIC_CUDNN_VERSION": options.cudnn_version}
         local = {f"LOCAL_{name.upper()}_PATH": toolkit.path for name, toolkit in toolkits.items()}
@@ -109,9 +105,12 @@ def final_flags(tree: Tree, options: Options, compiler: Compiler | None) -> tupl
     """Flags and repository variables that must follow every other --config, each of which would reset them."""
     if not options.cuda_capabilities:
         return [], {}
-    clang = compiler is not None and compiler.family == "clang"
-    flags = ["--config=nvcc_clang"] if clang and options.cuda_compiler == "nvcc" else []
-    if tree.hermetic_cc:
+    hermetic = compiler is None or compiler.origin == "hermetic"
+    clang = compiler is None or compiler.family == "clang"
+    flags = ["--config=cuda_clang"] if hermetic else []  # configure writes it only for a Clang on the node
+    if clang and options.cuda_compiler == "nvcc":
+        flags.append("--config=nvcc_clang")
+    if tree.hermetic_cc and not hermetic:
         flags.append("--crosstool_top=@local_config_cuda//crosstool:toolchain")
     # cuda_clang sets a capability list of its own, and in some releases switches TensorRT on.
     variables = {capability_variable(tree): capability_list(tree, options.cuda_capabilities)}

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import platform
+from dataclasses import dataclass, field, replace
 
 from .._base.versions import major, numbers, series
+from .._known.model import Facts, both
+from .._known.table import rows_for
 from .._provision.compilers import Compiler
 from .._source.tree import PIP_PACKAGE, Tree
 from . import accelerator
+from .known import build_facts, cpu_flags, remedy_flags, repository_variable
 from .options import Options
 
 LITE_TARGET = "//tensorflow/lite/python/interpreter_wrapper:_pywrap_tensorflow_interpreter_wrapper"
@@ -30,6 +34,9 @@ class Setup:
     repositories: dict[str, str] = field(default_factory=dict)
     cache_dir: str = ""
     remote_cache: str = ""
+    architecture: str = field(default_factory=platform.machine)
+    lacks: tuple[str, ...] | None = None  # the kernel sets that the compiler failed on, once the builder has tried
+    mirror_flags: tuple[str, ...] = ()
 
 
 def compile_jobs(cpus: int, memory_mib: int) -> int:
@@ -62,10 +69,11 @@ def flags(tree: Tree, options: Options, setup: Setup) -> list[str]:
         *(f"--override_repository={name}={path}" for name, path in sorted(setup.repositories.items())),
         *resource_flags(setup),
         *cache_flags(setup),
+        *setup.mirror_flags,
         "--verbose_failures",
         *options.bazel_flags,
         *final,
-        *(_repository_variable(setup, name, value) for name, value in variables.items()),
+        *(repository_variable(setup.bazel, name, value) for name, value in variables.items()),
     ]
 
 
@@ -82,12 +90,18 @@ def cache_flags(setup: Setup) -> list[str]:
     return local * bool(setup.cache_dir) + [f"--remote_cache={setup.remote_cache}"] * bool(setup.remote_cache)
 
 
+def facts_of(tree: Tree, options: Options, setup: Setup) -> Facts:
+    facts = build_facts(tree.version, options, setup.compiler, setup.architecture, setup.python, setup.bazel)
+    return facts if setup.lacks is None else replace(facts, lacks=setup.lacks)
+
+
 def compiler_flags(tree: Tree, options: Options, setup: Setup) -> list[str]:
-    # --copt reaches target code only. configure's CC_OPT_FLAGS would reach host tools too, which then die of an
-    # illegal instruction on a builder older than the target.
-    found = [f"--copt={flag}" for flag in (*options.cpu_flags, *options.compiler_flags)]
-    if major(setup.bazel) < 6:  # some of these trees compile host tools with the target's flags unless told not to
+    facts = facts_of(tree, options, setup)
+    found = [*cpu_flags(options.cpu_flags, rows_for(facts)), *(f"--copt={flag}" for flag in options.compiler_flags)]
+    # Some of these trees compile host tools with the target's flags unless told not to.
+    if major(setup.bazel) < 6 and not options.runs_on_builder:
         found.append("--distinct_host_configuration=true")
+    found += remedy_flags(facts, tree)
     for name in COMPILER_VARIABLES:
         if name in setup.module_variables:
             found += [f"--action_env={name}", *([f"--host_action_env={name}"] if major(setup.bazel) >= 4 else [])]
@@ -97,15 +111,9 @@ def compiler_flags(tree: Tree, options: Options, setup: Setup) -> list[str]:
 
     if tree.hermetic_cc:
         found.append("--config=clang_local")
-    found.append(_repository_variable(setup, "CC", compiler.path))
+    found.append(repository_variable(setup.bazel, "CC", compiler.path))
     if compiler.runtime_dir:  # tools that the build compiles and then runs must find this compiler's libstdc++
-        found += _both("linkopt", f"-Wl,-rpath,{compiler.runtime_dir}")
-    if compiler.family == "clang" and major(compiler.version) >= 16:  # the bundled upb makes this warning an error
-        found += _both("copt", "-Wno-gnu-offsetof-extensions")
-    if compiler.lld:  # TensorFlow's version scripts name symbols that do not exist, which lld refuses from 16 on
-        found += _both("linkopt", "-Wl,--undefined-version")
-    if compiler.family == "gcc" and major(compiler.version) < 13 and numbers(tree.version) >= (2, 18, 0):
-        found.append("--define=xnn_enable_avxvnniint8=false")  # XNNPACK compiles these kernels for every target
+        found += both("linkopt", f"-Wl,-rpath,{compiler.runtime_dir}")
     if options.libcxx:
         # As variables, because Bazel learns the standard library's include folders from them.
         variables = {
@@ -113,7 +121,7 @@ def compiler_flags(tree: Tree, options: Options, setup: Setup) -> list[str]:
             "BAZEL_LINKOPTS": "-lm",
             "BAZEL_LINKLIBS": ":".join(libcxx_link_flags(compiler)),
         }
-        found += [_repository_variable(setup, name, value) for name, value in variables.items()]
+        found += [repository_variable(setup.bazel, name, value) for name, value in variables.items()]
     return found
 
 
@@ -135,11 +143,3 @@ def _package(tree: Tree, options: Options, setup: Setup) -> list[str]:
     if tree.wheel_type:
         found.append("--repo_env=ML_WHEEL_TYPE=release")
     return found
-
-
-def _repository_variable(setup: Setup, name: str, value: str) -> str:
-    return f"--{'repo_env' if major(setup.bazel) >= 1 else 'action_env'}={name}={value}"
-
-
-def _both(option: str, value: str) -> list[str]:
-    return [f"--{option}={value}", f"--host_{option}={value}"]

@@ -18,6 +18,7 @@ from .._base.layout import default_build_dir
 from .._base.process import attempt, quoted, redact
 from .._base.records import fingerprint, plain
 from .._base.versions import major
+from .._known.table import rows_for
 from .._provision.compilers import library_folder
 from .._release.startup import usable_cpus
 from .._source.origin import MARKER, identity_of
@@ -25,13 +26,16 @@ from .._survey.machine import operating_system, place, usable_memory_mib
 from . import caches, command, preflight
 from .configure import is_configured
 from .job import Job
+from .known import corrections
 from .log import RESERVE, BuildLog, StepFailed
+from .mirrors import RULES, mirror_flags
 from .network import leave_network
 from .options import build_key
 from .recovery import Attempt, heap_mib, next_attempt
+from .rehearsal import rehearse
 from .state import State
 from .store import RECORD, Build, intact_build
-from .wheel import package, packaging_command
+from .wheel import check_packaging, package, packaging_command
 from .workspace import Request, Workspace, open_workspace
 
 _GNU_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
@@ -81,24 +85,35 @@ def compile_wheel(request: Request, job: Job) -> None:
         log = BuildLog(workspace.work / "build.log", State(Path(job.store), job.key))
         workspace = replace(workspace, module_variables=workspace.module_variables | variables)
         try:
-            wheel = _compile(workspace, job, log)
+            wheel, remedies = _compile(workspace, job, log)
             log.enter("storing")
             with locked(entry):
-                _store(workspace, wheel, log, entry)
+                _store(workspace, wheel, remedies, log, entry)
         finally:
             attempt([*workspace.bazel, "shutdown"], workspace.environment, workspace.root, timeout=120)
+            remove(workspace.work / RULES)
             if job.cache_dir:
                 caches.trim(Path(job.cache_dir), job.cache_mib or caches.DEFAULT_MIB)
         if workspace.local_dir:
             remove(workspace.scratch)
 
 
-def _compile(workspace: Workspace, job: Job, log: BuildLog) -> Path:
+def _compile(workspace: Workspace, job: Job, log: BuildLog) -> tuple[Path, tuple[str, ...]]:
+    """Returns the wheel, and the known incompatibilities that were mended in it."""
     setup, current = _setup(workspace, job)
     log.enter("checking")
     preflight.check_machine(workspace, fresh=not log.path.exists())
-    for check in (preflight.check_compiler, preflight.check_assembler, preflight.check_nvcc):
+    for check in (
+        preflight.check_compiler,
+        preflight.check_system_headers,
+        preflight.check_nvcc,
+        preflight.check_ptxas,
+    ):
         check(workspace)
+    check_packaging(workspace)
+    mirrors = tuple(mirror_flags(workspace.tree, workspace.work))
+    setup = replace(setup, lacks=preflight.lacking_kernel_sets(workspace), mirror_flags=mirrors)
+    rows = rows_for(command.facts_of(workspace.tree, workspace.request.options, setup))
     flags = command.flags(workspace.tree, workspace.request.options, setup)
     preflight.check_flags(replace(workspace, heap_mib=current.heap_mib), flags)
     while True:
@@ -107,6 +122,7 @@ def _compile(workspace: Workspace, job: Job, log: BuildLog) -> Path:
         try:
             # Analysis fetches every dependency, and the server keeps its result for the compile.
             log.run("fetching", [*words[:-1], "--nobuild", words[-1]], workspace.environment, workspace.root)
+            rehearse(workspace, words, log)
             log.run("compiling", words, workspace.environment, workspace.root)
         except StepFailed as failure:
             if (following := next_attempt(current, failure.kinds, setup.memory_mib)) is None:
@@ -117,7 +133,7 @@ def _compile(workspace: Workspace, job: Job, log: BuildLog) -> Path:
                 log.enter("waiting")
                 time.sleep(1)
         else:
-            return package(workspace, words, log)
+            return package(workspace, words, log), tuple(row.name for row in rows if not row.avoid)
 
 
 def _bazel_command(workspace: Workspace, setup: command.Setup, current: Attempt) -> list[str]:
@@ -125,7 +141,7 @@ def _bazel_command(workspace: Workspace, setup: command.Setup, current: Attempt)
     return [*replace(workspace, heap_mib=current.heap_mib).bazel, *arguments]
 
 
-def _store(workspace: Workspace, wheel: Path, log: BuildLog, entry: Path) -> None:
+def _store(workspace: Workspace, wheel: Path, remedies: tuple[str, ...], log: BuildLog, entry: Path) -> None:
     options = plain(workspace.request.options)
     with staging(entry) as partial:
         files = {wheel.name: wheel, **{f"runtime/{path.name}": path for path in _runtime(workspace)}}
@@ -143,6 +159,7 @@ def _store(workspace: Workspace, wheel: Path, log: BuildLog, entry: Path) -> Non
             modules=_loaded(workspace),
             source=read_json(workspace.root / MARKER),
             options={**options, "bazel_flags": [redact(flag) for flag in options["bazel_flags"]]},
+            remedies=remedies,
         )
         write_json(partial / RECORD, record)
 
@@ -184,6 +201,7 @@ def _key(workspace: Workspace, job: Job) -> str:
         _loaded(workspace),
         platform.machine(),
         operating_system(),
+        corrections(workspace.facts),
     )
 
 

@@ -1,4 +1,4 @@
-"""Runs the tree's own ./configure with no prompt, and reads back what it wrote.
+"""Runs the tree's own ./configure with no prompt, and reads back what it wrote. Known edits are made first.
 
 configure exits 0 on several wrong answers, and a question that it finds unanswered takes its default.
 """
@@ -15,6 +15,8 @@ from .._base.files import locked, read_json, read_text, write_json, write_text
 from .._base.process import attempt, last_lines, quoted
 from .._base.records import fingerprint
 from .._base.versions import numbers
+from .._known.table import rows_for
+from .._source.fixes import apply_fixes, pending_edits
 from . import accelerator
 from .workspace import Request, Workspace, open_workspace
 
@@ -81,7 +83,8 @@ def read_back(rc: str, version: str, variables: Iterable[str] = ()) -> dict[str,
 
 def is_configured(workspace: Workspace) -> bool:
     rc = read_text(workspace.root / RC_FILE)
-    return rc is not None and read_json(workspace.work / "configured.json").get("digest") == _stamp(workspace, rc)
+    recorded = read_json(workspace.work / "configured.json").get("digest")
+    return rc is not None and recorded == _stamp(workspace, rc) and not pending_edits(workspace.root, _rows(workspace))
 
 
 def configure(request: Request, context: Context) -> Outcome:
@@ -95,8 +98,10 @@ def configure(request: Request, context: Context) -> Outcome:
         return Outcome(False, values)
     previous = read_text(rc_file)
     before = _lines(read_back(previous, workspace.tree.version, _recorded(workspace))) if previous else ""
+    edited = "".join(f"edited: {name}\n" for name in pending_edits(workspace.root, _rows(workspace)))
     if not context.check_mode:
         with locked(workspace.work / "build", for_hours=True):
+            apply_fixes(workspace.root, _rows(workspace))
             try:
                 _run(workspace, given, wanted)
             except Failure:
@@ -105,7 +110,7 @@ def configure(request: Request, context: Context) -> Outcome:
                 else:
                     write_text(rc_file, previous)
                 raise
-    return Outcome(True, values, before, _lines(wanted))
+    return Outcome(True, values, before, _lines(wanted) + edited)
 
 
 def _run(workspace: Workspace, given: Mapping[str, str], wanted: Mapping[str, str]) -> None:
@@ -141,6 +146,10 @@ def _run(workspace: Workspace, given: Mapping[str, str], wanted: Mapping[str, st
             "Check those settings. If they are right, a patch or a fork has changed configure.py.",
         )
     write_json(workspace.work / "configured.json", {"digest": _stamp(workspace, rc)})
+
+
+def _rows(workspace: Workspace) -> list[str]:
+    return [row.name for row in rows_for(workspace.facts)]
 
 
 def _check_system_libs(workspace: Workspace) -> None:

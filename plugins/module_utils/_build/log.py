@@ -56,11 +56,11 @@ class BuildLog:
 
     def remark(self, text: str) -> None:
         self.note = text
-        self._append(f"tensorsmith: {text}\n")
+        self.append(f"tensorsmith: {text}\n")
 
     def run(self, phase: str, command: Sequence[str], env: Mapping[str, str], cwd: Path) -> None:
         self.enter(phase)
-        self._append(f"$ {quoted(command)}\n")
+        self.append(f"$ {quoted(command)}\n")
         offset, pace, pending, tail, shown = self.path.stat().st_size, Pace(), b"", "", 0.0
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with subprocess.Popen(command, env=env, cwd=cwd, **pipes) as process:  # type: ignore[call-overload]
@@ -72,7 +72,7 @@ class BuildLog:
                     lines, newline, pending = lines + newline + pending, b"\n", b""
                 text, now = redact((lines + newline).decode(errors="replace")), time.monotonic()
                 tail = (tail + text)[-_LONGEST_LINE:]
-                self._append(text)
+                self.append(text)
                 for line in text.splitlines():
                     pace.see(line, now)
                 if now - shown >= 1:
@@ -80,17 +80,17 @@ class BuildLog:
                     self.state.report(Progress(phase, pace.done, pace.total, pace.seconds_left(now), self.note))
                     if not stopping and (stopping := self.state.cancelled):
                         process.send_signal(signal.SIGINT)
-            self._append(redact(pending.decode(errors="replace")))
+            self.append(redact(pending.decode(errors="replace")))
         if process.returncode != 0:
             if self.state.cancelled:
                 raise Cancelled
             self.path.with_name(RESERVE).unlink(missing_ok=True)
             step = "Packaging" if phase == "packaging" else "Bazel"
             raise StepFailed(step, process.returncode, _diagnosed(self.path, offset), tail, self.path)
-        if phase != "fetching":
+        if phase in ("compiling", "packaging"):
             self.commands.append(quoted(command))
 
-    def _append(self, text: str) -> None:
+    def append(self, text: str) -> None:
         for _ in range(2 if text else 0):
             with contextlib.suppress(OSError):
                 with self.path.open("a", encoding="utf-8") as log:

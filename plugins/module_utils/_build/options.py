@@ -35,6 +35,7 @@ class Options:
     tensorrt_version: str = ""
     sycl: bool = False
     mkl: bool = False
+    runs_on_builder: bool = False  # whether the builder can run code that is compiled with these flags
 
 
 def build_key(
@@ -45,13 +46,17 @@ def build_key(
     modules: tuple[str, ...],
     architecture: str,
     system: System,
+    corrections: tuple[str, ...] = (),
 ) -> str:
     """Hashes all that shapes the wheel and nothing else: no host name, job count or path.
 
     `source` covers the patches and repository overrides, and `modules` are the site's, with their versions.
+    `corrections` are the known incompatibilities that would make it compute wrongly. The remedies of other rows only
+    let a build finish, or finish sooner, so a wheel that was made without them keeps its key.
     """
     shaping = replace(
         options,
+        runs_on_builder=False,
         system_libs=tuple(sorted(set(options.system_libs))),
         cuda_capabilities=tuple(sorted(set(options.cuda_capabilities), key=float)),
         bazel_flags=tuple(flag for flag in options.bazel_flags if not _NEUTRAL.fullmatch(flag)),
@@ -59,4 +64,5 @@ def build_key(
     # Options at their defaults are left out, so that a new option does not make every stored wheel a stranger.
     chosen = {name: value for name, value in vars(shaping).items() if value != getattr(Options, name)}
     identity = compiler.identity if compiler and compiler.origin != "hermetic" else "hermetic"
-    return fingerprint([source, chosen, identity, series(python), modules, architecture, system.name, system.glibc])
+    machine = [architecture, system.name, system.glibc]
+    return fingerprint([source, chosen, identity, series(python), modules, *machine, *corrections])

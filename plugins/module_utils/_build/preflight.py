@@ -6,14 +6,15 @@ import os
 import platform
 import re
 import resource
-import shutil
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from .._base.errors import Failure
 from .._base.files import read_text
 from .._base.process import attempt, last_lines, quoted, run
 from .._base.text import did_you_mean
-from .._base.versions import numbers
+from .._known.instruction_sets import KERNEL_SETS, KernelSet
+from .._known.table import ROWS, rows_for
 from .._source.tree import config_names
 from .._survey.machine import Place, place
 from .command import libcxx_link_flags
@@ -24,9 +25,26 @@ from .workspace import Workspace
 BUILD_MIB = {"tensorflow": 30 * 1024, "tflite_runtime": 2 * 1024}
 BUILD_INODES = {"tensorflow": 1_000_000, "tflite_runtime": 100_000}
 LEAST_PROCESSES = 512
-_KERNELS = {
-    "avxvnni": ((2, 17, 0), "-mavxvnni", "{vex} vpdpbusd %ymm0, %ymm1, %ymm2"),
-    "avx512fp16": ((2, 18, 0), "-mavx512fp16", "vmaxph %zmm0, %zmm1, %zmm2"),
+# A header of each library that a tree can take from the system, by its name in TF_SYSTEM_LIBS.
+_SYSTEM_HEADERS = {
+    "boringssl": "openssl/ssl.h",
+    "com_github_grpc_grpc": "grpc/grpc.h",
+    "com_google_absl": "absl/base/config.h",
+    "com_googlesource_code_re2": "re2/re2.h",
+    "curl": "curl/curl.h",
+    "double_conversion": "double-conversion/utils.h",
+    "flatbuffers": "flatbuffers/base.h",
+    "hwloc": "hwloc.h",
+    "icu": "unicode/utypes.h",
+    "lmdb": "lmdb.h",
+    "nsync": "nsync.h",
+    "org_sqlite": "sqlite3.h",
+    "pybind11": "pybind11/pybind11.h",
+    "snappy": "snappy.h",
+    **dict.fromkeys(("gif", "gif_archive"), "gif_lib.h"),
+    **dict.fromkeys(("jpeg", "libjpeg_turbo"), "jpeglib.h"),
+    **dict.fromkeys(("png", "png_archive"), "png.h"),
+    **dict.fromkeys(("zlib", "zlib_archive"), "zlib.h"),
 }
 _PROGRAM = b"#include <string>\nint main(int n, char **) { return int(std::string(n, 'x').size()) - n; }\n"
 _KERNEL = "#include <string>\n__global__ void twice(float *x) { x[threadIdx.x] *= 2; }\n"
@@ -39,11 +57,6 @@ def check_machine(workspace: Workspace, fresh: bool) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         if fault := unfit_for_output(str(folder), place(str(folder)), package if fresh else ""):
             raise fault
-    if package == "tensorflow" and workspace.tree.wheel_target and not shutil.which("patchelf", path=env["PATH"]):
-        raise Failure(
-            "There is no patchelf, which the very last action of the build needs.",
-            "Install it, or use the role toolchain.",
-        )
     if bare := [
         name for name, value in env.items() if re.fullmatch(r"(?i)https?_proxy", name) and value and "://" not in value
     ]:
@@ -73,22 +86,35 @@ def unfit_for_output(path: str, found: Place, package: str) -> Failure | None:
     return None
 
 
-def check_assembler(workspace: Workspace) -> None:
-    """XNNPACK has kernels for every instruction set. GCC may accept a flag whose instructions its assembler lacks."""
+def lacking_kernel_sets(workspace: Workspace) -> tuple[str, ...]:
+    """Tries an instruction of each: GCC may accept a flag whose instructions its assembler lacks."""
+    compiler = workspace.compiler
+    if compiler is None:
+        return ()
+
+    def compiles(needs: KernelSet) -> bool:
+        command = [compiler.path, needs.flag, "-x", "c", "-c", "-", "-o", os.devnull]
+        code = f'__asm__("{needs.instruction}");'.encode()
+        return attempt(command, workspace.environment, timeout=300, stdin=code).returncode == 0
+
+    here = {name: needs for name, needs in KERNEL_SETS.items() if needs.architecture == platform.machine()}
+    return tuple(name for name, needs in here.items() if not compiles(needs))
+
+
+def check_system_headers(workspace: Workspace) -> None:
+    """A compiler with a sysroot of its own, as conda-forge's have, does not see what the distribution has installed."""
     compiler, options = workspace.compiler, workspace.request.options
-    if not compiler or compiler.family != "gcc" or platform.machine() != "x86_64":
+    if compiler is None:
         return
-    for name, (since, flag, instruction) in _KERNELS.items():
-        off = {f"--define=xnn_enable_{name}=false", "--define=tflite_with_xnnpack=false"} & set(options.bazel_flags)
-        if numbers(workspace.tree.version) >= since and not off:
-            command = [compiler.path, flag, "-x", "c", "-c", "-", "-o", os.devnull]
-            done = attempt(command, workspace.environment, timeout=300, stdin=f'__asm__("{instruction}");'.encode())
-            if done.returncode != 0:
+    copts = [flag.partition("=")[2] for flag in options.bazel_flags if flag.startswith(("--copt=", "--cxxopt="))]
+    command = [compiler.path, *options.compiler_flags, *copts, "-x", "c++", "-E", "-P", "-"]
+    for library, header in _SYSTEM_HEADERS.items():
+        if library in options.system_libs and os.path.exists(f"/usr/include/{header}"):
+            code = f"#if !__has_include(<{header}>)\nunseen\n#endif\n".encode()
+            if "unseen" in attempt(command, workspace.environment, timeout=300, stdin=code).stdout:
                 raise Failure(
-                    f"{compiler} or its assembler cannot compile {flag} code, which the build "
-                    f"holds.\n{last_lines(done.stderr, 2)}",
-                    f"Use a newer compiler with its own binutils, or add --define=xnn_enable_{name}=false to "
-                    "tensorflow_bazel_flags.",
+                    f"{library} is to come from the system, but {compiler} does not see /usr/include/{header}.",
+                    ROWS["system-libs-unseen"].advice,
                 )
 
 
@@ -137,6 +163,15 @@ def check_nvcc(workspace: Workspace) -> None:
         workspace.environment,
         timeout=600,
     )
+
+
+def check_ptxas(workspace: Workspace) -> None:
+    """The plan knows only a local CUDA's series, and not its patch."""
+    if cuda := workspace.toolkits.get("cuda"):
+        said = attempt([f"{cuda.path}/bin/ptxas", "--version"], workspace.environment, timeout=60).stdout
+        facts = replace(workspace.facts, ptxas="".join(re.findall(r", V([\d.]+)", said)[:1]))
+        for row in (row for row in rows_for(facts) if row.when.ptxas and workspace.request.options.xla):
+            raise Failure(row.problem, row.advice)
 
 
 def check_configs(flags: Iterable[str], known: Sequence[str]) -> None:

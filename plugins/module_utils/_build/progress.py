@@ -48,7 +48,7 @@ def describe(status: Status) -> str:
             else f"{status.state}{count} after {duration(status.seconds)}"
         )
     parts = [progress.phase]
-    if progress.total and progress.phase == "compiling":
+    if progress.total and progress.phase in ("rehearsing", "compiling"):
         full = _BAR * progress.done // progress.total
         parts.append(f"[{'#' * full}{'-' * (_BAR - full)}] {progress.done:,}/{progress.total:,}")
     parts.append(

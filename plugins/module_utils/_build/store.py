@@ -25,6 +25,7 @@ class Build:
     modules: tuple[str, ...] = ()
     source: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
+    remedies: tuple[str, ...] = ()  # the known incompatibilities that were mended in it
     format: int = 1
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import shlex
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from .._base.errors import Failure
-from .._base.files import remove
+from .._base.files import read_text, remove
+from .._base.process import run
 from .._base.versions import series
 from .._source.tree import LITE_PACKAGE, LITE_SCRIPT, PIP_PACKAGE
 from .log import BuildLog
@@ -23,6 +25,27 @@ def packaging_command(workspace: Workspace) -> list[str]:
     return [f"bazel-bin/{PIP_PACKAGE}/build_pip_package", str(workspace.work / "dist")]
 
 
+def check_packaging(workspace: Workspace) -> None:
+    """That the last step will have its script, its programs and its Python packages."""
+    lite, tree = workspace.request.options.package == "tflite_runtime", workspace.tree
+    name = LITE_SCRIPT if lite else f"{PIP_PACKAGE}/build_pip_package.{'py' if tree.wheel_target else 'sh'}"
+    script = read_text(workspace.root / name)
+    if script is None:
+        raise Failure(f"The tree has no {name}, which makes the wheel.", "Check the source, and tensorflow_patches.")
+    if "patchelf" in script and not shutil.which("patchelf", path=workspace.environment["PATH"]):
+        raise Failure(
+            "There is no patchelf, which the very last step of the build needs.",
+            "Install it, or use the role toolchain.",
+        )
+    if "bdist_wheel" in script and packaging_command(workspace):  # else the step has Bazel's own Python
+        run(
+            [workspace.request.python, "-c", "import setuptools, wheel"],
+            f"{workspace.request.python} lacks setuptools or wheel, which the very last step of the build needs.",
+            "Install them, or use the role python_env.",
+            workspace.environment,
+        )
+
+
 def package(workspace: Workspace, bazel_command: Sequence[str], log: BuildLog) -> Path:
     lite = workspace.request.options.package == "tflite_runtime"
     if lite:
@@ -31,6 +54,11 @@ def package(workspace: Workspace, bazel_command: Sequence[str], log: BuildLog) -
         folder = workspace.root / "bazel-bin" / PIP_PACKAGE / "wheel_house"
         folder = folder if workspace.tree.wheel_target else workspace.work / "dist"
     if command := packaging_command(workspace):
+        if not lite and not (workspace.root / command[0]).exists():
+            raise Failure(
+                f"Bazel ended well, but did not make {command[0]}, which packs the wheel.",
+                "Take --nobuild out of tensorflow_bazel_flags, and any flag that moves Bazel's links or outputs.",
+            )
         remove(folder)
         # The script for tflite_runtime calls Bazel with flags of its own, which would throw the compile away.
         # The `bazel` that it finds repeats our command instead, which has nothing left to do.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import platform
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,11 +14,14 @@ from .._base.files import write_text
 from .._base.process import SYSTEM_PATH, clean_environment
 from .._base.versions import series
 from .._gpu.toolkits import Toolkit, open_toolkits
+from .._known.model import Facts
 from .._provision import bazels, compilers, pythons
 from .._provision.compilers import Compiler
 from .._provision.site_modules import added_path, load_modules, without_python
 from .._source.tree import Tree, read_folder
 from . import accelerator
+from .known import build_facts
+from .mirrors import index_variables
 from .options import Options
 from .trust import java_options
 
@@ -71,6 +75,11 @@ class Workspace:
         return Path(self.local_dir or self.work)
 
     @property
+    def facts(self) -> Facts:
+        options, versions = self.request.options, (self.python_version, self.bazel_version)
+        return build_facts(self.tree.version, options, self.compiler, platform.machine(), *versions)
+
+    @property
     def environment(self) -> dict[str, str]:
         own = [os.path.dirname(self.request.python), os.path.dirname(self.compiler.path) if self.compiler else ""]
         folders = [*own, *self.request.path, *added_path(self.module_variables)]
@@ -82,6 +91,7 @@ class Workspace:
             variables["LD_LIBRARY_PATH"] = ":".join(filter(None, [*libraries, variables.get("LD_LIBRARY_PATH")]))
         return {
             **clean_environment(),
+            **index_variables(),
             **variables,
             **({"CC": self.compiler.path} if self.compiler else {}),
             "PATH": ":".join(dict.fromkeys([*(each for each in folders if each and each not in system), *system])),

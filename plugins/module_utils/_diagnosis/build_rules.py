@@ -175,9 +175,7 @@ BUILD_RULES = (
         "Turn off the warning named in brackets, for host tools too: --copt=-Wno-NAME and --host_copt=-Wno-NAME in "
         "tensorflow_bazel_flags. Or choose an older tensorflow_compiler.",
         signs(
-            "error: ... wgnu-offsetof-extensions",
             "error: defining a type within ... offsetof",
-            "error: ... wmissing-template-arg-list-after-template-kw",
             "error: ... wdeprecated-non-prototype",
             "error: ... wenum-constexpr-conversion",
         ),
@@ -200,15 +198,6 @@ BUILD_RULES = (
         "A program needs the NVIDIA driver's library, which this node lacks.",
         "Use a GPU node. For a build only, the toolkit's lib64/stubs can stand in, linked as libcuda.so.1.",
         signs("while loading shared libraries: libcuda.so", "importerror: libcuda.so", "ld: cannot find -lcuda"),
-    ),
-    Rule(
-        "patchelf",
-        "The step that packs the wheel did not find patchelf. It has no PATH, so it misses a module's or a venv's.",
-        "Install the distribution's patchelf package (tensorflow_system_packages), and run again.",
-        (
-            Match(("no such file or directory ... patchelf",)),
-            Match(("patchelf: command not found", "patchelf: not found", "patchelf: no such file")),
-        ),
     ),
     Rule(
         "python-headers",

@@ -11,12 +11,13 @@ from .._base.process import redact
 from .build_rules import BUILD_RULES
 from .cluster_rules import CLUSTER_RULES
 from .fetch_rules import FETCH_RULES
+from .known_rules import KNOWN_RULES
 from .reader import Block, blocks
 from .rules import ERRORS, LESSER_ERRORS, SUCCESS, Match, Role, Rule
 from .run_rules import RUN_RULES
 from .search import Index, Line, accepts, sign
 
-RULES = (*CLUSTER_RULES, *FETCH_RULES, *BUILD_RULES, *RUN_RULES)
+RULES = (*CLUSTER_RULES, *KNOWN_RULES, *FETCH_RULES, *BUILD_RULES, *RUN_RULES)
 SHOWN_CHARACTERS = 400
 
 _MATCHES = tuple(

@@ -235,6 +235,24 @@ RUN_RULES = (
         signs("*error: ... .so ... undefined symbol:", "symbol lookup error"),
     ),
     Rule(
+        "static-tls",
+        "A library needs thread-local storage that is set aside only when a process starts. It is common on aarch64.",
+        "Put the library that the line names in LD_PRELOAD, or import its package before TensorFlow.",
+        signs("cannot allocate memory in static tls block"),
+    ),
+    Rule(
+        "executable-stack",
+        "A library asks for an executable stack, which glibc 2.41 and later, and SELinux, refuse to a running process.",
+        "Use a newer version of its package, or run `patchelf --clear-execstack` on the library.",
+        signs("cannot enable executable stack as shared object requires"),
+    ),
+    Rule(
+        "hdf5-locking",
+        "HDF5 could not lock a file. Lustre without flock, and some NFS and GPFS mounts, have no such locks.",
+        "Set HDF5_USE_FILE_LOCKING=FALSE, and let only one process write each file.",
+        signs("*error ... unable to lock file", "file locking disabled on this file system"),
+    ),
+    Rule(
         "library-missing",
         "A shared library is not on the loader's path.",
         "Install it, or load the module that provides it. `ldd FILE` lists all that are missing.",

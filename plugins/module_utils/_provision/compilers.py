@@ -5,8 +5,9 @@ from __future__ import annotations
 import glob
 import os
 import re
+import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._base.process import SYSTEM_PATH, attempt, clean_environment
@@ -29,6 +30,9 @@ class Compiler:
     path: str = ""
     runtime_dir: str = ""  # where its C++ runtime is, if that is not the system's
     lld: bool = False  # whether it is a Clang with LLVM's linker, which Bazel then prefers
+    binutils: str = ""  # the version of a GCC's assembler
+    binutils_dir: str = ""  # where its `ar` is, unless that is /usr/bin
+    glibc: str = ""  # the version of the C library's headers that it reads
 
     @property
     def identity(self) -> str:
@@ -37,6 +41,9 @@ class Compiler:
 
     def __str__(self) -> str:
         return f"{'GCC' if self.family == 'gcc' else 'Clang'} {self.version}"
+
+
+HERMETIC = Compiler("clang", "18.1.8", "hermetic")  # what a tree of 2.21 or later downloads for itself
 
 
 def probe(path: str, variables: Mapping[str, str] | None = None) -> Compiler | None:
@@ -53,10 +60,20 @@ def probe(path: str, variables: Mapping[str, str] | None = None) -> Compiler | N
     names = names if family == "clang" else ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
     version = ".".join(macros[name] for name in names)
     lld = family == "clang" and os.path.isabs(attempt([real, "-print-prog-name=ld.lld"], env, timeout=30).stdout)
+    glibc = ".".join(macros[name] for name in ("__GLIBC__", "__GLIBC_MINOR__") if name in macros)
+    found = Compiler(family, version, "system", real, "", lld, "", _binutils_dir(real, env), glibc)
+    if family == "gcc":
+        said = attempt([real, "-Wa,--version", "-c", "-x", "assembler", "-", "-o", os.devnull], env, timeout=30).stdout
+        found = replace(found, binutils="".join(re.findall(r"GNU assembler .*?(\d+\.\d+)", said)[:1]))
     if real.startswith(_SYSTEM_FOLDERS):
-        return Compiler(family, version, "system", real, lld=lld)
+        return found
     runtime = library_folder(real, "libstdc++.so.6", env)
-    return Compiler(family, version, "site", real, "" if (runtime + "/").startswith(_SYSTEM_FOLDERS) else runtime, lld)
+    return replace(found, origin="site", runtime_dir="" if (runtime + "/").startswith(_SYSTEM_FOLDERS) else runtime)
+
+
+def _binutils_dir(compiler: str, env: Mapping[str, str]) -> str:
+    folder = os.path.dirname(shutil.which("ar", path=f"{os.path.dirname(compiler)}:{env['PATH']}") or "")
+    return "" if folder in ("/usr/bin", "/bin") else folder
 
 
 def library_folder(compiler: str, library: str, env: Mapping[str, str]) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from .._base.errors import Failure
-from .._base.process import SYSTEM_PATH, attempt, clean_environment, last_lines
+from .._base.process import ADDRESSES, SYSTEM_PATH, attempt, clean_environment, last_lines
 from .compilers import Compiler
 from .distributions import System, parse_system
 
@@ -126,6 +126,6 @@ def run_command(container: Container, writable: Iterable[str], readable: Iterabl
         f"--network={'none' if offline else 'host'}",
         "--security-opt=label=disable",  # relabelling the node's folders for SELinux would change them
         *(f"--volume={path}:{path}:{mode}" for path, mode in sorted(modes.items())),
-        *(f"--env={name}" for name in clean_environment() if name.lower().endswith("_proxy")),
+        *(f"--env={name}" for name in clean_environment() if ADDRESSES.fullmatch(name)),
         "--entrypoint=sh",
     ]

@@ -10,9 +10,11 @@ from pathlib import Path
 
 from .._base.context import Outcome
 from .._base.errors import Failure
+from .._base.files import write_text
 from .._base.layout import Prefix
 from .._base.process import SYSTEM_PATH, attempt
 from .._base.versions import major
+from .._known.table import ROWS
 from .._survey.machine import operating_system
 from . import compilers, packages
 from .compilers import Compiler
@@ -47,7 +49,10 @@ class Request:
 
 def offered(offer: Offer) -> Compiler:
     """The compiler that the distribution would give."""
-    return Compiler(offer.family, offer.version, "system", offer.path, lld=offer.family == "clang")
+    toolset = os.path.dirname(offer.path) if offer.path.startswith("/opt/rh/") else ""  # it has binutils of its own
+    return Compiler(
+        offer.family, offer.version, "system", offer.path, lld=offer.family == "clang", binutils_dir=toolset
+    )
 
 
 def conda_compiler(prefix: Prefix, request: Request, architecture: str, glibc: str) -> tuple[Compiler, list[str]]:
@@ -59,7 +64,8 @@ def conda_compiler(prefix: Prefix, request: Request, architecture: str, glibc: s
     home = conda_home(prefix, f"{request.compiler}-{version}", specs)
     driver = f"clang-{major(version)}" if request.compiler == "clang" else f"{architecture}-conda-linux-gnu-gcc"
     paths = str(home / "bin" / driver), str(home / "lib")
-    return Compiler(request.compiler, version, "conda-forge", *paths, lld=request.compiler == "clang"), specs
+    lld = request.compiler == "clang"
+    return Compiler(request.compiler, version, "conda-forge", *paths, lld=lld, binutils_dir=str(home / "bin")), specs
 
 
 def provide(request: Request, installers: Installers) -> Outcome:
@@ -86,8 +92,14 @@ def provide(request: Request, installers: Installers) -> Outcome:
     made, path = list(to_install), []
     if compiler is None and request.compiler != "none":
         compiler, specs = conda_compiler(installers.prefix, request, platform.machine(), system.glibc)
-        if installers.conda(f"{compiler.family}-{compiler.version}", specs, _drop_target_prefix)[1]:
-            made += specs
+        try:
+            made += specs * installers.conda(f"{compiler.family}-{compiler.version}", specs, _drop_target_prefix)[1]
+        except Failure as error:
+            raise Failure(
+                error.problem, f"{error.remedy} To use the builder's own compiler, name it in tensorflow_compiler."
+            ) from None
+        if not installers.context.check_mode:
+            _add_empty_headers(Path(compiler.path).parents[1])
     if specs := [BUILD_TOOLS[tool] for tool in lacking if tool not in packaged]:
         everything = list(BUILD_TOOLS.values())  # which the controller supplies, as it cannot know what is lacking
         offered_whole = conda_entry(everything, platform.machine(), system.glibc) in installers.context.offer.names
@@ -132,6 +144,13 @@ def _on_node(
 
 def _broken(path: str) -> Compiler:
     raise Failure(f"{path} cannot compile C++.", "Name a GCC or Clang whose C++ support is installed.")
+
+
+def _add_empty_headers(home: Path) -> None:
+    """The compiler serves every release and Python, so it gets those of every row."""
+    for folder in home.glob("*/sysroot/usr/include"):
+        for name in (name for row in ROWS.values() for name in row.empty_headers if not (folder / name).exists()):
+            write_text(folder / name, "")
 
 
 def _drop_target_prefix(home: Path) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 
 from .._base.process import attempt, last_lines
 from .._base.records import load
-from . import lite_model, numerics
+from . import kernel_groups, lite_model, numerics
 
 TIMEOUT_SECONDS = 1800  # on a GPU newer than the build, the driver first compiles every kernel
 _REMEDIES = {
@@ -56,8 +56,8 @@ def compute(
     """Runs one suite of numerics.py with that Python."""
     # In an empty folder: inside a source tree, its `tensorflow` folder would be imported instead.
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "numerics.py").write_text(inspect.getsource(numerics))
-        Path(folder, "lite_model.py").write_text(inspect.getsource(lite_model))
+        for module in (numerics, kernel_groups, lite_model):
+            Path(folder, f"{module.__name__.rpartition('.')[2]}.py").write_text(inspect.getsource(module))
         env = {**env, "KERAS_HOME": folder, "PYTHONDONTWRITEBYTECODE": "1"}
         env |= {f"{name}_VERBOSE": "1" for name in ("ONEDNN", "DNNL", "MKLDNN") if "onednn" in suite}
         done = attempt(

@@ -17,6 +17,8 @@ from .elf import Function, Library
 
 _OWN = tuple(b"_ZN" + const + space for const in (b"", b"K") for space in (b"5Eigen", b"6tflite", b"10tensorflow"))
 _SPECIAL = re.compile(rb"(?i)avx|sse4|ssse|3ruy|xnn|dnnl|crc32")
+# TensorFlow Lite's functions of these names ask the CPU before they use its dot product.
+_SPECIAL_ON_ARM = re.compile(_SPECIAL.pattern + rb"|neon|dotprod")
 _GENERATORS = re.compile(rb"dnn|Xbyak|llvm|mlir")  # these write vector code, and hold none
 # /proc/cpuinfo's name -> iced-x86's. BMI1 is left out: compilers emit its tzcnt for every CPU, which runs it as bsf.
 X86_SETS = {
@@ -42,18 +44,18 @@ def sets_used(libraries: Iterable[Path], architecture: str, sought: Iterable[str
     """
     counts: collections.Counter[str] = collections.Counter(functions=0)
     for library in map(Library, libraries):
-        for sample in ordinary_samples(library):
+        for sample in ordinary_samples(library, architecture):
             counts.update(count_sets(library, sample, architecture))
             if all(counts[name] for name in sought):
                 break
     return dict(counts)
 
 
-def ordinary_samples(library: Library) -> Iterator[list[Function]]:
+def ordinary_samples(library: Library, architecture: str) -> Iterator[list[Function]]:
     """Even samples of the ordinary functions, which together are all of them."""
-    names = library.names
+    names, special = library.names, _SPECIAL_ON_ARM if architecture == "aarch64" else _SPECIAL
     for sample in _samples(library.functions(lambda place: names.startswith(_OWN, place))):
-        yield [function for function in sample if not _SPECIAL.search(library.name_of(function))]
+        yield [function for function in sample if not special.search(library.name_of(function))]
 
 
 def dispatched_sample(library: Library) -> list[Function]:

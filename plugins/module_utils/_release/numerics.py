@@ -117,6 +117,25 @@ def gpu_convolution(tf: Any) -> str:
     return on_each_gpu(tf, lambda: tf.nn.conv2d(images, filters, [1, 1, 1, 1], "VALID"), convolve(images, filters))
 
 
+def gpu_training(tf: Any) -> str:
+    tf.config.set_soft_device_placement(True)  # for the operations on shapes
+    with tf.device("/GPU:0"):
+        return training(tf)
+
+
+def group(name: str, device: str) -> Callable[[Any], str]:
+    """The check of one group of kernel_groups.py. Each run of the GPU's suite is shown one GPU."""
+
+    def check(tf: Any) -> str:
+        groups = importlib.import_module("kernel_groups")
+        tf.config.set_soft_device_placement(True)
+        with tf.device(f"/{device}:0"):
+            return str(groups.judge(getattr(groups, name)(tf), device))
+
+    check.__name__ = name if device == "CPU" else f"gpu_{name}"
+    return check
+
+
 def gpu_xla(tf: Any) -> str:
     """Compiles a function that needs libdevice, whose absence shows only when something is compiled at run time."""
     import numpy
@@ -191,10 +210,11 @@ def load(package: str) -> Any:
     return tf
 
 
+GROUPS = ("quantization", "integers", "casts", "half_precision", "reductions")
 SUITES = {
-    "tensorflow": (matmul, convolution, training),
+    "tensorflow": (matmul, convolution, training, *(group(name, "CPU") for name in GROUPS)),
     "tflite_runtime": (inference,),
-    "gpu": (gpu, gpu_matmul, gpu_convolution, gpu_xla),
+    "gpu": (gpu, gpu_matmul, gpu_convolution, gpu_xla, gpu_training, *(group(name, "GPU") for name in GROUPS)),
     **{check.__name__: (check,) for check in (xla, onednn, blas)},
 }
 

@@ -1,64 +1,30 @@
-"""Known fixes to TensorFlow's source. The compatibility data says which release needs which.
-
-A fix's name is part of the build key: give it a new name when its edits change.
-"""
+"""Applies the edits of known incompatibilities to a source tree."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
-from .._base.files import read_text
+from .._base.files import read_text, write_text
+from .._known.table import ROWS
 
 
-@dataclass(frozen=True)
-class Edit:
-    files: tuple[str, ...]
-    pattern: str
-    replacement: str
-
-
-FIXES = {
-    "python38": (
-        # Python 3.8 turned the tp_print slot into an integer, which nullptr cannot initialise. 0 suits both.
-        Edit(
-            (
-                "tensorflow/python/eager/pywrap_tensor.cc",
-                "tensorflow/python/eager/pywrap_tfe_src.cc",
-                "tensorflow/python/lib/core/bfloat16.cc",
-                "tensorflow/python/lib/core/ndarray_tensor_bridge.cc",
-            ),
-            r"nullptr(,\s*/[*/] tp_print)",
-            r"0\1",
-        ),
-        # Python 3.8's logging passes findCaller a second argument.
-        Edit(
-            ("tensorflow/python/platform/tf_logging.py",),
-            r"(def _logger_find_caller\(stack_info=False)\)",
-            r"\1, stacklevel=1)",
-        ),
-    ),
-    # The action that packs the wheel runs with no PATH, so it fails, last of all, unless patchelf is in /usr/bin.
-    "wheel_path": (
-        Edit(
-            ("tensorflow/tools/pip_package/utils/tf_wheel.bzl",),
-            r"(?s)(ctx\.actions\.run\(\n)(?!.*use_default_shell_env)",
-            r"\1        use_default_shell_env = True,\n",
-        ),
-    ),
-}
+def pending_edits(root: Path, names: Iterable[str]) -> dict[str, str]:
+    """The new text of each file that these rows would change. A place that is right already is left alone."""
+    edited: dict[str, str] = {}
+    for edit in (edit for name in names for edit in ROWS[name].edits):
+        for path in (path for pattern in edit.files for path in sorted(root.glob(pattern))):
+            file = str(path.relative_to(root))
+            before = edited.get(file) or read_text(path) or ""
+            if (after := re.sub(edit.pattern, edit.replacement, before)) != before:
+                edited[file] = after
+    return edited
 
 
 def apply_fixes(root: Path, names: Iterable[str]) -> list[str]:
-    """Edits the tree, and returns the files that changed. A place that is already right is left alone."""
-    changed = []
-    for edit in (edit for name in names for edit in FIXES[name]):
-        for name in edit.files:
-            before = read_text(root / name) or ""
-            after = re.sub(edit.pattern, edit.replacement, before)
-            if after != before:
-                (root / name).write_text(after, encoding="utf-8")
-                changed.append(name)
-    return changed
+    """Returns the files that changed."""
+    edited = pending_edits(root, names)
+    for file, text in edited.items():
+        write_text(root / file, text)
+    return list(edited)

@@ -48,8 +48,14 @@ class Tree:
     sycl: bool = False  # through ComputeCpp
     configs: tuple[str, ...] = ()
     system_libs: tuple[str, ...] = ()
-    requirements: tuple[str, ...] = ()
+    wheel_requirements: tuple[str, ...] = ()
+    cuda_requirements: tuple[str, ...] = ()  # those of the extra and-cuda
     lite_requirements: tuple[str, ...] = ()
+
+    @property
+    def requirements(self) -> tuple[str, ...]:
+        """Those that the build imports."""
+        return tuple(line for line in self.wheel_requirements if not _COMPANIONS.match(line))
 
 
 def read_folder(root: Path) -> Tree:
@@ -85,7 +91,8 @@ def read(text_of: Callable[[str], str | None], name: str) -> Tree:
         sycl="TF_NEED_OPENCL_SYCL" in configure,
         configs=config_names(bazelrc),
         system_libs=tuple(re.findall(r'"(\w+)"', libraries.group(1))) if libraries else (),
-        requirements=tuple(line for line in _declared(setup, "REQUIRED_PACKAGES") if not _COMPANIONS.match(line)),
+        wheel_requirements=tuple(_declared(setup, "REQUIRED_PACKAGES")),
+        cuda_requirements=tuple(re.findall(r"(?m)^ +'(nvidia-[\w-]+ *[<>=][^'{}]*)',$", setup)),
         lite_requirements=tuple(_declared(text(f"{LITE_PACKAGE}/setup_with_binary.py"), "install_requires")),
     )
 

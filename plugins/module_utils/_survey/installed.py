@@ -26,6 +26,15 @@ from .._tuning.profiles import applied
 
 
 @dataclass(frozen=True)
+class LiveBuild:
+    """How a live release's wheel was compiled, for the plan to compare with what is known today."""
+
+    version: str
+    options: dict[str, Any] = field(default_factory=dict)
+    remedies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Installed:
     format: int = FORMAT
     wheels: tuple[str, ...] = ()  # build keys
@@ -48,6 +57,7 @@ class Installed:
     gpus: dict[str, Chain] = field(default_factory=dict)  # live release -> what it needs of them
     published: str = ""  # the site's folder of modulefiles, if ours are linked there
     strangers: tuple[str, ...] = ()
+    live_builds: dict[str, LiveBuild] = field(default_factory=dict)  # by release
 
 
 def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str = "") -> Installed:
@@ -56,6 +66,7 @@ def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str =
     node_class = os.path.basename(link_target(prefix.node(socket.gethostname())) or "")
     links = children(prefix.live(node_class)) if node_class else []
     live = {link.name: os.path.basename(link_target(link) or "") for link in links}
+    manifests = {name: read_json(prefix.release(name) / MANIFEST) for name in live.values()}
     return Installed(
         format=int(read_json(prefix.marker).get("format", FORMAT)),
         wheels=tuple(build.key for build in builds),
@@ -88,11 +99,12 @@ def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str =
             if not (switch := last_switch(prefix.live(node_class), variant)).rolled_back
         },
         class_flags=tuple((read_text(prefix.live(node_class) / ".needs") or "").partition("\n")[2].split()),
-        gpus={
-            name: load(Chain, gpu)
-            for name in live.values()
-            if (gpu := read_json(prefix.release(name) / MANIFEST).get("gpu"))
-        },
+        gpus={name: load(Chain, manifest["gpu"]) for name, manifest in manifests.items() if manifest.get("gpu")},
         published=modulefiles if modulefiles and is_published(prefix, modulefiles) else "",
         strangers=prefix.strangers(),
+        live_builds={
+            name: load(LiveBuild, {**manifest["build"], "version": manifest["version"]})
+            for name, manifest in manifests.items()
+            if manifest.get("build")
+        },
     )

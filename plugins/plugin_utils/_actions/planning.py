@@ -17,7 +17,8 @@ from .._plan.model import Host
 from .._plan.needs import needs_of
 from .._plan.plan_data import as_data
 from .._plan.planner import make_plan
-from .._supply.arrange import arrange, own_files
+from .._supply.arrange import arrange, bundled_builds, own_files
+from .._supply.requirements import check_requirements
 from .hosts import hosts_from, survey_results
 from .orders import orders_for
 from .saved_surveys import survey_file
@@ -38,8 +39,10 @@ def plan_run(purpose: str, variables: Mapping[str, Any], template: Callable[[Any
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(Failure):  # the plan names it
             stack.enter_context(using(*network_of(site_settings(variables, template))))
-        inputs, indexes = {settings: resolve(settings) for settings in wanted}, own_indexes()
-    plan = make_plan(hosts, inputs, bool(builders), purpose, now())
+        inputs = {settings: resolve(settings, bundled_builds(settings)) for settings in wanted}
+        plan, indexes = make_plan(hosts, inputs, bool(builders), purpose, now()), own_indexes()
+        if purpose in _FETCHING:
+            check_requirements(plan, indexes)
 
     needs = needs_of(plan, indexes, everything=purpose == "bundle") if purpose in _FETCHING else {}
     supply, to_fetch = arrange(plan, needs, reports)

@@ -15,7 +15,14 @@ from ...module_utils._build.job import Slurm
 from .._plan.parsing import parse
 from .._plan.settings import FIELDS, PREFIX, Settings
 
-_NAMES = ("proxy", "no_proxy", "index_url", "ca_bundle", *(name for name in FIELDS if name.startswith("slurm_")))
+_NAMES = (
+    "proxy",
+    "no_proxy",
+    "index_url",
+    "nvidia_mirror",
+    "ca_bundle",
+    *(name for name in FIELDS if name.startswith("slurm_")),
+)
 
 
 def site_settings(variables: Mapping[str, Any], template: Callable[[Any], Any], *more: str) -> Settings:
@@ -30,15 +37,18 @@ def site_settings(variables: Mapping[str, Any], template: Callable[[Any], Any], 
 
 def network_of(settings: Settings) -> tuple[Network, dict[str, str]]:
     """With the logins of its addresses, apart."""
-    (proxy, proxy_login), (index, index_login) = split_login(settings.proxy), split_login(settings.index_url)
+    split = {name: split_login(getattr(settings, name)) for name in ("proxy", "index_url", "nvidia_mirror")}
     certificates = settings.ca_bundle and read_text(Path(settings.ca_bundle))
     if settings.ca_bundle and "-----BEGIN CERTIFICATE-----" not in (certificates or ""):
         raise Failure(
             f"tensorflow_ca_bundle is {settings.ca_bundle}, which is not a file of PEM certificates on the controller.",
             "Correct the path. To convert a DER file: openssl x509 -inform der -in FILE",
         )
-    logins = {name: login for name, login in (("proxy", proxy_login), ("index_url", index_login)) if login}
-    return Network(proxy, ",".join(settings.no_proxy), index, (certificates or "").lstrip("\ufeff")), logins
+    addresses = {name: address for name, (address, _login) in split.items()}
+    network = Network(
+        no_proxy=",".join(settings.no_proxy), certificates=(certificates or "").lstrip("\ufeff"), **addresses
+    )
+    return network, {name: login for name, (_address, login) in split.items() if login}
 
 
 def site_arguments(settings: Settings, whole_node: bool = False) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from ...module_utils._base.versions import numbers
 from ...module_utils._gpu.chain import driver_fault, runs_on
 from ...module_utils._release.contents import Drift
 from ...module_utils._survey.machine import cpu_flags
+from .known import wrong_results
 from .model import Node, Plan
 from .releases import release_of
 from .sharing import leaders_of
@@ -26,6 +27,7 @@ def findings_of(plan: Plan) -> list[Finding]:
     found += [_finding(hosts, "plan", *words) for words, hosts in plan.findings.problems.items()]
     for node in (node for node in plan.nodes if node.host.target):
         found += [_finding([node.name], "hardware", *words) for words in _misfits(node)]
+    found += [_finding([node.name], "results", *words) for node, *words in wrong_results(plan)]
     for build in plan.builds:
         for wish in build.wishes:
             live, wanted = wish.node.installed.live.get(wish.variant), release_of(build, wish).name

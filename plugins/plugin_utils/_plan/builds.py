@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import dataclasses
+import itertools
 from collections.abc import Iterable, Sequence
 
 from ...module_utils._base.errors import Failure
@@ -11,14 +12,20 @@ from ...module_utils._base.records import fingerprint
 from ...module_utils._base.text import did_you_mean
 from ...module_utils._base.versions import major
 from ...module_utils._build import command
+from ...module_utils._build.known import build_facts, corrections
 from ...module_utils._build.options import Options, build_key
 from ...module_utils._build.preflight import check_configs
+from ...module_utils._known.model import Facts, Row
+from ...module_utils._known.table import rows_for
 from ...module_utils._provision.compilers import Compiler
 from ...module_utils._source.origin import source_identity
 from ...module_utils._source.prepare import override_paths
-from . import cpus, tools
+from ...module_utils._survey.machine import cpu_flags
+from . import compilers, cpus
+from .bazels import choose_bazel
 from .inputs import Source
 from .isolation import container_arguments, isolate
+from .known import heed
 from .model import Build, Findings, Node, Recipe, Wish
 from .settings import FIELDS, Settings
 from .toolkits import toolkit_versions, toolkits_for
@@ -62,6 +69,7 @@ def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bo
                 if recipe.holder is None:
                     queues[recipe.builder].add(key)
                     _check_builder(recipe)
+                    heed((row for row in recipe.rows if row not in wish.rows), wish, hosts, findings)
                     for warning in _warnings(wish, recipe, has_builders):
                         findings.warn(hosts, warning)
             else:
@@ -145,7 +153,7 @@ def _recipe(
     settings, tree = wish.settings, source.tree
     isolation = isolate(builder, wish)
     inside = isolation.inside if isolation else builder
-    bazel = tools.choose_bazel(inside, wish, tree)
+    bazel = choose_bazel(inside, wish, tree)
     software = inside.software(settings.modules)
     content = source_identity(
         source.ref or source.sha256, wish.release.fixes_for(wish.python), source.patches, source.repositories
@@ -168,25 +176,41 @@ def _recipe(
             system_libs=settings.system_libs,
             bazel_flags=settings.bazel_flags,
             cuda_capabilities=wish.gpu.capabilities if wish.gpu else (),
-            cuda_compiler=tools.device_compiler(wish, compiler.family),
+            cuda_compiler=compilers.device_compiler(wish, compiler),
             mkl=settings.mkl,
             sycl="computecpp" in toolkits,
+            runs_on_builder=_runs_on(builder, wish),
             **toolkit_versions(wish),
         )
 
-    def key_for(compiler: Compiler) -> str:
-        survey = inside.survey
-        return build_key(
-            content, options_for(compiler), compiler, wish.python, software.loaded, survey.architecture, survey.system
+    def facts_with(compiler: Compiler) -> Facts:
+        facts = build_facts(
+            tree.version, options_for(compiler), compiler, inside.survey.architecture, wish.python, bazel
+        )
+        own_headers = inside.survey.system.glibc if compiler.origin in ("system", "site") else ""
+        return dataclasses.replace(
+            facts, cuda=wish.facts.cuda, cudnn=wish.facts.cudnn, glibc=facts.glibc or own_headers
         )
 
-    compiler = tools.choose_compiler(inside, wish, tree, bazel)
-    # Where the settings leave the compiler open, a wheel that exists is kept. Otherwise a new compiler on the builder,
-    # or a --limit that leaves the builder out, would cost a day of compiling.
-    if key_for(compiler) not in holders and not settings.compiler.startswith(("/", "~")):
-        compiler = next(
-            (each for each in past if tools.suits(each, wish, bazel) and key_for(each) in holders), compiler
-        )
+    def rows_with(compiler: Compiler) -> tuple[Row, ...]:
+        return rows_for(facts_with(compiler))
+
+    def key_for(compiler: Compiler, corrected: bool = True) -> str:
+        machine = inside.survey.architecture, inside.survey.system
+        mended = corrections(facts_with(compiler)) if corrected else ()
+        return build_key(content, options_for(compiler), compiler, wish.python, software.loaded, *machine, mended)
+
+    allowed = compilers.candidates(inside, wish, tree, bazel, rows_with)
+    # Where the settings leave the compiler open, what exists is kept: a wheel, a build under way, or a bundle's tools.
+    # Otherwise a new default, a new compiler on the builder, or a --limit that leaves it out would cost a day.
+    earlier = [] if settings.compiler.startswith(("/", "~")) else [c for c in past if compilers.suits(c, wish, bazel)]
+    under_way = {status.key for status in builder.installed.builds if status.state in ("running", "lost")}
+    kept = itertools.chain(
+        (each for each in (allowed[0], *earlier) if key_for(each) in holders),
+        (each for each in allowed if under_way and key_for(each) in under_way),
+        (each for each in allowed if source.bundled and key_for(each, corrected=False) in source.bundled),
+    )
+    compiler = next(kept, allowed[0])
     key, options = key_for(compiler), options_for(compiler)
     options = dataclasses.replace(options, cpu_flags=cpus.as_typed(options.cpu_flags, settings.march))
 
@@ -203,11 +227,24 @@ def _recipe(
         repositories=override_paths(source_dir(builder, key), list(source.repositories)),
         cache_dir=builder.path(own.cache_dir or f"{builder.build_dir}/cache"),
         remote_cache=own.remote_cache,
+        architecture=builder.survey.architecture,
     )
     arguments = tuple(command.build_arguments(tree, options, setup))
     container = container_arguments(isolation, wish, compiler) if isolation else {}
-    compiled_for, headers = cpus.spell(wish.target, compiler)[0], tools.conda_glibc(inside, wish)
-    return key, Recipe(builder, compiler, setup, options, compiled_for, arguments, holders.get(key), container, headers)
+    compiled_for, headers = cpus.spell(wish.target, compiler)[0], compilers.conda_glibc(inside, wish)
+    more = container, headers, rows_with(compiler), key_for(compiler, corrected=False)
+    return key, Recipe(builder, compiler, setup, options, compiled_for, arguments, holders.get(key), *more)
+
+
+def _runs_on(builder: Node, wish: Wish) -> bool:
+    """Whether the machine that compiles is sure to run the wheel's code. Under Slurm, that machine is unknown."""
+    own_flags = (flag.removeprefix("--copt=") for flag in (*wish.settings.compiler_flags, *wish.settings.bazel_flags))
+    return (
+        builder.settings_for(wish.variant).executor == "local"
+        and wish.target.features <= cpu_flags(builder.survey.cpu)
+        and (wish.target.architecture == "x86_64" or builder.cpu == wish.node.cpu)  # Arm's versions are not features
+        and not any(flag.startswith("-m") for flag in own_flags)
+    )
 
 
 def _check_source(wish: Wish, source: Source, hosts: Sequence[str], findings: Findings) -> None:
@@ -233,11 +270,14 @@ def _check_source(wish: Wish, source: Source, hosts: Sequence[str], findings: Fi
 
 def _warnings(wish: Wish, recipe: Recipe, has_builders: bool) -> Iterable[str]:
     compiler, release = recipe.compiler, wish.release
-    if not tools.is_tested(compiler, wish):
+    if not compilers.is_tested(compiler, wish):
         tested = Compiler(release.compiler, release.limits(release.compiler).prefer)
+        left_open = wish.settings.compiler == "auto" and not (wish.settings.modules or wish.settings.container_image)
         yield (
             f"TensorFlow {wish.inputs.version} was tested upstream with {tested}. "
             f"{Compiler(compiler.family, str(major(compiler.version)))} is allowed, but untested there."
+            + f" It is used because {tested} cannot be had with these settings, or to finish a build."
+            * left_open
         )
     if recipe.compiled_for != wish.target:
         yield f"{compiler} does not know {wish.target.name}, so it compiles for {recipe.compiled_for.name}."

@@ -15,6 +15,7 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.limits import COMPATIBILITY
 from ...module_utils._base.records import load
 from ...module_utils._base.versions import Range, major, numbers, series
+from ...module_utils._known.table import ROWS
 from ...module_utils._source.tree import Tree
 
 DATA = Path(__file__).parent.parent / "data"
@@ -54,6 +55,7 @@ class GpuWheel:
     least_capability: str
     name: str = ""  # where the wheel with GPU support has another
     extra: str = ""  # the one that brings CUDA's libraries
+    newest_cudnn: bool = False  # whether that extra takes the newest cuDNN of its major version, and not one version
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Cuda:
     driver: str  # the oldest that runs it. From 11 on, any of its major version does
     gcc: str  # the newest that nvcc accepts
     clang: str
-    capabilities: tuple[str, ...]  # the oldest and the newest
+    capabilities: tuple[str, ...]  # all of them, or just two: the oldest and the newest
     cudnn: str = "0"  # the oldest made for it
     download: bool = True
 
@@ -73,7 +75,11 @@ class Cuda:
         return series(self.full)
 
     def builds(self, capability: str) -> bool:
-        return capability in Range(*self.capabilities)
+        return capability in (Range(*self.capabilities) if len(self.capabilities) == 2 else self.capabilities)
+
+    @property
+    def capability_words(self) -> str:
+        return (" to " if len(self.capabilities) == 2 else ", ").join(self.capabilities)
 
 
 @dataclass(frozen=True)
@@ -136,6 +142,7 @@ class Catalog:
 def catalog(site_file: str = "") -> Catalog:
     """Our data. Each key that the site's file gives for a release replaces ours; its `archives` are added to ours."""
     data = _read(DATA / "compatibility.yml")
+    data["releases"] = {name: _from_table(name) | entry for name, entry in data["releases"].items()}
     if site_file:
         site = _read(Path(site_file))
         ours = data["releases"]
@@ -170,6 +177,18 @@ def find_release(known: dict[str, Release], version: str, has_source: bool) -> t
         f'The nearest is "{nearest}". For a newer release, name its source in tensorflow_source, '
         "or describe it in a tensorflow_compatibility file.",
     )
+
+
+def _from_table(release: str) -> dict[str, Any]:
+    """The keys that the table of known incompatibilities decides, and that a site's file may still replace."""
+    rows = [row for row in ROWS.values() if row.when.release and release in row.when.release]
+    fixes = [
+        {"name": row.name, **({"python": row.when.python.least} if row.when.python else {})}
+        for row in rows
+        if row.in_source_identity
+    ]
+    headers = min((row.glibc_headers for row in rows if row.glibc_headers), key=numbers, default="")
+    return {"fixes": fixes, **({"newest_glibc_headers": headers} if headers else {})}
 
 
 def _read(path: Path) -> dict[str, Any]:

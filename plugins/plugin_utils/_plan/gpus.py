@@ -7,12 +7,15 @@ import os
 import re
 from collections.abc import Sequence
 
+from packaging.requirements import Requirement
+
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.versions import major, numbers, series
 from ...module_utils._gpu.chain import Chain, driver_fault, runs_on
 from ...module_utils._gpu.devices import Devices
 from ...module_utils._gpu.provide import license_needed
 from ...module_utils._gpu.toolkits import TITLES, same_cuda
+from ...module_utils._known.table import rows_for
 from .compatibility import Catalog, Cuda, Limits, Release
 from .model import Findings, Wish
 from .toolkits import from_wheels, named_toolkit, site_toolkits
@@ -51,6 +54,16 @@ def with_gpu(wish: Wish, findings: Findings) -> Wish:
     for warning in _warnings(wish, chain, cuda, devices):
         findings.warn([wish.node.name], warning)
     return wish
+
+
+def installed_cudnn(wish: Wish) -> tuple[str, bool]:
+    """The cuDNN that the release will run with, and whether the index may give a newer one."""
+    own, catalog = wish.gpu.cudnn if wish.gpu else "", wish.inputs.catalog
+    if not (catalog and from_wheels(wish) and wish.release.gpu_wheel.newest_cudnn):
+        return own, False
+    limits = [pin.specifier for pin in map(Requirement, wish.pins) if pin.name.startswith("nvidia-cudnn")]
+    allowed = [name for name, full in catalog.cudnn.items() if all(full in each for each in limits)]
+    return (max(allowed, key=numbers, default=own), False) if limits else (own, True)
 
 
 def _wants_gpu(wish: Wish, findings: Findings) -> bool:
@@ -148,7 +161,7 @@ def _fault(wish: Wish, cuda: Cuda, capabilities: Sequence[str]) -> tuple[str, ..
     devices = wish.node.survey.devices
     if wish.inputs.source and (unknown := [each for each in capabilities if not cuda.builds(each)]):
         return (
-            f"CUDA {cuda.series} cannot build for capability {unknown[0]}: it does {' to '.join(cuda.capabilities)}.",
+            f"CUDA {cuda.series} cannot build for capability {unknown[0]}: it does {cuda.capability_words}.",
             "",
         )
     if not _driver_runs(devices, cuda) and not wish.settings.nvidia_driver_packages:
@@ -199,10 +212,17 @@ def _cudnn(wish: Wish, cuda: Cuda) -> str:
     if fixed := _fixed_version(wish, "cudnn"):
         _check_allowed(wish, "cudnn", fixed, allowed, allowed.prefer, f" on CUDA {cuda.series}")
         return fixed
+
+    def avoided(version: str) -> bool:
+        facts = dataclasses.replace(
+            wish.facts, cuda=cuda.series, cudnn=version, capability=wish.node.survey.devices.capabilities
+        )
+        return any(row.avoid == "cudnn" for row in rows_for(facts))
+
     usable = (
         each
         for each in site_toolkits(wish.node, wish, "cudnn")
-        if each.for_cuda and same_cuda(each.for_cuda, cuda.series)
+        if each.for_cuda and same_cuda(each.for_cuda, cuda.series) and not avoided(each.version)
     )
     return next((series(each.version) for each in usable if each.version in allowed), allowed.prefer)
 

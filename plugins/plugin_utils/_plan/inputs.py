@@ -44,6 +44,7 @@ class Source:
     read: bool = False  # whether `tree` was read from the source itself, and not expected from the data
     patches: tuple[Patch, ...] = ()
     repositories: dict[str, str] = field(default_factory=dict)  # name -> digest
+    bundled: frozenset[str] = frozenset()  # the build keys whose downloads the site's bundle has
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Inputs:
     archives: dict[str, tuple[Archive, ...]] = field(default_factory=dict)  # of each GPU toolkit
 
 
-def resolve(settings: Settings) -> Inputs:
+def resolve(settings: Settings, bundled: frozenset[str] = frozenset()) -> Inputs:
     inputs, archives, problems = _tensorflow(settings), {}, []
     for name in TITLES:
         try:
@@ -78,6 +79,7 @@ def resolve(settings: Settings) -> Inputs:
     return replace(
         inputs,
         release=None if problems else inputs.release,
+        source=inputs.source and replace(inputs.source, bundled=bundled),
         catalog=known,
         archives=archives,
         problems=(*inputs.problems, *problems),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,8 @@ from ...module_utils._base.versions import numbers, series
 from ...module_utils._build.command import Setup
 from ...module_utils._build.options import Options
 from ...module_utils._gpu.chain import Chain
+from ...module_utils._known.model import Facts, Row
+from ...module_utils._known.table import rows_for
 from ...module_utils._provision.compilers import Compiler
 from ...module_utils._survey.installed import Installed
 from ...module_utils._survey.software import Software
@@ -138,6 +140,28 @@ class Wish:
     def cuda(self) -> Cuda | None:
         return self.inputs.catalog.cuda[series(self.gpu.cuda)] if self.gpu and self.inputs.catalog else None
 
+    @cached_property
+    def facts(self) -> Facts:
+        """Those that hold whatever compiles it. A wheel that is not compiled here meets the node's own GPUs."""
+        compiled = self.gpu.capabilities if self.gpu and self.inputs.source else ()
+        return Facts(
+            release=self.inputs.version,
+            origin=self.settings.origin,
+            package=self.settings.package,
+            cuda=self.gpu.cuda if self.gpu else "",
+            cudnn=self.gpu.cudnn if self.gpu else "",
+            capability=(compiled or self.node.survey.devices.capabilities) if self.gpu else (),
+        )
+
+    @cached_property
+    def rows(self) -> tuple[Row, ...]:
+        """The known incompatibilities that concern its release, and not the compile."""
+        return tuple(row for row in rows_for(self.facts) if row.pins or row.avoid in ("cudnn", "wheel"))
+
+    @property
+    def pins(self) -> tuple[str, ...]:
+        return (*self.release.pins, *(pin for row in self.rows for pin in row.pins))
+
     @property
     def xla(self) -> bool:
         """XLA cannot generate code for capability 3.0."""
@@ -157,6 +181,8 @@ class Recipe:
     holder: Node | None  # a node whose store has the wheel already
     container: dict[str, Any] = field(default_factory=dict)  # the arguments of the role of that name
     glibc_headers: str = ""  # the newest C library to compile against, if the compiler is to bring one
+    rows: tuple[Row, ...] = ()  # the known incompatibilities that apply
+    uncorrected_key: str = ""  # the key that it had before any row that corrects its results was known
 
 
 @dataclass(frozen=True)
@@ -166,6 +192,11 @@ class Build:
     key: str
     wishes: tuple[Wish, ...]
     recipe: Recipe | None = None
+
+    @property
+    def uncorrected(self) -> Build:
+        """As an older prefix or bundle knows it."""
+        return replace(self, key=self.recipe.uncorrected_key) if self.recipe else self
 
     @property
     def deferred(self) -> bool:

@@ -11,11 +11,13 @@ from typing import Any
 from ...module_utils._base.depot import entry_name
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.records import plain
+from ...module_utils._build.repositories import repositories_entry
 from ...module_utils._provision import python_env, toolchain
+from ...module_utils._release.install import wheels_entry
 from ...module_utils._tuning.setup import FROM_CONDA
 from .model import Build, Node, Plan, Recipe, Wish
 from .releases import release_of, toolkit_arguments
-from .work import build_arguments, transit
+from .work import build_arguments, release_packages, transit
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,14 @@ class Need:
     arguments: dict[str, Any]
     stage: str = "deploy"
     optional: bool = False  # the nodes can download it themselves
+
+
+@dataclass(frozen=True)
+class Renamed:
+    """Each is the earlier name and today's."""
+
+    need: tuple[str, ...]
+    entry: tuple[str, ...]
 
 
 def needs_of(plan: Plan, indexes: Collection[str] = (), everything: bool = False) -> dict[str, list[Need]]:
@@ -65,6 +75,19 @@ def needs_of(plan: Plan, indexes: Collection[str] = (), everything: bool = False
         for node, needs in found.items()
     }
     return {name: needs for name, needs in chosen.items() if needs}
+
+
+def renamed(plan: Plan) -> Iterator[Renamed]:
+    """A row that corrects a wheel's results changes its key, and so the names of downloads that stay the same."""
+    for build in (build for build in plan.builds if build.uncorrected.key != build.key):
+        both = build.uncorrected, build
+        yield Renamed(
+            tuple(build_need_name(each.key) for each in both), tuple(repositories_entry(each.key) for each in both)
+        )
+        for wish in build.wishes:
+            specs = [release_of(each, wish) for each in both]
+            names = tuple(_need(wish.node, wish, "release", "", spec.base_name, {}, "").name for spec in specs)
+            yield Renamed(names, tuple(map(wheels_entry, specs)))
 
 
 def build_need_name(key: str) -> str:
@@ -118,7 +141,12 @@ def _to_build(build: Build, recipe: Recipe) -> Iterator[Need]:
     toolkits = toolkit_arguments(node, wish, to_build=True, even_present=True)
     for toolkit in toolkits:
         yield from _toolkit(node, wish, toolkit, "build")
-    more = {"compiler": plain(recipe.compiler), "python_version": wish.python, "to_install": toolkits}
+    more = {
+        "compiler": plain(recipe.compiler),
+        "python_version": wish.python,
+        "releases": plain(release_packages(build)),
+        "to_install": toolkits,
+    }
     what = f"the source, Bazel and Bazel's downloads for build {build.key}"
     yield replace(_need(node, wish, "build", what, (), {**arguments, **more}, "build"), name=build_need_name(build.key))
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from ...module_utils._base.process import redact
 from ...module_utils._provision.compilers import Compiler
+from .gpus import installed_cudnn
+from .known import handled
 from .maths import mkl_effect
 from .model import Build, Findings, Plan
 from .releases import is_default, release_of
@@ -52,7 +54,8 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "compiler": _named(recipe.compiler) if recipe else None,
         "march": recipe.compiled_for.name if recipe else None,
         "cuda": wish.gpu.cuda if wish.gpu else None,
-        "cudnn": wish.gpu.cudnn if wish.gpu else None,
+        "cudnn": installed_cudnn(wish)[0] if wish.gpu else None,
+        "cudnn_or_newer": bool(wish.gpu and installed_cudnn(wish)[1]),
         "tensorrt": (wish.gpu.tensorrt or None) if wish.gpu else None,
         "capabilities": list(wish.gpu.capabilities) if wish.gpu and recipe else [],
         "xla": recipe.options.xla if recipe else None,
@@ -63,7 +66,12 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         if recipe and recipe.container
         else None,
         "like": {"file": wish.settings.like, "build": transit(build)} if recipe and wish.settings.like else None,
-        "fixes": list(wish.release.fixes_for(wish.python)) if recipe else [],
+        "fixes": list(
+            dict.fromkeys([*wish.release.fixes_for(wish.python), *(row.name for row in recipe.rows if row.edits)])
+        )
+        if recipe
+        else [],
+        "known": [{"name": row.name, "problem": row.problem} for row in handled(build)],
         "command": [redact(word) for word in recipe.command] if recipe else [],
         "builder": recipe.builder.name if recipe else None,
         "compile": bool(work and any(each["key"] == build.key for each in work.builds)),

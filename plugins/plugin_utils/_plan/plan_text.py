@@ -49,7 +49,7 @@ def _row(build: Mapping[str, Any]) -> list[str]:
 
 
 def _gpu_row(build: Mapping[str, Any]) -> list[str]:
-    versions = (build[name] or "-" for name in ("cuda", "cudnn", "tensorrt"))
+    versions = build["cuda"], build["cudnn"] + " or newer" * build["cudnn_or_newer"], build["tensorrt"] or "-"
     return [build["variant"], *versions, ",".join(build["capabilities"]) or "-", host_list(build["hosts"])]
 
 
@@ -60,6 +60,9 @@ def _notes(build: Mapping[str, Any]) -> str:
         notes.append(f"Built by {container['engine']} in {container['image']}{added}.")
     if build["like"]:
         notes.append(f"What is not set is taken from {build['like']['file']}.")
+    if build["known"] and (build["compile"] or build["pending"]):
+        notes.append("These known incompatibilities are mended (docs/incompatibilities.md):")
+        notes += [f"  {row['name']}: {row['problem']}" for row in build["known"]]
     return "\n".join(notes)
 
 

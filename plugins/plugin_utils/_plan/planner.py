@@ -9,6 +9,7 @@ from ...module_utils._release.modulefiles import CURRENT
 from .builds import group_builds
 from .cpus import ARCHITECTURES, check_baseline
 from .inputs import Inputs
+from .known import wrong_results
 from .model import Build, Findings, Host, Node, Plan, Work
 from .readiness import obstacles
 from .settings import Settings
@@ -52,7 +53,10 @@ def make_plan(
         )
     if purpose not in _ONLY_LOOK:
         _check_nodes(nodes, builds, work, leaders, shared, findings)
-    return Plan(tuple(nodes), tuple(builds), work, findings, unreachable, frozenset(pending))
+    plan = Plan(tuple(nodes), tuple(builds), work, findings, unreachable, frozenset(pending))
+    for node, problem, remedy in wrong_results(plan):
+        findings.warn([node.name], f"{problem}\n{remedy}")
+    return plan
 
 
 def _check_nodes(

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils._base.records import plain
+from ...module_utils._provision.requirements import Packages
 from ...module_utils._release.release import NAME, Spec
 from .command import command_digest
 from .maths import blas_of, mkl_request, mkl_root
@@ -27,7 +28,7 @@ def release_of(build: Build, wish: Wish) -> Spec:
         build_key=build.key if build.recipe else "",
         wheel_sha256=wish.inputs.wheel.sha256 if wish.inputs.wheel else "",
         pip_packages=(*more, *settings.pip_packages),
-        constraints=wish.release.pins,
+        constraints=wish.pins,
         modules=settings.modules,
         requirement=(settings.origin == "pypi" and settings.distribution) or name,
         extras=extras,
@@ -39,6 +40,11 @@ def release_of(build: Build, wish: Wish) -> Spec:
         xla=_xla(wish),
     )
     return dataclasses.replace(spec, revision=_revision(spec.base_name, wish.node))
+
+
+def packages_of(wish: Wish) -> Packages:
+    _name, extras, more = gpu_packages(wish)
+    return Packages((*more, *wish.settings.pip_packages), wish.pins, extras, wish.settings.environment)
 
 
 def _revision(base_name: str, node: Node) -> int:

@@ -13,8 +13,10 @@ from .compatibility import Release
 from .cpus import choose_target
 from .gpus import with_gpu
 from .inputs import Inputs, Wheel
+from .known import heed
 from .maths import check_maths
 from .model import Findings, Node, Wish
+from .pins import clashes
 from .pythons import choose_python, usable_pythons
 from .settings import Settings
 from .toolkits import toolkits_for
@@ -71,6 +73,9 @@ def wishes_of(node: Node, inputs_of: Mapping[Settings, Inputs], findings: Findin
             with_chain = with_gpu(wish, findings)
             toolkits_for(node, with_chain, to_build=False)
             wish = with_chain
+        heed(wish.rows, wish, [node.name], findings)
+        for clash in clashes(settings.pip_packages, wish.pins, f"{settings.package} {inputs.version}"):
+            findings.refuse([node.name], clash)
         yield wish
 
 

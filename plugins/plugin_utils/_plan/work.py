@@ -10,6 +10,7 @@ from typing import Any
 from ...module_utils._base.records import plain
 from ...module_utils._build.job import Slurm
 from ...module_utils._provision.compilers import Compiler
+from ...module_utils._provision.requirements import Packages
 from ...module_utils._release.instructions import TELLTALE
 from .builds import source_dir
 from .model import Build, Node, Recipe, Wish, Work
@@ -19,6 +20,7 @@ from .releases import (
     is_pending,
     is_unproven,
     newest_tuning,
+    packages_of,
     release_of,
     system_packages,
     toolkit_arguments,
@@ -108,6 +110,10 @@ def _release_arguments(build: Build, wish: Wish, tuning: Tuning) -> dict[str, An
     }
 
 
+def release_packages(build: Build) -> list[Packages]:
+    return list(dict.fromkeys(map(packages_of, build.wishes)))
+
+
 def build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
     wish, builder, compiler = build.wishes[0], recipe.builder, recipe.compiler
     settings, source = wish.settings, wish.inputs.source
@@ -118,6 +124,7 @@ def build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
     named_bazel = settings.bazel.startswith(("/", "~"))
     return {
         "key": build.key,
+        "releases": [] if builder.fed else plain(release_packages(build)),
         "container": recipe.container,
         "prefix": builder.prefix,
         "conda_channel": settings.conda_channel,

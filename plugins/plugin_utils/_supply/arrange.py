@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.records import plain
 from .._plan.model import Plan
-from .._plan.needs import Need
+from .._plan.needs import Need, Renamed, build_need_name, renamed
+from .._plan.settings import Settings
 from .bundle import folder_for
 from .depot import Depot
 from .own_files import OwnFiles
@@ -19,9 +21,11 @@ def arrange(plan: Plan, needs: Mapping[str, Sequence[Need]], reports: Path) -> t
     """For each host, where its downloads are; and the needs still to fetch. What a bundle lacks becomes a problem."""
     supply = {}
     to_fetch: dict[str, Need] = {}
+    for folder in {_folder(node.base, reports) for node in plan.nodes if node.base.bundle and node.name in needs}:
+        _carry_over(Depot(folder), set(renamed(plan)))
     for node in (node for node in plan.nodes if node.fed or node.name in needs):
         own, base = needs.get(node.name, ()), node.base
-        folder = folder_for(Path(base.bundle), base.bundle_sha256, reports) if base.bundle else reports / "depot"
+        folder = _folder(base, reports)
         supply[node.name] = {"depot": str(folder), "needs": [need.name for need in own], "only": node.fed}
         lacking = [need for need in own if not Depot(folder).recorded(need.name)]
         if base.bundle and lacking:
@@ -32,6 +36,26 @@ def arrange(plan: Plan, needs: Mapping[str, Sequence[Need]], reports: Path) -> t
             to_fetch |= {need.name: need for need in lacking if not (need.optional and need.name in to_fetch)}
     # A build comes after the tools that it uses, and before the release that needs its requirements.
     return supply, plain(sorted(to_fetch.values(), key=lambda need: (need.stage != "build", need.kind == "build")))
+
+
+def _folder(settings: Settings, reports: Path) -> Path:
+    return folder_for(Path(settings.bundle), settings.bundle_sha256, reports) if settings.bundle else reports / "depot"
+
+
+def _carry_over(depot: Depot, names: Iterable[Renamed]) -> None:
+    """Gives what an older bundle holds today's names too. Only its unpacked copy changes."""
+    for (old_need, need), (old_entry, entry) in ((each.need, each.entry) for each in names):
+        if (record := depot.recorded(old_need)) and not depot.recorded(need):
+            depot.record(need, [*record.pop("entries"), depot.name(entry, depot.digests(old_entry))], **record)
+
+
+def bundled_builds(settings: Settings) -> frozenset[str]:
+    """The build keys whose downloads the bundle has, if there is one."""
+    with contextlib.suppress(Failure):  # the plan names a bundle that cannot be read
+        if settings.bundle:
+            folder, start = _folder(settings, Path(settings.report_dir)), build_need_name("")
+            return frozenset(path.stem.removeprefix(start) for path in folder.glob(f"needs/{start}*.json"))
+    return frozenset()
 
 
 def own_files(plan: Plan, given: Mapping[str, Mapping[str, Any]]) -> OwnFiles:

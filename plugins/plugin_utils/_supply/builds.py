@@ -22,6 +22,7 @@ from ...module_utils._build.repositories import repositories_entry
 from ...module_utils._gpu import provide as toolkits
 from ...module_utils._provision import bazel, python_env, toolchain
 from ...module_utils._provision.installers import Installers
+from ...module_utils._provision.requirements import Packages, placeholder, with_extras
 from ...module_utils._source import prepare as sources
 from ...module_utils._source.origin import is_git
 from ...module_utils._source.tree import Tree, read_folder
@@ -58,6 +59,7 @@ def fetch_build(need: Need, depot: Depot, scratch: Path) -> None:
     tools = bench.run(lambda here: toolchain.provide(_toolchain(build), here))
     source, entries = _source(bench, tools["path"])
     tree = read_folder(Path(source["source"]))
+    _resolve_releases(bench, tree)
     request, more = _bazel(bench, source["source"])
     entries += [*more, _python_packages(bench, tree)]
     python = python_env.Request(
@@ -80,6 +82,15 @@ def fetch_build(need: Need, depot: Depot, scratch: Path) -> None:
     entries.append(depot.add(repositories_entry(build["key"]), files))
     lite = build["options"]["package"] == "tflite_runtime"
     depot.record(need.name, entries, requirements=(tree.lite_requirements or ("numpy",)) if lite else tree.requirements)
+
+
+def _resolve_releases(bench: _Bench, tree: Tree) -> None:
+    """A builder that is fed has no index to try the wheel's requirements on."""
+    build = bench.need.arguments
+    wheel = placeholder(tree, build["options"]["package"], bench.scratch)
+    for each in (load(Packages, release) for release in build["releases"]):
+        wanted = [with_extras(wheel, each.extras), *each.pip_packages]
+        wheels.resolve(wanted, each.constraints, build["python_version"], bench.need.target, bench.scratch)
 
 
 def _toolchain(build: dict[str, Any]) -> toolchain.Request:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...module_utils._base.depot import entry_name
@@ -20,7 +20,12 @@ _REMEDY = "Check that the controller reaches its package index, and that tensorf
 
 
 def resolve(
-    requirements: Sequence[str], constraints: Sequence[str], python: str, target: Target, scratch: Path
+    requirements: Sequence[str],
+    constraints: Sequence[str],
+    python: str,
+    target: Target,
+    scratch: Path,
+    variables: Mapping[str, str] | None = None,
 ) -> list[str]:
     import uv
 
@@ -32,7 +37,9 @@ def resolve(
         *(f"--python-version={python}", f"--python-platform={target.architecture}-manylinux_2_{glibc}"),
         *("--constraints=limits.txt", "wanted.txt"),
     ]
-    return run(command, "Cannot work out the Python packages.", _REMEDY, client_environment(), scratch).splitlines()
+    return run(
+        command, "Cannot work out the Python packages.", _REMEDY, {**client_environment(), **(variables or {})}, scratch
+    ).splitlines()
 
 
 def fetch(pins: Sequence[str], python: str, target: Target, depot: Depot, scratch: Path) -> dict[str, str]:

@@ -25,8 +25,12 @@ cuda:
   "12.4": {full: "12.4.1", driver: "525.60.13", gcc: "13", clang: "17", capabilities: ["5.0", "9.0"], cudnn: "8.9"}
   "12.5": {full: "12.5.1", driver: "525.60.13", gcc: "13", clang: "17", capabilities: ["5.0", "9.0"], cudnn: "8.9"}
   "12.6": {full: "12.6.0", driver: "525.60.13", gcc: "13", clang: "18", capabilities: ["5.0", "9.0"], cudnn: "8.9"}
-  "12.8": {full: "12.8.1", driver: "525.60.13", gcc: "14", clang: "19", capabilities: ["5.0", "12.0"], cudnn: "9.8"}
-  "12.9": {full: "12.9.1", driver: "525.60.13", gcc: "14", clang: "19", capabilities: ["5.0", "12.1"], cudnn: "9.8"}
+  "12.8":
+    {full: "12.8.1", driver: "525.60.13", gcc: "14", clang: "19", cudnn: "9.8",
+     capabilities: ["5.0", "5.2", "5.3", "6.0", "6.1", "6.2", "7.0", "7.2", "7.5", "8.0", "8.6", "8.7", "8.9", "9.0", "10.0", "10.1", "12.0"]}
+  "12.9":
+    {full: "12.9.1", driver: "525.60.13", gcc: "14", clang: "19", cudnn: "9.8",
+     capabilities: ["5.0", "5.2", "5.3", "6.0", "6.1", "6.2", "7.0", "7.2", "7.5", "8.0", "8.6", "8.7", "8.9", "9.0", "10.0", "10.1", "10.3", "12.0", "12.1"]}
 # The full versions by which NVIDIA's manifests of cuDNN go.
 cudnn: {"8.6": "8.6.0", "8.7": "8.7.0", "8.9": "8.9.7.29", "9.1": "9.1.1", "9.3": "9.3.0", "9.8": "9.8.0", "9.10": "9.10.2"}
 releases:
@@ -36,7 +40,6 @@ releases:
     compiler: gcc
     gcc: {least: "5", most: "9", prefer: "7"}
     clang: {least: "8", most: "12", prefer: "11"}
-    newest_glibc_headers: "2.29"
     cuda: {least: "10.0", most: "10.2", prefer: "10.0"}
     cudnn: {least: "7.4", most: "7", prefer: "7.4"}
     tensorrt: {least: "5", most: "6", prefer: "5.1"}
@@ -56,13 +59,11 @@ releases:
     compiler: gcc
     gcc: {least: "5", most: "9", prefer: "7"}
     clang: {least: "8", most: "12", prefer: "11"}
-    newest_glibc_headers: "2.29"
     cuda: {least: "10.0", most: "10.2", prefer: "10.0"}
     cudnn: {least: "7.4", most: "7", prefer: "7.4"}
     tensorrt: {least: "5", most: "6", prefer: "5.1"}
     pins: ["gast==0.2.2", "h5py<3", "numpy<1.19", "protobuf<3.20", "setuptools<81"]
     tree: [sycl]
-    fixes: [{name: python38, python: "3.8"}]
     wheel: {glibc: "2.12", x86_64: [avx]}
     gpu_wheel: {least_capability: "3.5", name: tensorflow-gpu}
     archives:
@@ -77,13 +78,11 @@ releases:
     compiler: gcc
     gcc: {least: "5", most: "9", prefer: "7"}
     clang: {least: "8", most: "12", prefer: "11"}
-    newest_glibc_headers: "2.29"
     cuda: {least: "10.0", most: "10.2", prefer: "10.1"}
     cudnn: {least: "7.4", most: "7", prefer: "7.6"}
     tensorrt: {least: "6", most: "7", prefer: "6.0"}
     pins: ["gast==0.2.2", "h5py<3", "numpy<1.19", "protobuf<3.20", "setuptools<81"]
     tree: [sycl]
-    fixes: [{name: python38, python: "3.8"}]
     wheel: {glibc: "2.12", x86_64: [avx]}
     gpu_wheel: {least_capability: "3.5"}
     archives:
@@ -373,7 +372,6 @@ releases:
     tensorrt: {least: "8", most: "8", prefer: "8.6"}
     pins: ["numpy<2", "setuptools<81"]
     tree: [lite, hermetic_python, asks_clang, wheel_target]
-    fixes: [{name: wheel_path}]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
     gpu_wheel: {least_capability: "6.0", extra: and-cuda}
     archives:
@@ -390,7 +388,6 @@ releases:
     tensorrt: null
     pins: ["setuptools<81"]
     tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda]
-    fixes: [{name: wheel_path}]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
     gpu_wheel: {least_capability: "6.0", extra: and-cuda}
     archives:
@@ -400,14 +397,13 @@ releases:
     bazel: {least: "6.5.0", most: "6", prefer: "6.5.0"}
     python: ["3.9", "3.10", "3.11", "3.12"]
     compiler: clang
-    gcc: {least: "12", prefer: "12", except: ["13"]}
+    gcc: {least: "12", prefer: "13"}
     clang: {least: "16", prefer: "18"}
     cuda: {least: "12.3", most: "12.6", prefer: "12.5"}
     cudnn: {least: "9.1", most: "9", prefer: "9.3"}
     tensorrt: null
     pins: ["setuptools<81"]
     tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda]
-    fixes: [{name: wheel_path}]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
     gpu_wheel: {least_capability: "6.0", extra: and-cuda}
     archives:
@@ -419,13 +415,13 @@ releases:
     compiler: clang
     gcc: {least: "12", prefer: "13"}
     clang: {least: "16", prefer: "18"}
-    cuda: {least: "12.5", most: "12.8", prefer: "12.5"}
+    cuda: {least: "12.5", most: "12.9", prefer: "12.5"}
     cudnn: {least: "9.1", most: "9", prefer: "9.3"}
     tensorrt: null
     pins: ["setuptools<81"]
     tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda, wheel_type]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
+    gpu_wheel: {least_capability: "6.0", extra: and-cuda, newest_cudnn: true}
     archives:
       "2.20.0": a640d1f97be316a09301dfc9347e3d929ad4d9a2336e3ca23c32c93b0ff7e5d0
   "2.21":
@@ -434,13 +430,13 @@ releases:
     compiler: clang
     gcc: {least: "12", prefer: "13"}
     clang: {least: "16", prefer: "18"}
-    cuda: {least: "12.5", most: "12.8", prefer: "12.5"}
+    cuda: {least: "12.5", most: "12.9", prefer: "12.5"}
     cudnn: {least: "9.1", most: "9", prefer: "9.3"}
     tensorrt: null
     pins: []
     tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda, wheel_type, hermetic_cc]
     wheel: {glibc: "2.27", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
+    gpu_wheel: {least_capability: "6.0", extra: and-cuda, newest_cudnn: true}
     archives:
       "2.21.0": null
   "2.22":
@@ -455,6 +451,6 @@ releases:
     pins: []
     tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda, wheel_type, hermetic_cc]
     wheel: {glibc: "2.27", x86_64: [avx, f16c], aarch64: []}
-    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
+    gpu_wheel: {least_capability: "6.0", extra: and-cuda, newest_cudnn: true}
     archives:
       "2.22.0": null

@@ -1,0 +1,33 @@
+"""Sends what Bazel downloads by itself, hermetic Python's packages and hermetic CUDA, to the site's mirrors."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from .._base.files import write_private
+from .._base.process import NVIDIA_MIRROR
+from .._source.tree import Tree
+
+RULES = "downloader.cfg"
+
+
+def index_variables() -> dict[str, str]:
+    """Bazel's Python rules run pip with --isolated, which ignores PIP_INDEX_URL, unless they are told not to."""
+    return {"RULES_PYTHON_PIP_ISOLATED": "0"} if os.environ.get("PIP_INDEX_URL") else {}
+
+
+def rewrite_rule(mirror: str) -> str:
+    """Bazel tries TensorFlow's copy of each of NVIDIA's addresses first, so that one is rewritten too."""
+    nvidia = r"(?:.*/)?developer\.download\.nvidia\.com/compute/(.*)"
+    literal = mirror.rstrip("/").replace("\\", "%5C").replace("$", "%24")
+    return f"rewrite {nvidia} {literal}/$1\n"
+
+
+def mirror_flags(tree: Tree, work: Path) -> list[str]:
+    """The address may hold a password, so it goes in a private file."""
+    mirror = os.environ.get(NVIDIA_MIRROR, "")
+    if not (tree.hermetic_cuda and mirror.startswith(("http://", "https://"))):
+        return []
+    write_private(work / RULES, rewrite_rule(mirror))
+    return [f"--experimental_downloader_config={work / RULES}"]

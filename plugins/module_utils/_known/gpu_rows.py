@@ -1,0 +1,272 @@
+"""Incompatibilities with CUDA, cuDNN or a GPU."""
+
+from __future__ import annotations
+
+from .._base.versions import Range
+from .model import ANY, ARM, GPU, Edit, Row, When, both, only, since, until
+
+_ALL_ORIGINS = ("source", "pypi", "wheel")
+_ON_THE_NODE = ("system", "site")
+
+
+def _clang_too_old(capability: str, clang: int) -> Row:
+    return Row(
+        f"clang-before-sm{capability.replace('.', '')}",
+        When(clang=until(str(clang - 1)), device_compiler=("clang",), capability=since(capability)),
+        f"Only Clang {clang} and later can compile device code for capability {capability}.",
+        "Leave tensorflow_compiler and tensorflow_cuda_compiler unset.",
+        "LLVM's list of CUDA architectures",
+        avoid="device_compiler",
+        refuse=True,
+    )
+
+
+def _clang_too_new(release: Range, newest: int) -> Row:
+    return Row(
+        f"hermetic-cuda-after-clang{newest}",
+        When(release, clang=since(str(newest + 1)), device_compiler=GPU),
+        "The rule that sets up hermetic CUDA refuses a Clang that is newer than its table of PTX versions.",
+        f"Leave tensorflow_compiler unset, or choose Clang {newest} or older.",
+        "cuda_redist_versions.bzl in rules_ml_toolchain",
+        {"hermetic-cuda-clang": ("the supported clang versions are",)},
+        avoid="compiler",
+        refuse=True,
+    )
+
+
+GPU_ROWS = (
+    Row(
+        "gcc-needs-nvcc",
+        When(since("2.18"), gcc=ANY, device_compiler=GPU),
+        "From 2.18, device code goes straight to the host compiler, and not through nvcc, unless CUDA_NVCC is set.",
+        "With GCC, add Bazel's --repo_env=CUDA_NVCC=1. Or build with Clang.",
+        "78846; the tree's hermetic cuda_configure.bzl; EasyBuild; Spack",
+        {
+            "gcc-needs-nvcc": tuple(
+                f"error: unrecognized command ... option ... {flag}"
+                for flag in ("--cuda-include-ptx", "--cuda-gpu-arch", "-xcuda-fatbinary", "-nvcc_options")
+            )
+        },
+        variables={"CUDA_NVCC": "1"},
+    ),
+    Row(
+        "clang-before-cuda12",
+        When(clang=until("15"), device_compiler=("clang",), cuda=since("12")),
+        "Clang 15 and older cannot compile device code against CUDA 12, which has dropped headers that they include.",
+        "Use Clang 16 or later, or GCC with nvcc (tensorflow_compiler).",
+        "62459; llvm-project's issue 61340",
+        {
+            "clang-before-cuda12": (
+                "error: ... texture_fetch_functions.h ... not found",
+                "error: no template named ... texture",
+            )
+        },
+        avoid="device_compiler",
+        refuse=True,
+    ),
+    *(_clang_too_old(*pair) for pair in (("8.0", 11), ("8.6", 13), ("8.9", 16), ("10.0", 20))),
+    Row(
+        "clang-before-sm103",
+        When(clang=until("20"), device_compiler=("clang",), capability=only("10.3")),
+        "Only Clang 21 and later can compile device code for capability 10.3.",
+        "Leave tensorflow_cuda_compiler unset, so that nvcc compiles it.",
+        "LLVM's list of CUDA architectures",
+        avoid="device_compiler",
+        refuse=True,
+    ),
+    Row(
+        "clang-before-sm121",
+        When(clang=until("20"), device_compiler=("clang",), capability=only("12.1")),
+        "Only Clang 21 and later can compile device code for capability 12.1.",
+        "Leave tensorflow_cuda_compiler unset, so that nvcc compiles it.",
+        "LLVM's list of CUDA architectures",
+        avoid="device_compiler",
+        refuse=True,
+    ),
+    _clang_too_new(only("2.20"), 20),
+    _clang_too_new(Range("2.21", "2.22"), 21),
+    Row(
+        "cuda-clang-needs-lld",
+        When(since("2.18"), clang=ANY, compiler_origin=_ON_THE_NODE, lld=False, device_compiler=GPU),
+        "A GPU build with Clang links with lld, and this Clang has none.",
+        "Install lld beside it, or leave tensorflow_compiler unset.",
+        "cuda_clang in the tree's .bazelrc",
+        {"tool-missing": ("invalid linker name in argument ... lld",)},
+        avoid="compiler",
+        refuse=True,
+    ),
+    Row(
+        "cuda-clang-name",
+        When(only("2.18"), clang=ANY, device_compiler=GPU),
+        "The rule that sets up hermetic CUDA takes a compiler for Clang only if its file's name ends in clang. Most "
+        "end in a version, such as clang-17.",
+        "Have the tree's hermetic cuda_configure.bzl look for clang anywhere in the compiler's path, as 2.19 does.",
+        "that file's history",
+        {"cuda-clang-name": ("error: cannot find cuda installation", "error: cannot find libdevice for")},
+        edits=(
+            Edit(
+                tuple(
+                    f"{top}third_party/gpus/cuda/hermetic/cuda_configure.bzl"
+                    for top in ("", "third_party/xla/third_party/tsl/")
+                ),
+                r'\bcc\.endswith\("clang"\)',
+                '("clang" in str(cc))',
+            ),
+        ),
+    ),
+    Row(
+        "cuda-path-unused",
+        When(Range("2.13", "2.17"), clang=ANY, device_compiler=GPU),
+        "Clang is given --cuda-path for files that are not CUDA, and some of those make an error of every warning.",
+        "Add -Wno-error=unused-command-line-argument (Bazel's --copt and --host_copt).",
+        "64221; release_linux_base in the tree's .bazelrc",
+        {"cuda-path-unused": ("error: argument unused during compilation ... --cuda-path",)},
+        flags=both("copt", "-Wno-error=unused-command-line-argument"),
+    ),
+    Row(
+        "cuda-binutils",
+        When(until("2.17"), binutils_dir=True, device_compiler=GPU),
+        "A GPU build takes ar and ld from /usr/bin, whatever the compiler. Those may be missing, or too old for it.",
+        "Set GCC_HOST_COMPILER_PREFIX to the folder of the compiler's own binutils.",
+        "39263; EasyBuild; Spack; conda-forge",
+        {
+            "cuda-binutils": (
+                "/usr/bin/ld: ... unable to initialize decompress status",
+                "/usr/bin/ld: ... unrecognized relocation",
+            )
+        },
+        variables={"GCC_HOST_COMPILER_PREFIX": "{binutils_dir}"},
+    ),
+    Row(
+        "nvcc-gcc-10-3",
+        When(gcc=only("10.3"), device_compiler=("nvcc",)),
+        "GCC 10.3 crashes on <chrono> as nvcc hands it over.",
+        "Choose another tensorflow_compiler, such as gcc-9.",
+        "48890; GCC's bug 100102",
+        {"compiler-bug": ("chrono: ... internal compiler error",)},
+        avoid="compiler",
+        refuse=True,
+    ),
+    Row(
+        "nvcc-arm-neon",
+        When(Range("2.13", "2.17"), architecture=ARM, device_compiler=("nvcc",)),
+        "On aarch64, Grace Hopper included, the bundled Abseil includes arm_neon.h, which nvcc cannot parse.",
+        "Have Clang compile device code: leave tensorflow_compiler and tensorflow_cuda_compiler unset.",
+        "62490; Spack; EasyBuild's easyconfigs, pull request 23424",
+        {"nvcc-arm-neon": ("error: identifier ... __int8x8_t ... is undefined",)},
+        avoid="compiler",
+        refuse=True,
+    ),
+    Row(
+        "nccl-bin2c",
+        When(until("2.1"), cuda=since("10.2")),
+        "NCCL's build passes fatbinary an option that CUDA 10.2 has dropped.",
+        "Remove --bin2c-path from third_party/nccl/build_defs.bzl.tpl.",
+        "34429",
+        {"nccl-bin2c": ("fatal ... unknown option ... bin2c-path",)},
+        edits=(Edit(("third_party/nccl/build_defs.bzl.tpl",), r'(?m)^ +"--bin2c-path=.*\n', ""),),
+    ),
+    Row(
+        "nccl-nvprune",
+        When(Range("2.4", "2.5"), cuda=since("11.3")),
+        "A step of NCCL's build that only CUDA 11.3 and later take has two names swapped.",
+        "Write outputs.append(output) in third_party/nccl/build_defs.bzl.tpl.",
+        "EasyBuild",
+        {"nccl-nvprune": ("file ... has no field or method ... append",)},
+        edits=(
+            Edit(("third_party/nccl/build_defs.bzl.tpl",), r"\boutput\.append\(outputs\)", "outputs.append(output)"),
+        ),
+    ),
+    Row(
+        "cub-12-8",
+        When(Range("2.18", "2.20"), cuda=since("12.8")),
+        "The CUB of CUDA 12.8 has changed the templates that gpu_prim.h specializes for half precisions.",
+        "Make plain overloads of ThreadStoreVolatilePtr and ThreadLoadVolatilePointer in gpu_prim.h.",
+        "90562, 98321; Spack; conda-forge; the header matrix",
+        {"cub-too-new": tuple(f"error: ... thread{name}" for name in ("storevolatileptr", "loadvolatilepointer"))},
+        edits=(
+            Edit(
+                ("tensorflow/core/kernels/gpu_prim.h", "third_party/xla/xla/service/gpu/gpu_prim.h"),
+                r"template <>\n(__device__ __forceinline__ [\w:]+\s"
+                r"Thread(?:StoreVolatilePtr|LoadVolatilePointer))<[\w:]+>",
+                r"\1",
+            ),
+        ),
+    ),
+    Row(
+        "cub-12-9",
+        When(Range("2.18", "2.20"), cuda=since("12.9")),
+        "The CUB of CUDA 12.9 includes fewer of its own headers, and asks more of an output iterator.",
+        "Include cub/iterator/constant_input_iterator.cuh in gpu_prim.h, and give WhereOutputIterator the operators "
+        "+ and *.",
+        "99273; conda-forge; the header matrix",
+        {"cub-too-new": ("error: ... cub ... constantinputiterator", "agent_select_if.cuh ... error:")},
+        edits=(
+            Edit(
+                ("tensorflow/core/kernels/gpu_prim.h",),
+                r'(?m)^(#include "cub/iterator/)(counting_input_iterator\.cuh"\n)(?!.*constant_input)',
+                r'\1\2\1constant_input_iterator.cuh"\n',
+            ),
+            Edit(
+                ("tensorflow/core/kernels/where_op_gpu.cu.h",),
+                r"(?s)\A(?!.*operator\+)(.*?\n)(  WhereOutputIterator\(int64)",
+                r"\1"
+                "  EIGEN_DEVICE_FUNC int64& operator*() const { return (*this)[0]; }\n"
+                "  EIGEN_DEVICE_FUNC self_type operator+(difference_type n) const {\n"
+                "    const difference_type rows = FastBoundsCheck(n, max_row_) ? n : 0;\n"
+                "    return self_type(ptr_ + NDIM * rows, max_row_ - rows);\n"
+                "  }\n\n"
+                r"  EIGEN_DEVICE_FUNC\2",
+            ),
+        ),
+    ),
+    Row(
+        "ptxas-12-3",
+        When(Range("2.15", "2.17"), ptxas=only("12.3.103")),
+        "XLA refuses ptxas 12.3.103, that of CUDA 12.3.1, which has a bug.",
+        "Use another ptxas: that of CUDA 12.3.2 or later (tensorflow_cuda_version, tensorflow_cuda_path), or of the "
+        "package nvidia-cuda-nvcc-cu12.",
+        "68966",
+        {"ptxas-bug": ("ptxas ... has a bug that we think can affect xla",)},
+        avoid="cuda",
+        refuse=True,
+    ),
+    Row(
+        "cudnn-drops-old-gpus",
+        When(since("2.20"), origin=_ALL_ORIGINS, cuda=only("12"), capability=until("7.2")),
+        "cuDNN 9.11 has dropped GPUs below capability 7.5, such as the V100 and the P100. This release installs the "
+        "newest cuDNN 9.",
+        "Install nvidia-cudnn-cu12<9.11.",
+        "the wheels' metadata; tensorflow-feedstock's issue 457",
+        {"cudnn-drops-old-gpus": ("cudnn_status_not_supported_arch_mismatch", "cudnn_status_arch_mismatch")},
+        pins=("nvidia-cudnn-cu12<9.11",),
+    ),
+    Row(
+        "cudnn-too-new-for-gpu",
+        When(origin=_ALL_ORIGINS, cudnn=since("9.11"), capability=until("7.2")),
+        "cuDNN 9.11 has dropped GPUs below capability 7.5, such as the V100 and the P100.",
+        "Use cuDNN 9.10 or older (tensorflow_cudnn_version).",
+        "tensorflow-feedstock's issue 457",
+        avoid="cudnn",
+        refuse=True,
+    ),
+    Row(
+        "cudnn-pinned",
+        When(Range("2.18", "2.19"), cudnn=since("9.4")),
+        "This release installs exactly cuDNN 9.3, and a wheel that was built with a newer one refuses to load it.",
+        "Build with cuDNN 9.3: leave tensorflow_cudnn_version and tensorflow_cudnn_path unset.",
+        "the wheels' metadata",
+        avoid="cudnn",
+        refuse=True,
+    ),
+    Row(
+        "official-wheel-sm120",
+        When(until("2.22"), origin=("pypi",), capability=only("12")),
+        "On capability 12.0 and 12.1, the official wheel's casts and elementwise kernels fail to load.",
+        'Compile it for this GPU, with tensorflow_origin: source and "2.20" or later.',
+        "99592, 101746, 111958",
+        {"new-gpu": ("culaunchkernel ... cuda_error_invalid_handle",)},
+        avoid="wheel",
+        refuse=True,
+    ),
+)

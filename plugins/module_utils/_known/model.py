@@ -1,0 +1,136 @@
+"""What a known incompatibility is: a condition, a remedy, the lines that show it in a log, and its source."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .._base.versions import Range
+
+NO_END = "999"
+ANY = Range("0", NO_END)
+
+
+def since(least: str) -> Range:
+    return Range(least, NO_END)
+
+
+def until(most: str) -> Range:
+    return Range("0", most)
+
+
+def only(version: str) -> Range:
+    return Range(version, version)
+
+
+@dataclass(frozen=True)
+class Facts:
+    """One wheel and what it is made with. A version that is unknown, or of a tool that is not used, is empty."""
+
+    release: str
+    origin: str = "source"
+    package: str = "tensorflow"
+    python: str = ""
+    architecture: str = ""
+    cpu: tuple[str, ...] = ()  # the instruction sets of instruction_sets.py that the flags switch on
+    gcc: str = ""
+    clang: str = ""
+    compiler_origin: str = ""
+    lld: bool = False
+    lacks: tuple[str, ...] = ()  # the kernel sets that the compiler or its assembler cannot compile
+    binutils_dir: str = ""  # where `ar` and `ld` are, if that is not /usr/bin
+    glibc: str = ""  # the one whose headers are compiled against
+    bazel: str = ""
+    runs_on_builder: bool = False
+    system_libs: bool = False
+    mkl: bool = False
+    device_compiler: str = ""  # nvcc or clang, in a GPU build
+    cuda: str = ""
+    cudnn: str = ""
+    ptxas: str = ""
+    capability: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class When:
+    """A condition. Each field that is set must hold for the field of that name in Facts.
+
+    A Range holds for a version within it, a tuple for any of its words, and a bool for whether the fact is there at
+    all. Where the fact is a list, one of its items must do.
+    """
+
+    release: Range | None = None
+    origin: tuple[str, ...] = ("source",)
+    package: tuple[str, ...] | None = None
+    python: Range | None = None
+    architecture: tuple[str, ...] | None = None
+    cpu: tuple[str, ...] | None = None
+    gcc: Range | None = None
+    clang: Range | None = None
+    compiler_origin: tuple[str, ...] | None = None
+    lld: bool | None = None
+    lacks: tuple[str, ...] | None = None
+    binutils_dir: bool | None = None
+    glibc: Range | None = None
+    bazel: Range | None = None
+    runs_on_builder: bool | None = None
+    system_libs: bool | None = None
+    mkl: bool | None = None
+    device_compiler: tuple[str, ...] | None = None
+    cuda: Range | None = None
+    cudnn: Range | None = None
+    ptxas: Range | None = None
+    capability: Range | None = None
+
+    def holds(self, facts: Facts) -> bool:
+        return all(_holds(wanted, getattr(facts, name)) for name, wanted in vars(self).items() if wanted is not None)
+
+
+def _holds(wanted: Range | tuple[str, ...] | bool, fact: str | tuple[str, ...] | bool) -> bool:
+    if isinstance(wanted, bool) or isinstance(fact, bool):
+        return wanted is bool(fact)
+    return any(each and each in wanted for each in ((fact,) if isinstance(fact, str) else fact))
+
+
+FULL = ("tensorflow",)
+X86, ARM = ("x86_64",), ("aarch64",)
+GPU = ("nvcc", "clang")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change to the source. It must change nothing where the place is right already."""
+
+    files: tuple[str, ...]  # globs, from the top of the tree
+    pattern: str
+    replacement: str
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    name: str
+    when: When
+    problem: str
+    advice: str  # the remedy in words, for someone who may be building by hand
+    source: str  # a bare number is an issue or pull request of tensorflow/tensorflow
+    # The diagnosis's kind -> phrases of a log line, written as _diagnosis/rules.py says.
+    signs: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    flags: tuple[str, ...] = ()  # Bazel's
+    variables: dict[str, str] = field(default_factory=dict)  # for repository rules. {name} stands for that fact
+    cpu_flags_except: tuple[str, ...] = ()  # patterns of the files that must not get the CPU's flags
+    edits: tuple[Edit, ...] = ()
+    pins: tuple[str, ...] = ()  # on the release's Python packages
+    glibc_headers: str = ""  # the newest to compile against, which a compiler from conda-forge brings
+    empty_headers: tuple[str, ...] = ()  # to add to that compiler's sysroot
+    avoid: str = ""  # compiler, device_compiler, cuda, cudnn or wheel: the plan takes another if it may choose
+    refuse: bool = False  # if it may not. Otherwise it warns
+
+    # The name of such a row is part of the build key, so a wheel that was made without it is replaced.
+    wrong_results: bool = False
+    # So is that of such a row, by way of the source's identity. Stored keys depend on it: never set it on a new row.
+    in_source_identity: bool = False
+
+
+def both(option: str, value: str) -> tuple[str, str]:
+    """A flag for the wheel's code, and for the tools that the build compiles and runs."""
+    return f"--{option}={value}", f"--host_{option}={value}"

@@ -1,0 +1,62 @@
+"""What the plan says of known incompatibilities: those that it mends, cannot avoid, or finds in a live release."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.records import load
+from ...module_utils._base.versions import series
+from ...module_utils._build.known import build_facts, corrections
+from ...module_utils._build.options import Options
+from ...module_utils._known.model import Facts, Row
+from ...module_utils._known.table import ROWS
+from .model import Build, Findings, Node, Plan, Wish
+from .releases import release_of
+
+
+def heed(rows: Iterable[Row], wish: Wish, hosts: Iterable[str], findings: Findings) -> None:
+    """Refuses, or warns of, each row that the plan could not avoid. A site's own patch may have mended it."""
+    hosts = list(hosts)
+    for row in (row for row in rows if row.avoid):
+        problem = f"TensorFlow {wish.inputs.version} meets the known incompatibility {row.name}. {row.problem}"
+        if row.refuse and not (wish.settings.patches and wish.inputs.source):
+            findings.refuse(hosts, Failure(problem, row.advice))
+        else:
+            findings.warn(hosts, f"{problem}\n{row.advice}")
+
+
+def handled(build: Build) -> list[Row]:
+    """The rows whose remedy this build or its releases get."""
+    rows = [*(build.recipe.rows if build.recipe else ()), *(row for wish in build.wishes for row in wish.rows)]
+    return [row for row in dict.fromkeys(rows) if not row.avoid]
+
+
+def wrong_results(plan: Plan) -> Iterator[tuple[Node, str, str]]:
+    """Each node with a live release that computes wrongly: what is wrong, and the remedy."""
+    found = {
+        (node, release, name)
+        for node in plan.nodes
+        for release, record in node.installed.live_builds.items()
+        for name in corrections(_facts_of(record.version, record.options, node))
+        if name not in record.remedies
+    }
+    # An older saved survey has no such records. There, the release's name shows which key it was built under.
+    for build in plan.builds:
+        before = build.uncorrected
+        if build.recipe is None or before.key == build.key:
+            continue
+        for wish in build.wishes:
+            if (release := wish.node.installed.live.get(wish.variant)) == release_of(before, wish).name:
+                found |= {(wish.node, release, row.name) for row in build.recipe.rows if row.wrong_results}
+    for node, release, name in sorted(found, key=lambda each: (each[0].name, *each[1:])):
+        yield (
+            node,
+            f"The live release {release} computes wrongly ({name}), unless a patch of yours mended that. "
+            + ROWS[name].problem,
+            "Run site.yml with its variant in the settings. That compiles it again, mended, and replaces it.",
+        )
+
+
+def _facts_of(version: str, options: dict[str, object], node: Node) -> Facts:
+    return build_facts(series(version), load(Options, options), None, node.survey.architecture)
