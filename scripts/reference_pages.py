@@ -54,6 +54,40 @@ INI, YAML and `-e` mean the same, and every form in a row gives the same plan an
 | Variable | Meaning | Default |
 | --- | --- | --- |
 """
+INCOMPATIBILITIES = """# Known incompatibilities
+
+<!-- Written by scripts/reference_pages.py from plugins/module_utils/_known/. -->
+
+These are the combinations of release, compiler, CPU and GPU that are known to fail, to compute wrongly or to waste
+hours. You need do nothing about them: the plan lists those that apply to a build, and the build mends them.
+`tensorsmith diagnose` recognises them in any log, and gives the remedy for a build by hand.
+
+Where the remedy is another tool and your settings leave no choice, the plan refuses. With `tensorflow_patches` it only
+warns, because your patch may have mended the fault. A wheel that is in the store already is never refused.
+
+A bare number in a source is an issue or pull request of tensorflow/tensorflow. "The header matrix" and "a build" mean
+that the fault has been [reproduced](testing.md#what-has-been-run). The other rows rest on their sources.
+[Other packagers' patches](other-recipes.md) lists those that are not here, with the reasons.
+"""
+# The words for a row's conditions, where they are not the field's name.
+FACTS = {
+    "release": "TensorFlow",
+    "python": "Python",
+    "architecture": "",
+    "cpu": "compiled with",
+    "gcc": "GCC",
+    "clang": "Clang",
+    "compiler_origin": "compiler's origin",
+    "lacks": "compiler or assembler lacks",
+    "binutils_dir": "binutils outside /usr/bin",
+    "bazel": "Bazel",
+    "runs_on_builder": "the builder can run the wheel",
+    "system_libs": "`tensorflow_system_libs`",
+    "mkl": "`tensorflow_mkl`",
+    "device_compiler": "device code by",
+    "cuda": "CUDA",
+    "cudnn": "cuDNN",
+}
 TAIL = """| `tensorflow_variants` | Several releases side by side: see below. | one, named `default` |
 
 ## Groups
@@ -201,11 +235,66 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
 
 
+def incompatibilities_page() -> str:
+    parts = [INCOMPATIBILITIES]
+    for title, name in (("CPUs", "cpu"), ("GPUs", "gpu"), ("Compilers and other tools", "tool")):
+        rows = getattr(importlib.import_module(f"{PLUGINS}.module_utils._known.{name}_rows"), f"{name.upper()}_ROWS")
+        parts.append(f"## {title}")
+        for row in rows:
+            signs = [f"`{kind}`, by `{phrases[0]}`" for kind, phrases in row.signs.items()]
+            facts = {"When": condition(row.when), "Tensorsmith": remedy(row), "By hand": plain_text(row.advice)}
+            facts |= {"Diagnosed as": "; ".join(signs), "Source": row.source}
+            lines = "\n".join(f"- **{label}:** {text}" for label, text in facts.items() if text)
+            parts += [f"### {row.name}", plain_text(row.problem), lines]
+    return joined(parts)
+
+
+def plain_text(text: str) -> str:
+    return re.sub(r"([<*])", r"\\\1", text)
+
+
+def condition(when: Any) -> str:
+    def words(name: str, wanted: Any) -> str:
+        label = FACTS.get(name, name)
+        if isinstance(wanted, bool):
+            return label if wanted else f"no {label}"
+        if isinstance(wanted, tuple):
+            return f"{label} {' or '.join(wanted)}".strip()
+        least, most = wanted.least.lstrip("0") and wanted.least, wanted.most.replace("999", "")
+        span = str(wanted) if least and most else f"{least} or later" if least else f"up to {most}" if most else ""
+        return f"{label} {span}".strip()
+
+    return "; ".join(words(name, wanted) for name, wanted in vars(when).items() if wanted is not None)
+
+
+def remedy(row: Any) -> str:
+    def named(items: Any) -> str:
+        return ", ".join(f"`{item}`" for item in items)
+
+    chosen = row.avoid.replace("_", " ").replace("cuda", "CUDA").replace("cudnn", "cuDNN")
+    does = {
+        "passes {}": named([*row.flags, *(f"{name}={value}" for name, value in row.variables.items())]),
+        "keeps the CPU's flags from {}": named(row.cpu_flags_except),
+        "edits {}": named(dict.fromkeys(Path(file).name for edit in row.edits for file in edit.files)),
+        "pins {}": named(row.pins),
+        "adds an empty {}": named(row.empty_headers),
+        f"{'refuses' if row.refuse else 'warns of'} such a {{}}, unless it may choose another": chosen,
+        "replaces {}": "a stored wheel that lacks the remedy" * row.wrong_results,
+    }
+    return "; ".join(text.format(value) for text, value in does.items() if value)
+
+
 def joined(parts: list[str]) -> str:
     return "\n\n".join(part.strip() for part in parts) + "\n"
 
 
-PAGES = {"settings": settings_page, "roles": roles_page, "modules": modules_page, "limits": limits_page}
+PAGES = {
+    "settings": settings_page,
+    "roles": roles_page,
+    "modules": modules_page,
+    "limits": limits_page,
+    "incompatibilities": incompatibilities_page,
+}
 
 
 def main(folder: Path, check: bool) -> None:

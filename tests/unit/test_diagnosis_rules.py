@@ -14,6 +14,44 @@ LOG = "2025-03-01 10:00:00.123456: "
 
 # fmt: off
 WORDINGS = {
+    "avx512-quantized-casts": ["ArithmeticError: quantize to qint8, SCALED: 1020 of 1091 values differ from NumPy's"],
+    "eigen-avx512fp16": [
+        "Eigen/src/Core/arch/AVX512/PacketMathFP16.h:112:25: error: invalid 'static_cast' from type 'const half'",
+        "MathFunctions.h:429:12: error: no matching conversion for static_cast from 'eigen_packet_wrapper<V>'",
+    ],
+    "ruy-avx512": ["lite/experimental/ruy/pack_avx512.cc:406:9: error: '_mm256_storeu_epi32' was not declared"],
+    "arm-mcpu-xnnpack": ["cc1: error: switch '-mcpu=neoverse-v1' conflicts with '-march=armv8.2-a' switch [-Werror]"],
+    "arm-erratum-843419": ["ops.cc:(.text+0x3f0): relocation truncated to fit: R_AARCH64_JUMP26 against symbol `f'"],
+    "arm-dot-product": ["filter_common.h:132:58: error: cannot convert 'int32x2_t' to 'int8x8_t'"],
+    "arm-llvm-target": ["tf_to_kernel.cc:(.text+0x1c): undefined reference to `LLVMInitializeAArch64Target'"],
+    "arm-h5py": ["ERROR: Failed building wheel for h5py"],
+    "gcc-needs-nvcc": ["gcc: error: unrecognized command line option '--cuda-gpu-arch=sm_90'"],
+    "clang-before-cuda12": ["wrapper.h:365:10: fatal error: 'texture_fetch_functions.h' file not found"],
+    "hermetic-cuda-clang": ['Cuda Configuration Error: The supported Clang versions are ["14", "20"]. Please add max'],
+    "cuda-clang-name": ["clang: error: cannot find CUDA installation; provide its path via '--cuda-path'"],
+    "cuda-path-unused": ["clang: error: argument unused during compilation: '--cuda-path=/usr/local/cuda-12.3'"],
+    "cuda-binutils": ["/usr/bin/ld: a.o: unable to initialize decompress status for section .debug_info"],
+    "nvcc-arm-neon": ['include/arm_neon.h(40): error: identifier "__Int8x8_t" is undefined'],
+    "nccl-bin2c": ["fatbinary fatal   : Unknown option '-bin2c-path'"],
+    "nccl-nvprune": ["Error: 'File' value has no field or method 'append'"],
+    "cub-too-new": [
+        'gpu_prim.h(41): error: no instance of overloaded function "cub::ThreadStoreVolatilePtr" matches the type',
+        'dynamic_partition_op_gpu.cu.cc(413): error: namespace "cub" has no member "ConstantInputIterator"',
+        'cub/agent/agent_select_if.cuh(602): error: no operator "+" matches these operands',
+    ],
+    "ptxas-bug": [LOG + "F a.cc:619] 'INTERNAL: ptxas 12.3.103 has a bug that we think can affect XLA. Please use'"],
+    "cudnn-drops-old-gpus": ["UnknownError: CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH"],
+    "lld-version-script": ["ld.lld: error: version script assignment of 'global' to 'f' failed: symbol not defined"],
+    "gcc-inherited-constructor": ["passes.h:9:1: error: call of overloaded 'DefaultQuantParamsPass()' is ambiguous"],
+    "gcc-unused-result": ["resolve_tensorflow_matmul.cc:9:4: error: ignoring return value of 'operator+'"],
+    "gcc15": ["absl/container/internal/container_memory.h:66:27: error: 'uintptr_t' does not name a type"],
+    "grpc-gettid": ["log_linux.cc:43:13: error: ambiguating new declaration of 'long int gettid()'"],
+    "crypt-header": ["python_include/Python.h:44:10: fatal error: crypt.h: No such file or directory"],
+    "libdl": ["stacktrace_handler.cc:(.text+0x5): undefined reference to `dladdr'"],
+    "python38": ["bfloat16.cc:634:1: error: cannot convert 'std::nullptr_t' to 'Py_ssize_t' in initialization"],
+    "static-tls": ["ImportError: /lib64/libgomp.so.1: cannot allocate memory in static TLS block"],
+    "executable-stack": ["ImportError: a.so: cannot enable executable stack as shared object requires"],
+    "hdf5-locking": ["OSError: Unable to create file (unable to lock file, errno = 38, error message = 'No')"],
     "time-limit": ["slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2025-01-01T10:00:00 DUE TO TIME LIMIT ***"],
     "preempted": ["slurmstepd-n1: error: *** STEP 7.0 ON n1 CANCELLED AT 2025-01-01T10:00:00 DUE TO PREEMPTION ***"],
     "node-failure": ["slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2025-01-01T10:00:00 DUE TO NODE FAILURE ***"],
@@ -293,7 +331,8 @@ def test_causes_are_told_from_consequences(story):
 def test_every_kind_is_tested_and_documented():
     known = {rule.kind for rule in RULES}
     assert known == set(WORDINGS).union(*(story[0] for story in STORIES))
-    assert known <= set(re.findall(r"`([\w-]+)`", (ROOT / "docs/diagnosis.md").read_text()))
+    pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("diagnosis", "incompatibilities"))
+    assert known <= set(re.findall(r"`([\w-]+)`", pages))
     assert {kind for rule in RULES for kind in rule.explains} <= known
 
 

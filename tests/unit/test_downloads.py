@@ -92,10 +92,17 @@ def test_pips_mirror_becomes_uvs(tmp_path):
 
 
 def publish_bazel(server, version, digest=None):
-    """A stand-in for an official binary: like the real one, a program followed by a zip archive with its version."""
-    binary = io.BytesIO(b"#!/bin/false\n")
+    """A stand-in for an official binary: like the real one, a program followed by a zip archive.
+
+    The official 0.26.1 has its version only in the server's jar. Later ones have build-label.txt too.
+    """
+    binary, jar = io.BytesIO(b"#!/bin/false\n"), io.BytesIO()
+    with zipfile.ZipFile(jar, "w") as archive:
+        archive.writestr("build-data.properties", f"main.class=Bazel\nbuild.label={version}\nbuild.timestamp=1\n")
     with zipfile.ZipFile(binary, "a") as archive:
-        archive.writestr("build-label.txt", version)
+        archive.writestr("A-server.jar", jar.getvalue())
+        if version != "0.26.1":
+            archive.writestr("build-label.txt", version)
     name = f"bazel-{version}-linux-{platform.machine().replace('aarch64', 'arm64')}"
     server.files[f"/{version}/{name}"] = binary.getvalue()
     server.files[f"/{version}/{name}.sha256"] = (
@@ -105,13 +112,13 @@ def publish_bazel(server, version, digest=None):
 
 def test_official_bazels_stand_side_by_side_and_are_found_again(server, tmp_path):
     installers = Installers(Prefix(tmp_path / "prefix"), Context())
-    for version in ("6.1.0", "7.4.1"):
+    for version in ("0.26.1", "7.4.1"):
         publish_bazel(server, version)
         tree = write_tree(tmp_path / version, files={".bazelversion": version})
         request = Request(source=str(tree), mirror=server.url, origin="binary")
         first, second = provide(request, installers), provide(request, installers)
         assert (first.changed, second.changed, second.values["version"]) == (True, False, version)
-    assert [bazel.version for bazel in bazels.installed(installers.prefix.tools)] == ["6.1.0", "7.4.1"]
+    assert [bazel.version for bazel in bazels.installed(installers.prefix.tools)] == ["0.26.1", "7.4.1"]
 
 
 def test_only_an_absent_bazel_leads_on_to_conda_forge_and_a_corrupt_one_does_not(server, tmp_path):

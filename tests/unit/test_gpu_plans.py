@@ -88,7 +88,8 @@ def test_every_gpu_plan_satisfies_every_link(version, capability, driver, system
         assert chain.cuda == wish.release.cuda.prefer
         return
     assert all(oldest <= float(each) <= newest for each in chain.capabilities)
-    assert recipe.compiler.origin != "hermetic"
+    assert not any(row.refuse for row in recipe.rows)
+    assert ("--config=cuda_clang" in recipe.command) == (recipe.compiler.origin == "hermetic")
     assert recipe.compiler.version in wish.release.limits(recipe.compiler.family)
     assert recipe.compiler.family == "clang" or (
         major(recipe.compiler.version) <= newest_gcc and recipe.options.cuda_compiler == "nvcc"

@@ -82,7 +82,7 @@ def test_a_new_node_gets_the_wheel_from_one_that_has_it():
 
 
 def test_a_better_compiler_on_the_builder_costs_no_rebuild():
-    first = plan(host(facts=survey(compilers=(GCC12,)), version="2.14"))
+    first = plan(host(facts=survey(compilers=(GCC12,)), version="2.14", compiler="gcc"))
     clang = Compiler("clang", "16.0.6", "system", "/usr/bin/clang")
     assert plan(host(facts=finished(first, compilers=(GCC12, clang)), version="2.14")).work == {}
     assert plan(host(facts=finished(first, compilers=(GCC12, clang)), version="2.14", compiler="clang")).work
@@ -160,7 +160,7 @@ def test_an_unreachable_host_blocks_no_plan_and_is_named_at_the_end():
         ({}, {"python": "/opt/none/python"}, "not a working CPython"),
         ({}, {"version": "2.14", "bazel": "7.4.1"}, 'Set tensorflow_bazel: "6.1.0"'),
         ({}, {"version": "2.14", "compiler": "gcc-13"}, "Set tensorflow_compiler: gcc-12"),
-        ({}, {"version": "2.19", "compiler": "gcc-13"}, "but not 13"),
+        ({}, {"version": "2.17", "compiler": "gcc-11"}, "it needs 12 or newer"),
         ({}, {"version": "2.18", "compiler": "clang-14"}, "Set tensorflow_compiler: clang-16"),
         ({}, {"version": "2.14", "compiler": "gcc", "libcxx": True}, "Set tensorflow_compiler: clang"),
         ({}, {"compiler": "/opt/none/gcc"}, "cannot compile C++"),
@@ -204,16 +204,22 @@ def test_the_newest_suitable_python_that_all_users_can_run_is_taken():
     ("facts", "version", "compiler"),
     [
         ({}, "2.14", "Clang 16.0.6"),
-        ({"compilers": (GCC12,)}, "2.14", "GCC 12.2.0"),
+        ({"compilers": (GCC12,)}, "2.14", "Clang 16.0.6"),
         ({"root": False}, "2.14", "Clang 16.0.6 (conda-forge)"),
         ({"compilers": (GCC12,)}, "2.0", "GCC 7.5.0 (conda-forge)"),
-        ({"system": ROCKY8}, "2.0", "GCC 8.5.0"),
-        ({"system": ROCKY8}, "2.18", "GCC 13.2.1"),
-        ({"compilers": (GCC12,)}, "2.22", "Clang 18.1.0 (hermetic)"),
+        ({"system": ROCKY8}, "2.0", "GCC 7.5.0 (conda-forge)"),
+        ({"system": ROCKY8}, "2.18", "Clang 17.0.6 (conda-forge)"),
+        ({"compilers": (GCC12,)}, "2.22", "Clang 18.1.8 (hermetic)"),
+        ({"compilers": (Compiler("clang", "17.0.2", "site", "/apps/clang"),)}, "2.18", "Clang 17.0.2 (site)"),
     ],
 )
-def test_the_compiler_is_the_nodes_own_else_the_distributions_else_conda_forges(facts, version, compiler):
+def test_auto_is_upstreams_compiler_from_the_node_else_the_distribution_else_conda_forge(facts, version, compiler):
     assert build(survey(**facts), version=version)["compiler"] == compiler
+
+
+def test_a_family_that_is_asked_for_is_the_nodes_own_else_the_distributions():
+    assert build(survey(compilers=(GCC12,)), version="2.9", compiler="gcc")["compiler"] == "GCC 12.2.0"
+    assert build(survey(system=ROCKY8), version="2.18", compiler="gcc")["compiler"] == "GCC 13.2.1"
 
 
 def test_a_modules_compiler_is_used_with_its_variables_and_runtime():
@@ -239,8 +245,8 @@ def test_a_suitable_bazel_on_the_node_is_used():
 
 
 def test_a_known_fix_widens_the_pythons_and_only_then_applies():
-    assert build(version="2.0.0", python="3.8")["fixes"] == ["python38"]
-    assert build(version="2.0.0")["fixes"] == []
+    assert "python38" in build(version="2.0.0", python="3.8")["fixes"]
+    assert "python38" not in build(version="2.0.0")["fixes"]
 
 
 def test_variants_that_share_a_wheel_share_one_compile():

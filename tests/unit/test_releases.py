@@ -1,10 +1,11 @@
 """Every release in the compatibility data, against many settings, systems and CPUs."""
 
+import re
+
 import pytest
 from _base.versions import major, numbers
 from _plan.compatibility import catalog
 from _plan.plan_data import as_data
-from _source.fixes import FIXES
 from _survey.machine import cpu_flags
 from fleet import GCC12, SYSTEMS, build, captured_cpus, cpu, host, needs_captures, plan, problem, survey
 from hypothesis import given, settings
@@ -35,9 +36,10 @@ def check_consistent(facts, made):
     assert recipe.compiler.version in release.limits(recipe.compiler.family)
     assert wish.python in release.python or (wish.python == "3.8" and "python38" in release.fixes_for("3.8"))
     assert recipe.compiled_for.features <= cpu_flags(facts.cpu)
-    assert any(word.startswith(("--copt=-march=", "--copt=-mcpu=")) for word in command)
+    assert any(re.match(r"--(copt=|per_file_copt=.*XNNPACK.*@)-m(arch|cpu)=", word) for word in command)
     assert not any(word.startswith("--host_copt=-m") for word in command)
-    assert ("--distinct_host_configuration=true" in command) == (major(bazel) < 6)
+    assert sum(word.startswith("--distinct_host_configuration=") for word in command) == (major(bazel) < 6)
+    assert not any(row.refuse for row in recipe.rows)
     assert any(word.startswith("--local_resources=") for word in command) == (numbers(bazel) >= (7, 1, 0))
     assert any(word.startswith("--local_ram_resources=") for word in command) == (numbers(bazel) < (7, 1, 0))
     assert major(bazel) >= 1 or not any(word.startswith("--repo_env") for word in command)
@@ -92,7 +94,7 @@ def test_the_data_covers_every_series_with_its_pins():
     assert "gast==0.2.2" in known["2.0"].pins
     assert "protobuf<3.20" in known["2.11"].pins
     assert "numpy<2" in known["2.17"].pins
-    assert {fix.name for release in known.values() for fix in release.fixes} == set(FIXES)
+    assert {fix.name for release in known.values() for fix in release.fixes} == {"python38", "wheel_path"}
 
 
 def test_a_site_adds_a_release_and_changes_one(tmp_path):

@@ -241,14 +241,14 @@ def test_known_fixes_edit_once(tmp_path):
     files = {
         "tensorflow/python/lib/core/bfloat16.cc": "nullptr,  // tp_dealloc\nnullptr,  // tp_print\n",
         "tensorflow/python/platform/tf_logging.py": "def _logger_find_caller(stack_info=False):\n  pass\n",
-        "tensorflow/tools/pip_package/utils/tf_wheel.bzl": "    ctx.actions.run(\n    )\n",
+        "tensorflow/tools/pip_package/utils/tf_wheel.bzl": "    ctx.actions.run(\n        a = 1,\n    )\n",
     }
     write_tree(tmp_path, files=files)
     assert apply_fixes(tmp_path, ["python38", "wheel_path"]) == list(files)
     assert [(tmp_path / name).read_text() for name in files] == [
         "nullptr,  // tp_dealloc\n0,  // tp_print\n",
         "def _logger_find_caller(stack_info=False, stacklevel=1):\n  pass\n",
-        "    ctx.actions.run(\n        use_default_shell_env = True,\n    )\n",
+        "    ctx.actions.run(\n        use_default_shell_env = True,\n        a = 1,\n    )\n",
     ]
     assert apply_fixes(tmp_path, ["python38", "wheel_path"]) == []
 

@@ -105,7 +105,7 @@ def test_a_container_build_uses_nothing_of_the_builders_own():
     assert (own["toolchain"]["compiler"], own["python"]["python"]) == ("none", "3.11")
     (conda,) = work(facts, version="2.16", compiler="clang", container_image="old").builds
     assert (conda["toolchain"]["origin"], conda["toolchain"]["glibc"]) == ("conda-forge", "2.28")
-    (made,) = work(with_engine(root=False), version="2.16", container=True, system_packages="libfoo-dev").builds
+    (made,) = work(with_engine(root=False), version="2.15", container=True, system_packages="libfoo-dev").builds
     assert (made["container"]["image"], made["toolchain"]["packages"]) == ("debian:12", [])
     assert made["container"]["packages"] == ["g++", "libfoo-dev", "clang-16", "lld-16"]
 

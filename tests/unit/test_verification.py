@@ -8,8 +8,9 @@ import types
 
 import numpy
 import pytest
-from _release import numerics
-from _release.instructions import arm_sets, sets_used
+from _release import kernel_groups, numerics
+from _release.elf import Library
+from _release.instructions import arm_sets, ordinary_samples, sets_used
 from _release.libraries import shared_libraries, unresolved
 from _release.verify import judge_instructions
 
@@ -100,3 +101,43 @@ def test_a_wrong_product_fails(spoil):
     assert "within" in numerics.matmul(types.SimpleNamespace(matmul=lambda a, b: a @ b))
     with pytest.raises(ArithmeticError):
         numerics.matmul(types.SimpleNamespace(matmul=lambda a, b: spoil(a @ b)))
+
+
+@needs_gcc
+def test_on_arm_functions_that_ask_the_cpu_first_are_not_ordinary(tmp_path):
+    """The names are those that use the dot product in the official aarch64 wheel of 2.22."""
+    code = """namespace tflite { void Add() {}
+    namespace tensor_utils { void NeonSparseMatrixBatchVectorMultiplyAccumulate() {} }
+    namespace optimized_4bit { void NeonRunKernelSDot() {} } }"""
+    library = Library(compile_library(tmp_path / "a.so", "-fno-ipa-icf", code=code))
+    assert [library.name_of(each) for each in next(ordinary_samples(library, "aarch64"))] == [b"_ZN6tflite3AddEv"]
+    assert len(next(ordinary_samples(library, "x86_64"))) == 3
+
+
+class Tensor(numpy.ndarray):
+    device = "/job:localhost/replica:0/task:0/device:CPU:0"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda x: numpy.roll(x, 16), "values differ"),
+        (lambda x: numpy.append(x[:-1], x[-1] + 1), "1 of 1091 values differ"),
+        (lambda x: x * numpy.nan, "1091 of 1091"),
+        (lambda x: x[:-3], "has shape"),
+    ],
+    ids=["lanes", "tail", "nan", "shape"],
+)
+def test_a_group_fails_on_one_wrong_value(spoil, words):
+    values = kernel_groups.whole(1, -127, 127)
+    right = kernel_groups.Case("cast", values.view(Tensor), values)
+    assert kernel_groups.judge([right, right], "CPU") == "2 operations agree with NumPy"
+    with pytest.raises(ArithmeticError, match=words):
+        kernel_groups.judge([right, right._replace(result=spoil(values).view(Tensor))], "CPU")
+    with pytest.raises(RuntimeError, match="none of its 1 operations ran on the GPU"):
+        kernel_groups.judge([right], "GPU")
+
+
+def test_a_gpu_gets_every_group_that_the_cpu_does():
+    on_cpu, on_gpu = ({check.__name__ for check in numerics.checks_of(suite)} for suite in ("tensorflow", "gpu"))
+    assert {f"gpu_{name}" for name in on_cpu} < on_gpu

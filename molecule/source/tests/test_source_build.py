@@ -90,6 +90,22 @@ def test_cpu_flags_reach_target_code_and_not_host_tools(lab, built):
     }
 
 
+def test_the_rehearsal_came_first_and_none_of_it_was_compiled_twice(lab, built):
+    builder, work = lab.node("builder"), built[1]["work_dir"]
+    steps = [line for line in builder.file(f"{work}/build.log").content_string.splitlines() if line.startswith("$ ")]
+    assert "--nobuild" in steps[0]
+    assert steps[1].endswith("--output_groups=compilation_outputs //tensorflow/lite/kernels:eigen_support")
+    objects = builder.check_output(f"find {work}/bazel -name 'eigen_support*.o'")
+    assert [path.rpartition("/")[2] for path in objects.split()] == ["eigen_support.pic.o"]
+
+
+def test_packages_that_cannot_go_with_the_wheel_stop_the_plan(lab):
+    settings = {"tensorflow_pip_packages": ["numpy<1.20"], "tensorflow_compiler_flags": ["-g"]}
+    run = lab.play("site.yml", RECIPE, succeeds=False, **settings)
+    assert "tensorflow_pip_packages does not suit tflite_runtime 2.14.1" in run.words
+    assert run.changed("builder") == 0
+
+
 def test_the_plan_showed_the_command_that_ran(lab, built):
     run = lab.play("site.yml", RECIPE, "--check")
     words = shlex.split(built[0]["commands"][0])

@@ -5,10 +5,11 @@ import zipfile
 
 import pytest
 from ansible_collections.tensorsmith.hpc.plugins.module_utils._base.versions import Range, major
-from ansible_collections.tensorsmith.hpc.plugins.module_utils._build import command
+from ansible_collections.tensorsmith.hpc.plugins.module_utils._build import command, mirrors
 from ansible_collections.tensorsmith.hpc.plugins.module_utils._build.options import Options
 from ansible_collections.tensorsmith.hpc.plugins.module_utils._provision.compilers import Compiler
 from ansible_collections.tensorsmith.hpc.plugins.module_utils._source.tree import Tree
+from lab.programs import official_bazel
 
 BAZELS = ["4.2.2", "5.4.1", "6.5.0", "7.7.1", "9.0.0"]
 TREE = Tree("2.20.0", Range("4.0.0", "9"), "7.4.1", wheel_target=True, pythons=("3.11",), wheel_type=True)
@@ -32,21 +33,21 @@ int main() {
 }
 
 
-def bazel(lab, version, arguments, path="/usr/bin:/bin"):
+def bazel(lab, version, arguments, path="/usr/bin:/bin", prefix="/opt/tensorflow", files=None, first=""):
     """Runs Bazel with no network in a new small workspace."""
     node = lab.node("node")
     node.check_output("rm -rf /root/w && mkdir /root/w")
-    for name, text in WORKSPACE.items():
+    for name, text in (WORKSPACE | (files or {})).items():
         node.check_output("printf %%s %s > /root/w/%s", text, name)
     words = [
         "env",
         f"PATH={path}",
-        f"/opt/tensorflow/tools/bazel/{version}/bazel",
+        f"{prefix}/tools/bazel/{version}/bazel",
         "--batch",
         "--output_base=/root/w/.out",
         *arguments,
     ]
-    return lab.offline("node", f"cd /root/w && {shlex.join(words)}")
+    return lab.offline("node", f"cd /root/w && {first}{shlex.join(words)}")
 
 
 @pytest.mark.parametrize("version", BAZELS)
@@ -128,3 +129,58 @@ def test_a_bootstrap_gets_the_right_jdk(lab, version, java):
     assert said.startswith(f"javac {java}")
     assert ("--host_javabase" in said) == (major(version) < 6)
     assert lab.role("node", "bazel", **arguments)[0].changed("node") == 0
+
+
+def test_the_official_bazel_of_tensorflow_1_15_is_accepted_and_builds_with_our_flags(lab):
+    binary = official_bazel("0.26.1")
+    copy = {"src": str(binary), "dest": f"/mirror/0.26.1/{binary.name}"}
+    lab.tasks("node", [{"file": {"path": "/mirror/0.26.1", "state": "directory"}}, {"copy": copy}])
+    digest = hashlib.sha256(binary.read_bytes()).hexdigest()
+    arguments = {
+        "version": "0.26.1",
+        "origin": "binary",
+        "mirror": "file:///mirror",
+        "sha256": digest,
+        "prefix": "/opt/old",
+    }
+    _, result = lab.role("node", "bazel", **arguments)
+    assert lab.role("node", "bazel", **arguments)[0].changed("node") == 0
+    assert lab.role("node", "bazel", version=result["bazel"])[1]["version"] == "0.26.1"
+
+    compiler = Compiler(**lab.role("node", "toolchain", compiler="gcc", version="7")[1]["compiler"])
+    tree, setup = Tree("1.15.5", Range("0.24.1", "0.26.1"), "0.26.1"), command.Setup("0.26.1", "3.7", compiler, 2, 4096)
+    for runs_on_builder, tool in ((False, "7.5.0"), (True, "tuned 7.5.0")):
+        flags = command.flags(tree, Options(cpu_flags=("-march=nehalem",), runs_on_builder=runs_on_builder), setup)
+        path = f"{compiler.path.rpartition('/')[0]}:/usr/bin:/bin"
+        done = bazel(lab, "0.26.1", ["build", *flags, ":said"], path, prefix="/opt/old")
+        assert done.succeeded, done.stderr
+        assert lab.node("node").check_output("cat /root/w/bazel-bin/said.txt") == tool
+
+
+def test_python_h_compiles_with_a_compiler_from_conda_forge(lab):
+    compiler = lab.role("node", "toolchain", compiler="gcc", version="7")[1]["compiler"]["path"]
+    home = lab.role("node", "python_env", python="3.7")[1]["python"].rpartition("/bin/")[0]
+    done = lab.node("node").run(
+        f"echo '#include <Python.h>' | {compiler} -I{home}/include/python3.7m -xc -fsyntax-only -"
+    )
+    assert done.succeeded, done.stderr
+
+
+@pytest.mark.parametrize("version", ["6.5.0", "7.7.1"])
+def test_bazel_takes_nvidias_files_from_the_sites_mirror(lab, version):
+    """The mirror is on loopback, in a network with nothing else."""
+    nvidia = "developer.download.nvidia.com/compute/cuda/redist/a.json"
+    urls = [f"https://storage.googleapis.com/mirror.tensorflow.org/{nvidia}", f"https://{nvidia}"]
+    files = {
+        "WORKSPACE": 'load("//:get.bzl", "get")\nget(name="got")\n',
+        "get.bzl": f'def _get(c):\n  c.download({urls}, "a.json")\n  c.file("BUILD")\nget = repository_rule(_get)\n',
+        "rules.cfg": mirrors.rewrite_rule("http://127.0.0.1:8000/nvidia/"),
+    }
+    serve = (
+        "mkdir -p m/nvidia/cuda/redist && echo mirrored > m/nvidia/cuda/redist/a.json && "
+        "(timeout 100 python3 -m http.server -b 127.0.0.1 -d m >/dev/null 2>&1 &) && sleep 2 && "
+    )
+    flags = ["--noenable_bzlmod", "--experimental_downloader_config=/root/w/rules.cfg"]
+    done = bazel(lab, version, ["query", *flags, "@got//:BUILD"], files=files, first=serve)
+    assert done.succeeded, done.stderr
+    assert lab.node("node").check_output("cat /root/w/.out/external/got/a.json") == "mirrored"

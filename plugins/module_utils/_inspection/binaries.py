@@ -46,7 +46,7 @@ class Evidence:
         self.glibc += [name[6:] for name in library.needed_versions() if re.match(r"GLIBC_\d", name)]
         self.linked.update(name for name in library.needed() if _MATHS.match(name))
         self.marks.update(name for name, marks in _MARKS.items() if any(mark in library.names for mark in marks))
-        sample = next(ordinary_samples(library, architecture))
+        sample = next(ordinary_samples(library, self.architecture))
         self.abis.update(abi for each in sample for abi, mark in _ABIS.items() if mark in library.name_of(each))
         if self.architecture not in ("x86_64", "aarch64"):
             self.undecoded = f"{self.architecture} code is not decoded"

@@ -9,10 +9,11 @@ _ALL_ORIGINS = ("source", "pypi", "wheel")
 _ON_THE_NODE = ("system", "site")
 
 
-def _clang_too_old(capability: str, clang: int) -> Row:
+def _clang_too_old(capabilities: Range, clang: int) -> Row:
+    capability = capabilities.least
     return Row(
         f"clang-before-sm{capability.replace('.', '')}",
-        When(clang=until(str(clang - 1)), device_compiler=("clang",), capability=since(capability)),
+        When(clang=until(str(clang - 1)), device_compiler=("clang",), capability=capabilities),
         f"Only Clang {clang} and later can compile device code for capability {capability}.",
         "Leave tensorflow_compiler and tensorflow_cuda_compiler unset.",
         "LLVM's list of CUDA architectures",
@@ -64,25 +65,8 @@ GPU_ROWS = (
         avoid="device_compiler",
         refuse=True,
     ),
-    *(_clang_too_old(*pair) for pair in (("8.0", 11), ("8.6", 13), ("8.9", 16), ("10.0", 20))),
-    Row(
-        "clang-before-sm103",
-        When(clang=until("20"), device_compiler=("clang",), capability=only("10.3")),
-        "Only Clang 21 and later can compile device code for capability 10.3.",
-        "Leave tensorflow_cuda_compiler unset, so that nvcc compiles it.",
-        "LLVM's list of CUDA architectures",
-        avoid="device_compiler",
-        refuse=True,
-    ),
-    Row(
-        "clang-before-sm121",
-        When(clang=until("20"), device_compiler=("clang",), capability=only("12.1")),
-        "Only Clang 21 and later can compile device code for capability 12.1.",
-        "Leave tensorflow_cuda_compiler unset, so that nvcc compiles it.",
-        "LLVM's list of CUDA architectures",
-        avoid="device_compiler",
-        refuse=True,
-    ),
+    *(_clang_too_old(since(least), clang) for least, clang in (("8.0", 11), ("8.6", 13), ("8.9", 16), ("10.0", 20))),
+    *(_clang_too_old(only(capability), 21) for capability in ("10.3", "12.1")),
     _clang_too_new(only("2.20"), 20),
     _clang_too_new(Range("2.21", "2.22"), 21),
     Row(

@@ -8,7 +8,7 @@ from .model import ANY, FULL, Edit, Row, When, both, only, since, until
 _USE_CLANG = "Leave tensorflow_compiler unset, to build with upstream's Clang."
 _GIVE_PATH = r"\1\2use_default_shell_env = True,\n\2"
 # A call whose arguments, down to its closing bracket, do not have that one.
-_ACTION_WITHOUT_PATH = r"(ctx\.actions\.run\(\n)( +)(?=\w)(?!(?:\2.*\n)*?.*use_default_shell_env)"
+_ACTION_WITHOUT_PATH = r"(ctx\.actions\.run\(\n)( +)(?=\w)(?!(?:.*\n+\2)*use_default_shell_env)"
 
 
 def _clang_warning(name: str, when: When, warning: str, code: str, source: str, *signs: str) -> Row:

@@ -1,7 +1,7 @@
 """Groups of kernels that a compiler or a CPU's vector code has been known to get wrong, each against NumPy.
 
 A copy of this file is run by the release's own Python, 3.7 at the oldest, with TensorFlow 1.15 at the oldest.
-Most results must be exact: the inputs are small whole numbers, or lie well away from where rounding could go either way.
+Most results must be exact: the inputs are small whole numbers, or far from where rounding could go either way.
 """
 
 from __future__ import annotations

@@ -232,8 +232,13 @@ def _recipe(
     arguments = tuple(command.build_arguments(tree, options, setup))
     container = container_arguments(isolation, wish, compiler) if isolation else {}
     compiled_for, headers = cpus.spell(wish.target, compiler)[0], compilers.conda_glibc(inside, wish)
-    more = container, headers, rows_with(compiler), key_for(compiler, corrected=False)
-    return key, Recipe(builder, compiler, setup, options, compiled_for, arguments, holders.get(key), *more)
+    wrong = (key_for(each, corrected=False) for each in (compiler, *earlier) if corrections(facts_with(each)))
+    return key, Recipe(
+        *(builder, compiler, setup, options, compiled_for, arguments, holders.get(key), container, headers),
+        rows=rows_with(compiler),
+        uncorrected_key=key_for(compiler, corrected=False),
+        superseded=tuple(each for each in wrong if each in holders),
+    )
 
 
 def _runs_on(builder: Node, wish: Wish) -> bool:

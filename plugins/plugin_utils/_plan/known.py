@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.records import load
@@ -43,11 +45,10 @@ def wrong_results(plan: Plan) -> Iterator[tuple[Node, str, str]]:
     }
     # An older saved survey has no such records. There, the release's name shows which key it was built under.
     for build in plan.builds:
-        before = build.uncorrected
-        if build.recipe is None or before.key == build.key:
+        if build.recipe is None:
             continue
-        for wish in build.wishes:
-            if (release := wish.node.installed.live.get(wish.variant)) == release_of(before, wish).name:
+        for key, wish in itertools.product(build.recipe.superseded, build.wishes):
+            if (release := release_of(replace(build, key=key), wish).name) in wish.node.installed.live.values():
                 found |= {(wish.node, release, row.name) for row in build.recipe.rows if row.wrong_results}
     for node, release, name in sorted(found, key=lambda each: (each[0].name, *each[1:])):
         yield (

@@ -183,6 +183,7 @@ class Recipe:
     glibc_headers: str = ""  # the newest C library to compile against, if the compiler is to bring one
     rows: tuple[Row, ...] = ()  # the known incompatibilities that apply
     uncorrected_key: str = ""  # the key that it had before any row that corrects its results was known
+    superseded: tuple[str, ...] = ()  # stored wheels of the same settings that lack such a row's remedy
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,187 @@
+"""What must fail, or be found out, before the hours of compiling."""
+
+import os
+import sys
+import types
+import zipfile
+
+import pytest
+import uv
+from _base.context import Context
+from _base.errors import Failure
+from _base.layout import Prefix
+from _base.network import Network, using
+from _base.process import clean_environment
+from _build import mirrors, rehearsal, wheel
+from _build.options import Options
+from _plan.pins import clashes
+from _provision.installers import Installers
+from _provision.requirements import Packages, RequirementsRequest, try_requirements
+from _source.tree import PIP_PACKAGE, read_folder
+from _supply.requirements import check_requirements
+from fleet import host, plan, problem
+from stand_ins import write, write_tree
+
+SETUP = """
+REQUIRED_PACKAGES = ['arrays >= 1, < 2', 'tensorboard >= 1']
+EXTRA_PACKAGES = {
+    'and-cuda': [
+        'nvidia-cudnn-cu12 >= 9.3, < 10.0',
+    ],
+}
+"""
+TARGET = f"//{PIP_PACKAGE}:wheel"
+
+
+@pytest.mark.parametrize(
+    ("line", "clash"),
+    [
+        ("numpy==2.1", True),
+        ("NumPy>=2", True),
+        ("numpy~=2.0", True),
+        ("numpy==2.*", True),
+        ("numpy>1.26", False),
+        ("numpy!=1.26.0", False),
+        ("numpy", False),
+        ("numpy==2.1; python_version > '3.12'", False),
+        ("/wheels/numpy-2.1-py3-none-any.whl", False),
+    ],
+)
+def test_a_package_that_a_pin_rules_out_is_found_with_no_index(line, clash):
+    assert bool(list(clashes([line], ["numpy<2", "gast==0.2.2"], "it"))) == clash
+
+
+def test_the_plan_refuses_it():
+    assert "has numpy==2.1, but tensorflow 2.15.1 needs numpy<2" in problem(version="2.15", pip_packages="numpy==2.1")
+
+
+@pytest.fixture
+def index(tmp_path, monkeypatch):
+    """A folder of small wheels in place of every index. `add` puts one there."""
+    folder = tmp_path / "index"
+    folder.mkdir()
+    (tmp_path / "uv.toml").write_text(f'no-index = true\nfind-links = ["{folder}"]\n')
+    monkeypatch.setenv("UV_CONFIG_FILE", str(tmp_path / "uv.toml"))
+
+    def add(name, version, *requirements):
+        info = f"{name}-{version}.dist-info"
+        with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as made:
+            lines = [
+                f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}",
+                *(f"Requires-Dist: {r}" for r in requirements),
+            ]
+            made.writestr(f"{info}/METADATA", "\n".join(lines) + "\n")
+            made.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+            made.writestr(f"{info}/RECORD", "")
+
+    for each in [("arrays", "1.5"), ("arrays", "2.0"), ("tensorboard", "1.0"), ("nvidia_cudnn_cu12", "9.12")]:
+        add(*each)
+    add("frames", "1.0", "arrays>=2")
+    add("text", "1.0", "tensorflow==2.14.*")
+    add("later", "1.0", "tensorflow>=2.20")
+    add("tensorflow", "2.20.0")
+    return add
+
+
+@pytest.fixture
+def tree(tmp_path):
+    return write_tree(tmp_path / "tree", files={f"{PIP_PACKAGE}/setup.py": SETUP})
+
+
+def on_the_builder(tree, **packages):
+    installers = Installers(Prefix(tree.with_name("prefix")), Context(uploads={"uv": uv.find_uv_bin()}))
+    return try_requirements(
+        RequirementsRequest(str(tree), sys.executable, "tensorflow", (Packages(**packages),)), installers
+    )
+
+
+def test_the_builder_resolves_the_trees_requirements_with_the_sites(index, tree):
+    assert not on_the_builder(tree, pip_packages=("text",), extras=("and-cuda",)).changed
+    for packages, named in (
+        ({"pip_packages": ("frames",)}, "arrays>=2"),
+        ({"pip_packages": ("later",)}, "tensorflow>=2.20"),  # which the index has, but it is not ours
+        ({"extras": ("and-cuda",), "constraints": ("nvidia-cudnn-cu12<9.11",)}, "nvidia-cudnn-cu12"),
+    ):
+        with pytest.raises(Failure, match="cannot be resolved together") as raised:
+            on_the_builder(tree, **packages)
+        assert named in raised.value.problem
+    assert sorted(path.name for path in tree.parent.iterdir() if path.is_dir()) == ["index", "prefix", "tree"]
+
+
+def test_the_builder_finds_a_requirement_that_resolves_but_cannot_be_installed(index, tree, tmp_path):
+    with zipfile.ZipFile(tmp_path / "index/arrays-1.9.zip", "w") as source:
+        source.writestr("arrays-1.9/PKG-INFO", "Metadata-Version: 2.2\nName: arrays\nVersion: 1.9\n")
+        source.writestr("arrays-1.9/setup.py", "raise SystemExit('no HDF5')")
+    with pytest.raises(Failure, match="cannot be installed on this kind of node"):
+        on_the_builder(tree)
+
+
+def planned_problems(**settings):
+    made = plan(host(**settings))
+    check_requirements(made, ())
+    return [text for text, _remedy in made.findings.problems]
+
+
+def test_the_plan_resolves_them_too_from_the_tree_or_else_the_official_wheel(index, tree):
+    assert planned_problems(source=str(tree), pip_packages="text") == []
+    assert ["arrays>=2" in each for each in planned_problems(source=str(tree), pip_packages="frames")] == [True]
+    assert planned_problems(version="2.19.0", pip_packages="frames") == []  # the index cannot tell
+    index("tensorflow", "2.19.0", "arrays<2")
+    assert ["does not suit" in each for each in planned_problems(version="2.19.0", pip_packages="frames")] == [True]
+
+
+def test_only_targets_in_the_wheels_own_configuration_are_rehearsed():
+    listing = f"""{TARGET} (9f87702)
+@upb//:upb (1c2d3e4)
+@@XNNPACK//:avx512fp16_prod_microkernels (9f87702)
+//tensorflow/core/kernels:cast_op (9f87702)
+//tensorflow/core/kernels:cast_op (1c2d3e4)
+//tensorflow/python/util:fast_module_type.so (9f87702)
+"""
+    assert rehearsal.chosen(listing, TARGET) == (
+        ["//tensorflow/core/kernels:cast_op", "@@XNNPACK//:avx512fp16_prod_microkernels"],
+        ["//tensorflow/python/util:fast_module_type.so"],
+    )
+    assert rehearsal.chosen("", TARGET) == ([], [])
+
+
+def workspace(tree, python=sys.executable):
+    """A stand-in for the parts of a Workspace that packaging reads."""
+    request = types.SimpleNamespace(options=Options(), python=python)
+    return types.SimpleNamespace(
+        root=tree, work=tree.parent, tree=read_folder(tree), request=request, environment={"PATH": ""}
+    )
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        (None, "has no .*build_pip_package.sh"),
+        ("patchelf --set-rpath", "no patchelf"),
+        ("setup.py bdist_wheel", "lacks setuptools"),
+    ],
+)
+def test_packaging_is_checked_first(tree, script, words):
+    write(tree, {f"{PIP_PACKAGE}/build_pip_package.sh": script} if script else {})
+    with pytest.raises(Failure, match=words):
+        wheel.check_packaging(workspace(tree, python="/bin/false"))
+
+
+def test_a_packaging_script_that_bazel_did_not_make_is_an_error_with_a_remedy(tree):
+    with pytest.raises(Failure, match="Take --nobuild out"):
+        wheel.package(workspace(tree), ["bazel"], log=None)
+
+
+def test_the_sites_mirrors_reach_bazel_and_their_passwords_no_flag(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    hermetic = types.SimpleNamespace(hermetic_cuda=True)
+    assert (mirrors.index_variables(), mirrors.mirror_flags(hermetic, tmp_path)) == ({}, [])
+    with using(
+        Network(index_url="https://i.test/simple", nvidia_mirror="https://n.test/c/"), {"nvidia_mirror": "u:p$1"}
+    ):
+        env = clean_environment() | mirrors.index_variables()
+        (flag,) = mirrors.mirror_flags(hermetic, tmp_path)
+    assert (env["PIP_INDEX_URL"], env["RULES_PYTHON_PIP_ISOLATED"]) == ("https://i.test/simple", "0")
+    rules = tmp_path / mirrors.RULES
+    assert flag.endswith(f"={rules}") and rules.read_text().endswith(" https://u:p%241@n.test/c/$1\n")
+    assert rules.stat().st_mode & 0o077 == 0
