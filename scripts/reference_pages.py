@@ -65,7 +65,7 @@ hours. You need do nothing about them: the plan lists those that apply to a buil
 Where the remedy is another tool and your settings leave no choice, the plan refuses. With `tensorflow_patches` it only
 warns, because your patch may have mended the fault. A wheel that is in the store already is never refused.
 
-A bare number in a source is an issue or pull request of tensorflow/tensorflow. "The header matrix" and "a build" mean
+A row is for source builds unless it names an origin. A bare number in a source is an issue or pull request of tensorflow/tensorflow. "The header matrix" and "a build" mean
 that the fault has been [reproduced](testing.md#what-has-been-run). The other rows rest on their sources.
 [Other packagers' patches](other-recipes.md) lists those that are not here, with the reasons.
 """
@@ -264,7 +264,8 @@ def condition(when: Any) -> str:
         span = str(wanted) if least and most else f"{least} or later" if least else f"up to {most}" if most else ""
         return f"{label} {span}".strip()
 
-    return "; ".join(words(name, wanted) for name, wanted in vars(when).items() if wanted is not None)
+    stated = {name: wanted for name, wanted in vars(when).items() if wanted not in (None, ("source",))}
+    return "; ".join(words(name, wanted) for name, wanted in stated.items())
 
 
 def remedy(row: Any) -> str:

@@ -9,8 +9,9 @@ short_description: Compile a configured TensorFlow tree to a wheel
 version_added: 0.1.0
 author: The Tensorsmith developers
 description:
-  - Has the compiler and Bazel check their flags, runs Bazel, runs the tree's packaging step, and puts the wheel in
-    the store under its build key.
+  - Has the compiler and Bazel check their flags, compiles the riskiest targets and then the rest, runs the tree's
+    packaging step, and puts the wheel in the store under its build key.
+  - Adds the flags that known incompatibilities call for.
   - The build is detached from the connection. If one of that key is running, this attaches to it. Progress is shown.
   - If the store has that key, with its digests intact, nothing changes and Bazel is not started.
   - Run M(tensorsmith.hpc.tensorflow_configure) first, with the same arguments.

@@ -9,6 +9,7 @@ short_description: Run TensorFlow's configure, and check what it wrote
 version_added: 0.1.0
 author: The Tensorsmith developers
 description:
+  - Makes the edits to the tree that known incompatibilities call for.
   - Runs the tree's own C(./configure) with every question answered, no prompt and a time limit.
   - configure exits 0 on several wrong answers. So this reads C(.tf_configure.bazelrc) back, and fails if that is not
     what was asked. The previous file is then put back.

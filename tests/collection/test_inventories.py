@@ -28,7 +28,7 @@ def test_tensorflow_20_on_python_38(tmp_path):
         "10.1",
         "7.6",
         "6.0",
-        ["python38"],
+        ["ruy-avx512", "zlib-moved", "python38"],
     ]
     assert {
         "--copt=-march=core-avx2",

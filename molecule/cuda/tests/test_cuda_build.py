@@ -23,6 +23,7 @@ def planned(lab):
     settings = {
         **recipe,
         "tensorflow_package": "tensorflow",
+        "tensorflow_compiler": "gcc",
         "tensorflow_cuda": True,
         "tensorflow_cuda_capabilities": "8.0,9.0",
         "tensorflow_cuda_version": "12.2",

@@ -166,7 +166,7 @@ GPU_ROWS = (
         When(Range("2.18", "2.20"), cuda=since("12.8")),
         "The CUB of CUDA 12.8 has changed the templates that gpu_prim.h specializes for half precisions.",
         "Make plain overloads of ThreadStoreVolatilePtr and ThreadLoadVolatilePointer in gpu_prim.h.",
-        "90562, 98321; Spack; conda-forge; the header matrix",
+        "90562; Spack; conda-forge; the header matrix",
         {"cub-too-new": tuple(f"error: ... thread{name}" for name in ("storevolatileptr", "loadvolatilepointer"))},
         edits=(
             Edit(

@@ -187,9 +187,14 @@ def _recipe(
         facts = build_facts(
             tree.version, options_for(compiler), compiler, inside.survey.architecture, wish.python, bazel
         )
+        from_modules = any(name.endswith(("CPATH", "INCLUDE_PATH")) for name in software.variables)
         own_headers = inside.survey.system.glibc if compiler.origin in ("system", "site") else ""
         return dataclasses.replace(
-            facts, cuda=wish.facts.cuda, cudnn=wish.facts.cudnn, glibc=facts.glibc or own_headers
+            facts,
+            cuda=wish.facts.cuda,
+            cudnn=wish.facts.cudnn,
+            glibc=facts.glibc or own_headers,
+            system_libs=facts.system_libs and not from_modules,
         )
 
     def rows_with(compiler: Compiler) -> tuple[Row, ...]:

@@ -67,7 +67,7 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         else None,
         "like": {"file": wish.settings.like, "build": transit(build)} if recipe and wish.settings.like else None,
         "fixes": list(
-            dict.fromkeys([*wish.release.fixes_for(wish.python), *(row.name for row in recipe.rows if row.edits)])
+            dict.fromkeys([*(row.name for row in recipe.rows if row.edits), *wish.release.fixes_for(wish.python)])
         )
         if recipe
         else [],

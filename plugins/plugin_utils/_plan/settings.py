@@ -130,7 +130,8 @@ class Settings:
     compiler: str = setting(
         values.compiler,
         "auto",
-        "`auto`, `gcc`, `clang`, one with a major version (`gcc-12`), or a path on the builder.",
+        "`auto` is the one that upstream used. Or `gcc`, `clang`, one with a major version (`gcc-12`), or a path on "
+        "the builder.",
     )
     compiler_flags: tuple[str, ...] = setting(values.compiler_flags, (), "Extra flags for target code, such as `-O3`.")
     libcxx: bool = setting(values.switch, False, "Use LLVM's libc++. It needs Clang.")
@@ -244,7 +245,7 @@ class Settings:
     cuda_compiler: str = setting(
         values.choice("auto", "nvcc", "clang"),
         "auto",
-        "What compiles device code. `auto` is Clang beside Clang, and nvcc beside GCC.",
+        "What compiles device code. `auto` is nvcc, unless the compiler is a Clang that knows the GPU.",
     )
     accept_nvidia_licenses: bool = setting(
         values.switch, False, "Needed before any of NVIDIA's software is downloaded."
