@@ -65,8 +65,9 @@ hours. You need do nothing about them: the plan lists those that apply to a buil
 Where the remedy is another tool and your settings leave no choice, the plan refuses. With `tensorflow_patches` it only
 warns, because your patch may have mended the fault. A wheel that is in the store already is never refused.
 
-A row is for source builds unless it names an origin. A bare number in a source is an issue or pull request of tensorflow/tensorflow. "The header matrix" and "a build" mean
-that the fault has been [reproduced](testing.md#what-has-been-run). The other rows rest on their sources.
+A row is for source builds unless it names an origin. A bare number in a source is an issue or pull request of
+tensorflow/tensorflow. "The header matrix" and "a build" mean that the fault has been
+[reproduced](testing.md#what-has-been-run). The other rows rest on their sources.
 [Other packagers' patches](other-recipes.md) lists those that are not here, with the reasons.
 """
 # The words for a row's conditions, where they are not the field's name.

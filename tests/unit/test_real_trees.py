@@ -3,6 +3,7 @@
 Set TENSORSMITH_TREES to a folder of unpacked trees. They are configured in place.
 """
 
+import ast
 import os
 import shutil
 import sys
@@ -14,9 +15,11 @@ from _base.errors import Failure
 from _build.configure import RC_FILE, configure, read_back
 from _build.options import Options
 from _build.workspace import Request
+from _known.table import ROWS
 from _provision.bazels import launcher_header
+from _source.fixes import pending_edits
 from _source.tree import read_folder
-from stand_ins import computecpp, local_cuda
+from stand_ins import computecpp, local_cuda, write
 
 FOLDER = os.environ.get("TENSORSMITH_TREES")
 pytestmark = pytest.mark.skipif(not FOLDER, reason="TENSORSMITH_TREES names no folder of TensorFlow source trees")
@@ -71,3 +74,21 @@ def test_configure_takes_our_sycl_answers_where_the_tree_asks(root, tmp_path):
     else:
         with pytest.raises(Failure, match="cannot be built with ComputeCpp"):
             configure(request, Context())
+
+
+@each_tree
+def test_configure_needs_no_compiler_on_the_node_for_a_hermetic_gpu_build(root, tmp_path):
+    if not read_folder(root).hermetic_cc:
+        pytest.skip("this tree has no hermetic compiler")
+    options = Options(cuda_capabilities=("9.0",), cuda_compiler="clang")
+    assert configure(request_for(root, tmp_path, options, compiler=""), Context()).changed
+    assert 'HERMETIC_CUDA_COMPUTE_CAPABILITIES="compute_90"' in (root / RC_FILE).read_text()
+
+
+@each_tree
+def test_every_edit_leaves_valid_starlark_and_nothing_more_to_edit(root, tmp_path):
+    edited = pending_edits(root, ROWS)
+    write(tmp_path, edited)
+    assert pending_edits(tmp_path, ROWS) == {}
+    for name in (name for name in edited if name.endswith(".bzl")):
+        compile(ast.parse(edited[name]), name, "exec")  # which refuses an argument that is given twice
