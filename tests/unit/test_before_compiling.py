@@ -1,5 +1,6 @@
 """What must fail, or be found out, before the hours of compiling."""
 
+import dataclasses
 import os
 import sys
 import types
@@ -19,7 +20,7 @@ from _provision.installers import Installers
 from _provision.requirements import Packages, RequirementsRequest, try_requirements
 from _source.tree import PIP_PACKAGE, read_folder
 from _supply.requirements import check_requirements
-from fleet import host, plan, problem
+from fleet import host, plan, problem, survey
 from stand_ins import write, write_tree
 
 SETUP = """
@@ -114,6 +115,20 @@ def test_the_builder_finds_a_requirement_that_resolves_but_cannot_be_installed(i
         source.writestr("arrays-1.9/setup.py", "raise SystemExit('no HDF5')")
     with pytest.raises(Failure, match="cannot be installed on this kind of node"):
         on_the_builder(tree)
+
+
+def test_a_file_that_only_the_nodes_have_does_not_stop_the_builder(index, tree):
+    (warning,) = on_the_builder(tree, pip_packages=("/apps/own-1.0-py3-none-any.whl",)).warnings
+    assert "could not be tried on the builder" in warning
+
+
+def test_nor_does_a_package_of_an_index_that_only_the_nodes_use():
+    def tried(indexes):
+        node = host(facts=dataclasses.replace(survey(), indexes=indexes), pip_packages="private")
+        (work,) = plan(node, host("builder", target=False, builder=True)).work["builder"].builds
+        return [each["pip_packages"] for each in work["releases"]]
+
+    assert (tried(()), tried(("a1b2c3d4",))) == ([["private"]], [[]])
 
 
 def planned_problems(**settings):

@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.context import Outcome
+from .._base.errors import Failure
 from .._base.files import write_text
 from .._source.tree import Tree, read_folder
 from .installers import Installers
 from .site_modules import load_modules, without_python
 
+NO_SOLUTION = "No solution found"  # uv's words
 REMEDY = "Change tensorflow_pip_packages or tensorflow_python so that they agree. Nothing has been compiled."
 
 
@@ -64,19 +66,31 @@ def try_requirements(request: RequirementsRequest, installers: Installers) -> Ou
         return Outcome(False)
     tree, variables = read_folder(Path(request.source)), without_python(load_modules(request.modules))
     installers.program("uv")
+    warnings = []
     with tempfile.TemporaryDirectory(dir=Path(request.source).parent) as name:
         folder = Path(name)
         wheel, subject = placeholder(tree, request.package, folder), f"{request.package} {tree.version}"
         common = ["--quiet", "--python", request.python, "--constraints", str(folder / "limits.txt")]
-        for release in request.releases:
-            write_text(folder / "wanted.txt", "\n".join([with_extras(wheel, release.extras), *release.pip_packages]))
+
+        def resolve(release: Packages, *more: str) -> str:
+            write_text(folder / "wanted.txt", "\n".join([with_extras(wheel, release.extras), *more]))
             write_text(folder / "limits.txt", "\n".join(release.constraints))
-            pins = installers.uv(
+            return installers.uv(
                 ["pip", "compile", *common, "--no-header", "--no-annotate", folder / "wanted.txt"],
                 f"The packages that {subject} and the site ask for cannot be resolved together.",
                 REMEDY,
                 variables,
             )
+
+        for release in request.releases:
+            try:
+                pins = resolve(release, *release.pip_packages)
+            except Failure as failure:
+                if NO_SOLUTION in failure.problem:
+                    raise
+                # The site's package may be a file, or need a library, that the nodes have and this builder lacks.
+                pins = resolve(release)
+                warnings.append(f"tensorflow_pip_packages could not be tried on the builder. {failure.problem}")
             # A requirement with no wheel for this class resolves, and fails only when it is built. Conda brings some.
             if release.kind == "venv":
                 write_text(folder / "limits.txt", "\n".join(re.findall(r"(?m)^[\w.-]+==\S+", pins)))
@@ -86,4 +100,4 @@ def try_requirements(request: RequirementsRequest, installers: Installers) -> Ou
                     "Choose another tensorflow_python, or pin a version that has a wheel in tensorflow_pip_packages.",
                     variables,
                 )
-    return Outcome(False)
+    return Outcome(False, warnings=tuple(warnings))

@@ -41,7 +41,7 @@ def plan_run(purpose: str, variables: Mapping[str, Any], template: Callable[[Any
             stack.enter_context(using(*network_of(site_settings(variables, template))))
         inputs = {settings: resolve(settings, bundled_builds(settings)) for settings in wanted}
         plan, indexes = make_plan(hosts, inputs, bool(builders), purpose, now()), own_indexes()
-        if purpose in _FETCHING:
+        if purpose in _FETCHING and not plan.findings.problems:
             check_requirements(plan, indexes)
 
     needs = needs_of(plan, indexes, everything=purpose == "bundle") if purpose in _FETCHING else {}

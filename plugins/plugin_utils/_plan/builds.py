@@ -1,10 +1,9 @@
-"""Groups the nodes' wishes into builds, and works out how and where each source build is made."""
+"""Groups the nodes' wishes into builds, and picks the builder of each source build."""
 
 from __future__ import annotations
 
 import collections
 import dataclasses
-import itertools
 from collections.abc import Iterable, Sequence
 
 from ...module_utils._base.errors import Failure
@@ -12,23 +11,14 @@ from ...module_utils._base.records import fingerprint
 from ...module_utils._base.text import did_you_mean
 from ...module_utils._base.versions import major
 from ...module_utils._build import command
-from ...module_utils._build.known import build_facts, corrections
-from ...module_utils._build.options import Options, build_key
 from ...module_utils._build.preflight import check_configs
-from ...module_utils._known.model import Facts, Row
-from ...module_utils._known.table import rows_for
 from ...module_utils._provision.compilers import Compiler
-from ...module_utils._source.origin import source_identity
-from ...module_utils._source.prepare import override_paths
-from ...module_utils._survey.machine import cpu_flags
-from . import compilers, cpus
-from .bazels import choose_bazel
+from . import compilers
 from .inputs import Source
-from .isolation import container_arguments, isolate
 from .known import heed
 from .model import Build, Findings, Node, Recipe, Wish
+from .recipes import recipe_for
 from .settings import FIELDS, Settings
-from .toolkits import toolkit_versions, toolkits_for
 
 # Settings that may differ among the nodes of one build.
 _OF_THE_NODE = (
@@ -64,7 +54,7 @@ def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bo
         with findings.noting(*hosts):
             if source := wish.inputs.source:
                 _check_source(wish, source, hosts, findings)
-                offers = [_recipe(wish, source, each, holders, past) for each in _builders(group, builders, nodes)]
+                offers = [recipe_for(wish, source, each, holders, past) for each in _builders(group, builders, nodes)]
                 key, recipe = min(offers, key=lambda offer: _turn(offer[0], offer[1], queues))
                 if recipe.holder is None:
                     queues[recipe.builder].add(key)
@@ -94,10 +84,6 @@ def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bo
     # Variants that differ in nothing that shapes the wheel share one compile.
     first = {key: build.recipe for (key, _variant), build in reversed(builds.items())}
     return [dataclasses.replace(build, recipe=first[build.key]) for build in builds.values()]
-
-
-def source_dir(builder: Node, key: str) -> str:
-    return f"{builder.build_dir}/{key}/source"
 
 
 def _likeness(wish: Wish) -> object:
@@ -147,116 +133,6 @@ def _check_builder(recipe: Recipe) -> None:
         )
 
 
-def _recipe(
-    wish: Wish, source: Source, builder: Node, holders: dict[str, Node], past: Sequence[Compiler]
-) -> tuple[str, Recipe]:
-    settings, tree = wish.settings, source.tree
-    isolation = isolate(builder, wish)
-    inside = isolation.inside if isolation else builder
-    bazel = choose_bazel(inside, wish, tree)
-    software = inside.software(settings.modules)
-    content = source_identity(
-        source.ref or source.sha256, wish.release.fixes_for(wish.python), source.patches, source.repositories
-    )
-
-    toolkits = toolkits_for(builder, wish, to_build=True)
-    if archives := sorted(archive.sha256 for request in toolkits.values() for archive in request.archives):
-        content = fingerprint([content, archives], 64)
-
-    if isolation:
-        content = fingerprint([content, isolation.identity], 64)
-
-    def options_for(compiler: Compiler) -> Options:
-        return Options(
-            package=settings.package,
-            cpu_flags=cpus.spell(wish.target, compiler)[1],
-            compiler_flags=settings.compiler_flags,
-            libcxx=settings.libcxx,
-            xla=wish.xla,
-            system_libs=settings.system_libs,
-            bazel_flags=settings.bazel_flags,
-            cuda_capabilities=wish.gpu.capabilities if wish.gpu else (),
-            cuda_compiler=compilers.device_compiler(wish, compiler),
-            mkl=settings.mkl,
-            sycl="computecpp" in toolkits,
-            runs_on_builder=_runs_on(builder, wish),
-            **toolkit_versions(wish),
-        )
-
-    def facts_with(compiler: Compiler) -> Facts:
-        facts = build_facts(
-            tree.version, options_for(compiler), compiler, inside.survey.architecture, wish.python, bazel
-        )
-        from_modules = any(name.endswith(("CPATH", "INCLUDE_PATH")) for name in software.variables)
-        own_headers = inside.survey.system.glibc if compiler.origin in ("system", "site") else ""
-        return dataclasses.replace(
-            facts,
-            cuda=wish.facts.cuda,
-            cudnn=wish.facts.cudnn,
-            glibc=facts.glibc or own_headers,
-            system_libs=facts.system_libs and not from_modules,
-        )
-
-    def rows_with(compiler: Compiler) -> tuple[Row, ...]:
-        return rows_for(facts_with(compiler))
-
-    def key_for(compiler: Compiler, corrected: bool = True) -> str:
-        machine = inside.survey.architecture, inside.survey.system
-        mended = corrections(facts_with(compiler)) if corrected else ()
-        return build_key(content, options_for(compiler), compiler, wish.python, software.loaded, *machine, mended)
-
-    allowed = compilers.candidates(inside, wish, tree, bazel, rows_with)
-    # Where the settings leave the compiler open, what exists is kept: a wheel, a build under way, or a bundle's tools.
-    # Otherwise a new default, a new compiler on the builder, or a --limit that leaves it out would cost a day.
-    earlier = [] if settings.compiler.startswith(("/", "~")) else [c for c in past if compilers.suits(c, wish, bazel)]
-    under_way = {status.key for status in builder.installed.builds if status.state in ("running", "lost")}
-    kept = itertools.chain(
-        (each for each in (allowed[0], *earlier) if key_for(each) in holders),
-        (each for each in allowed if under_way and key_for(each) in under_way),
-        (each for each in allowed if source.bundled and key_for(each, corrected=False) in source.bundled),
-    )
-    compiler = next(kept, allowed[0])
-    key, options = key_for(compiler), options_for(compiler)
-    options = dataclasses.replace(options, cpu_flags=cpus.as_typed(options.cpu_flags, settings.march))
-
-    # How hard to drive the builder is the builder's own setting.
-    own = builder.settings_for(wish.variant)
-    memory = own.bazel_memory or builder.survey.memory_mib
-    setup = command.Setup(
-        bazel=bazel,
-        python=wish.python,
-        compiler=compiler,
-        jobs=own.bazel_jobs or command.compile_jobs(builder.survey.cpus, memory),
-        memory_mib=memory,
-        module_variables=software.variables,
-        repositories=override_paths(source_dir(builder, key), list(source.repositories)),
-        cache_dir=builder.path(own.cache_dir or f"{builder.build_dir}/cache"),
-        remote_cache=own.remote_cache,
-        architecture=builder.survey.architecture,
-    )
-    arguments = tuple(command.build_arguments(tree, options, setup))
-    container = container_arguments(isolation, wish, compiler) if isolation else {}
-    compiled_for, headers = cpus.spell(wish.target, compiler)[0], compilers.conda_glibc(inside, wish)
-    wrong = (key_for(each, corrected=False) for each in (compiler, *earlier) if corrections(facts_with(each)))
-    return key, Recipe(
-        *(builder, compiler, setup, options, compiled_for, arguments, holders.get(key), container, headers),
-        rows=rows_with(compiler),
-        uncorrected_key=key_for(compiler, corrected=False),
-        superseded=tuple(each for each in wrong if each in holders),
-    )
-
-
-def _runs_on(builder: Node, wish: Wish) -> bool:
-    """Whether the machine that compiles is sure to run the wheel's code. Under Slurm, that machine is unknown."""
-    own_flags = (flag.removeprefix("--copt=") for flag in (*wish.settings.compiler_flags, *wish.settings.bazel_flags))
-    return (
-        builder.settings_for(wish.variant).executor == "local"
-        and wish.target.features <= cpu_flags(builder.survey.cpu)
-        and (wish.target.architecture == "x86_64" or builder.cpu == wish.node.cpu)  # Arm's versions are not features
-        and not any(flag.startswith("-m") for flag in own_flags)
-    )
-
-
 def _check_source(wish: Wish, source: Source, hosts: Sequence[str], findings: Findings) -> None:
     settings, tree = wish.settings, source.tree
     if settings.package == "tflite_runtime" and not tree.lite:
@@ -286,8 +162,7 @@ def _warnings(wish: Wish, recipe: Recipe, has_builders: bool) -> Iterable[str]:
         yield (
             f"TensorFlow {wish.inputs.version} was tested upstream with {tested}. "
             f"{Compiler(compiler.family, str(major(compiler.version)))} is allowed, but untested there."
-            + f" It is used because {tested} cannot be had with these settings, or to finish a build."
-            * left_open
+            + (f" It is used because {tested} cannot be had here, or to finish a build." if left_open else "")
         )
     if recipe.compiled_for != wish.target:
         yield f"{compiler} does not know {wish.target.name}, so it compiles for {recipe.compiled_for.name}."

@@ -144,7 +144,7 @@ def _to_build(build: Build, recipe: Recipe) -> Iterator[Need]:
     more = {
         "compiler": plain(recipe.compiler),
         "python_version": wish.python,
-        "releases": plain(release_packages(build)),
+        "releases": plain(release_packages(build, node)),
         "to_install": toolkits,
     }
     what = f"the source, Bazel and Bazel's downloads for build {build.key}"

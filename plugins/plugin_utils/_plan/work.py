@@ -12,8 +12,8 @@ from ...module_utils._build.job import Slurm
 from ...module_utils._provision.compilers import Compiler
 from ...module_utils._provision.requirements import Packages
 from ...module_utils._release.instructions import TELLTALE
-from .builds import source_dir
 from .model import Build, Node, Recipe, Wish, Work
+from .recipes import source_dir
 from .releases import (
     Tuning,
     is_default,
@@ -110,8 +110,16 @@ def _release_arguments(build: Build, wish: Wish, tuning: Tuning) -> dict[str, An
     }
 
 
-def release_packages(build: Build) -> list[Packages]:
-    return list(dict.fromkeys(map(packages_of, build.wishes)))
+def release_packages(build: Build, builder: Node) -> list[Packages]:
+    """For the builder to try, or the controller for it. It cannot judge packages of an index that it does not use."""
+    known = set(builder.survey.indexes)
+    found = (
+        packages_of(wish)
+        if builder.fed or known >= set(wish.node.survey.indexes)
+        else dataclasses.replace(packages_of(wish), pip_packages=())
+        for wish in build.wishes
+    )
+    return list(dict.fromkeys(found))
 
 
 def build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
@@ -124,7 +132,7 @@ def build_arguments(build: Build, recipe: Recipe) -> dict[str, Any]:
     named_bazel = settings.bazel.startswith(("/", "~"))
     return {
         "key": build.key,
-        "releases": [] if builder.fed else plain(release_packages(build)),
+        "releases": [] if builder.fed else plain(release_packages(build, builder)),
         "container": recipe.container,
         "prefix": builder.prefix,
         "conda_channel": settings.conda_channel,

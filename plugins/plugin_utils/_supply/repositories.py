@@ -13,6 +13,7 @@ from pathlib import Path
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.process import last_lines
 from ...module_utils._build import command
+from ...module_utils._build.mirrors import mirror_flags
 from ...module_utils._build.network import leave_network
 from ...module_utils._build.repositories import CACHE, FOLDERS
 from ...module_utils._build.trust import keep_authorities
@@ -59,7 +60,8 @@ def _analyse(
     offline: bool,
 ) -> subprocess.CompletedProcess[str]:
     setup = command.Setup(
-        workspace.bazel_version, workspace.python_version, workspace.compiler, 16, 4096, (), dict(overrides)
+        *(workspace.bazel_version, workspace.python_version, workspace.compiler, 16, 4096, (), dict(overrides)),
+        mirror_flags=tuple(mirror_flags(workspace.tree, workspace.work)),
     )
     *arguments, target = command.build_arguments(workspace.tree, workspace.request.options, setup)
     start = [*workspace.bazel, "--batch", f"--output_base={workspace.work / base}"]

@@ -10,20 +10,19 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ...module_utils._base.errors import Failure
-from ...module_utils._provision.requirements import REMEDY, Packages, placeholder, with_extras
+from ...module_utils._provision.requirements import NO_SOLUTION, REMEDY, Packages, placeholder, with_extras
 from .._plan.model import Plan, Wish
 from .._plan.needs import Target
 from .._plan.releases import packages_of
 from . import wheels
 
-_NO_SOLUTION = "No solution found"
 _IMPATIENT = {"UV_HTTP_TIMEOUT": "10", "UV_HTTP_CONNECT_TIMEOUT": "5", "UV_HTTP_RETRIES": "0"}
 
 
 def check_requirements(plan: Plan, indexes: Collection[str]) -> None:
     """`indexes` are the controller's."""
     to_compile = {each["key"] for work in plan.work.values() for each in work.builds}
-    for build in (build for build in plan.builds if build.key in to_compile and not plan.findings.problems):
+    for build in (build for build in plan.builds if build.key in to_compile):
         alike: dict[Packages, list[Wish]] = {}
         for wish in build.wishes:
             same_index = wish.node.fed or set(wish.node.survey.indexes) <= set(indexes)
@@ -53,6 +52,6 @@ def _check(wish: Wish, packages: Packages, scratch: Path) -> None:
         return ""
 
     # If it does not resolve by itself either, the index is out of reach or lacks the official wheel.
-    if _NO_SOLUTION in (said := fault(wanted, *packages.pip_packages)) and not fault(wanted):
+    if NO_SOLUTION in (said := fault(wanted, *packages.pip_packages)) and not fault(wanted):
         subject = f"{settings.package} {wish.inputs.version} on Python {wish.python}"
         raise Failure(f"tensorflow_pip_packages does not suit {subject}.\n{said.partition(chr(10))[2]}", REMEDY)
