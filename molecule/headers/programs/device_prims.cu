@@ -1,5 +1,6 @@
 // Uses CUB as TensorFlow's kernels for Where and DynamicPartition do.
 #define EIGEN_USE_GPU
+#define GPU_PROVIDED_DIM 1
 #include "tensorflow/core/kernels/where_op_gpu.cu.h"
 
 void select(const bool* flags, tensorflow::int64* rows, int* count, size_t bytes) {

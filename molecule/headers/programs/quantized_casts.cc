@@ -1,7 +1,14 @@
 // Casts to TensorFlow's quantized types as its kernels do, and counts the values that differ from a plain loop's.
 #include <cstdio>
 
-#include "tensorflow/core/framework/numeric_types.h"
+#include "unsupported/Eigen/CXX11/Tensor"
+#if __has_include("xla/tsl/framework/fixedpoint/FixedPoint.h")
+#include "xla/tsl/framework/fixedpoint/FixedPoint.h"
+#elif __has_include("tsl/framework/fixedpoint/FixedPoint.h")
+#include "tsl/framework/fixedpoint/FixedPoint.h"
+#else
+#include "tensorflow/tsl/framework/fixedpoint/FixedPoint.h"
+#endif
 
 template <typename From, typename To>
 int wrong_casts(int least) {

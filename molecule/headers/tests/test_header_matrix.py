@@ -5,9 +5,9 @@ are those of a real plan, made from this node's survey with another CPU's flags 
 """
 
 import json
+import re
 import shlex
 import shutil
-import subprocess
 import zipfile
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from lab.wheels import official_wheel
 PROGRAMS = Path(__file__).parent.parent / "programs"
 # Where the source tree has the headers that a wheel has at the top of its include folder.
 IN_THE_TREE = {"xla": "third_party/xla/xla", "tsl": "third_party/xla/third_party/tsl/tsl"}
+NEEDED = re.compile(r"tensorflow/include/(?!external/(llvm|com_github_grpc|onednn|envoy)|tensorflow/compiler/)")
 HERE = set(Path("/proc/cpuinfo").read_text().split())
 RUNS = {
     "haswell": "avx2" in HERE,
@@ -62,7 +63,7 @@ class Matrix:
         home = self.shared / "-".join([version, *fixes])
         if not home.exists():
             with zipfile.ZipFile(official_wheel(f"tensorflow-cpu=={version}", "3.11")) as wheel:
-                wheel.extractall(home, [name for name in wheel.namelist() if name.startswith("tensorflow/include/")])
+                wheel.extractall(home, [name for name in wheel.namelist() if NEEDED.match(name)])
             for name, place in {"tensorflow": "tensorflow", **IN_THE_TREE}.items():
                 (home / "tree" / place).parent.mkdir(parents=True, exist_ok=True)
                 (home / "tree" / place).symlink_to(home / "tensorflow/include" / name)
@@ -81,8 +82,7 @@ class Matrix:
             "-O1",
             "-w",
             *flags,
-            "-isystem",
-            include,
+            f"-I{include}",
             f"/shared/programs/{program}.cc",
         ]
         done = self.node.run(shlex.join([*command, "-o", "/tmp/program", "-lstdc++", "-lm"]))
@@ -95,8 +95,7 @@ class Matrix:
 
 @pytest.fixture(scope="module")
 def matrix(lab):
-    yield Matrix(lab)
-    subprocess.run(["find", lab.state / "shared", "-mindepth", "1", "-delete"], check=True)
+    return Matrix(lab)
 
 
 @pytest.mark.skipif(not RUNS["x86_64_v4"], reason="this CPU has no AVX-512")

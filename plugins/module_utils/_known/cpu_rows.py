@@ -43,8 +43,8 @@ CPU_ROWS = (
     Row(
         "avx512-quantized-casts",
         When(package=FULL, architecture=X86, cpu=("avx512",)),
-        "TensorFlow's AVX-512 code for casts to quantized types puts the values in the wrong order. Quantizing to int8 "
-        "then gives wrong results, with no error.",
+        "TensorFlow's AVX-512 code for casts to quantized types puts the values in the wrong order. A kernel that uses "
+        "it gives wrong results, with no error.",
         "Take the AVX-512 branch out of FixedPoint.h, so that the AVX2 code is used for those casts.",
         "49944; EasyBuild; the header matrix",
         {"avx512-quantized-casts": ("quantize to ... values differ from numpy",)},

@@ -48,6 +48,16 @@ def quantization(tf: Any) -> Iterator[Case]:
         yield Case(f"dequantize from {kind.name}, {mode}", restored, steps, 1e-6)
     steps = whole(2, 1, 254)
     yield Case("fake quantization", tf.quantization.fake_quant_with_min_max_args(near(steps), 0, 255), steps, 1e-6)
+    # Pooling includes the vector code for quantized types even in releases whose Quantize does not.
+    pairs = whole(14, 0, 127, 1, 2, 1, SIZE) * 2
+    image = tf.bitcast(pairs.astype("uint8"), tf.quint8)
+    window = {"min_input": 0.0, "max_input": 255.0, "ksize": [1, 2, 1, 1], "strides": [1] * 4, "padding": "VALID"}
+    for way, pool, reference in (
+        ("maximum", tf.raw_ops.QuantizedMaxPool, pairs.max),
+        ("average", tf.raw_ops.QuantizedAvgPool, pairs.mean),
+    ):
+        pooled = tf.bitcast(pool(input=image, **window)[0], tf.uint8)
+        yield Case(f"{way} pooling of quint8", pooled, reference(axis=1, keepdims=True))
 
 
 def integers(tf: Any) -> Iterator[Case]:
