@@ -85,6 +85,8 @@ class Matrix:
             f"-I{include}",
             f"/shared/programs/{program}.cc",
         ]
+        if "int main(" not in (PROGRAMS / f"{program}.cc").read_text():
+            return self.node.run(shlex.join([*command, "-fsyntax-only"]))
         done = self.node.run(shlex.join([*command, "-o", "/tmp/program", "-lstdc++", "-lm"]))
         return self.node.run("/tmp/program") if done.succeeded and RUNS[cpu] else done
 
