@@ -97,6 +97,11 @@ class Lab:
         """Runs a script in a login shell, which has the `module` command."""
         return self.node(name, user).run("bash -lec %s", script)
 
+    def roomy_build_dir(self, name):
+        """A setting under which a full build can be planned on a small disk. The room is a stand-in: never fill it."""
+        self.node(name).check_output("mount -t tmpfs -o size=100g,nr_inodes=2m tmpfs /mnt")
+        return {"tensorflow_build_dir": "/mnt/build"}
+
     def plan(self):
         return json.loads((self.scratch / "reports/plan.json").read_text())
 

@@ -32,14 +32,14 @@ def wheel(tmp_path_factory):
 
 
 def test_planning_and_check_mode_change_nothing_and_say_what_would(bare):
-    before = bare.files("bare")
-    bare.play("playbooks/plan.yml", ansible_user="scientist")
+    before, roomy = bare.files("bare"), bare.roomy_build_dir("bare")
+    bare.play("playbooks/plan.yml", ansible_user="scientist", **roomy)
     assert bare.plan()["builds"][0]["compile"]
     assert bare.play("site.yml", "--check", "--diff", tensorflow_origin="pypi").changed("bare") == 4
-    run = bare.play("site.yml", "--check", "--diff", tensorflow_version="2.14")
+    run = bare.play("site.yml", "--check", "--diff", tensorflow_version="2.14", **roomy)
     assert run.changed("bare") == 10
     assert "+clang-16" in run.output
-    assert bare.files("bare") == before
+    assert bare.files("bare") == before and not bare.node("bare").file("/mnt/build").exists
 
 
 def test_all_problems_come_at_once_and_nothing_changes(bare):

@@ -58,7 +58,7 @@ def test_check_mode_sees_a_lost_file_and_a_real_run_restores_it(lab):
 
 
 def test_saved_surveys_give_the_same_plan_without_the_nodes(lab):
-    settings = {"tensorflow_origin": "source", "tensorflow_version": "2.18"}
+    settings = {"tensorflow_origin": "source", "tensorflow_version": "2.18", **lab.roomy_build_dir("node1")}
     lab.play("playbooks/plan.yml", **settings)
     live = lab.plan()
     offline = {
