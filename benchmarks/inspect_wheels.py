@@ -15,7 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "molecule"))
 WHEELS = (("tensorflow-gpu==1.15.5", "3.7"), ("tensorflow==2.14.1", "3.11"), ("tensorflow==2.22.0", "3.11"))
-MAIN = "from ansible_collections.tensorsmith.hpc.plugins.module_utils._command.main import main; exit(main())"
+MAIN = "from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._cli.main import main; exit(main())"
 
 
 def measure(*command: str) -> tuple[float, float]:

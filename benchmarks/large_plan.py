@@ -44,11 +44,11 @@ def planning_task(folder: Path) -> None:
     from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._plan import (
         compatibility,
         inputs,
-        needs,
         plan_data,
         plan_text,
         planner,
     )
+    from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._plan import downloads as needs
     from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._supply.arrange import arrange
 
     given = {"tensorflow_surveys": str(folder / "surveys"), **SETTINGS}
@@ -58,7 +58,7 @@ def planning_task(folder: Path) -> None:
     fleet = hosts.hosts_from(results, None, (), "plan")
     wanted = {settings for host in fleet for settings in host.settings.variants.values()}
     made = planner.make_plan(fleet, {settings: inputs.resolve(settings) for settings in wanted})
-    arrange(made, needs.needs_of(made), folder)
+    arrange(made, needs.downloads_of(made), folder)
     orders.orders_for(made, "plan")
     plan_text.as_text(data := plan_data.as_data(made))
     write_json(folder / "plan.json", data)

@@ -41,9 +41,9 @@ def start_costs(prefix: Path) -> None:
 
 def gains(prefix: Path, rounds: str) -> None:
     from ansible_collections.tensorsmith.hpc.plugins.module_utils._base.records import load
-    from ansible_collections.tensorsmith.hpc.plugins.module_utils._command.bench import as_text
-    from ansible_collections.tensorsmith.hpc.plugins.module_utils._tuning.bench import SETTINGS, Report
-    from ansible_collections.tensorsmith.hpc.plugins.module_utils._tuning.statistics import estimate
+    from ansible_collections.tensorsmith.hpc.plugins.module_utils._base.statistics import estimate
+    from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._cli.bench import as_text
+    from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._measuring.bench import SETTINGS, Report
 
     command = [
         f"{prefix}/bin/tensorsmith",

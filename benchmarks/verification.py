@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-RELEASE = Path(__file__).resolve().parent.parent / "plugins/module_utils/_release"
+RELEASE = Path(__file__).resolve().parent.parent / "plugins/module_utils/_in_release"
 WITHOUT = "n.SUITES['tensorflow'] = [c for c in n.SUITES['tensorflow'] if c.__name__ not in n.GROUPS]"
 
 

@@ -21,6 +21,6 @@ plugin_routing:
     _repositories:
       action_plugin: tensorsmith.hpc._supplying
     _prune:
-      action_plugin: tensorsmith.hpc._telling
+      action_plugin: tensorsmith.hpc._show_messages
     _uninstall:
-      action_plugin: tensorsmith.hpc._telling
+      action_plugin: tensorsmith.hpc._show_messages

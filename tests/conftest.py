@@ -14,6 +14,23 @@ for _kind in ("module_utils", "plugin_utils"):
         __import__(f"{plugins.__name__}.{_kind}.{_name}")
         sys.modules[_name] = sys.modules[f"{plugins.__name__}.{_kind}.{_name}"]
 
+# tests/promises is never edited, so it uses the private names that the code had at the first release.
+for _then, _now in {
+    "_command.dispatch": "_cli.dispatch",
+    "_command.main": "_cli.main",
+    "_plan.needs": "_plan.downloads",
+    "_tuning.profiles": "_release.profiles",
+    "_upkeep.holdings": "_upkeep.prefix_state",
+}.items():
+    sys.modules[_then] = sys.modules[_now]
+for _module, _then, _now in (
+    ("_plan.needs", "needs_of", "downloads_of"),
+    ("_release.activation", "Request", "ActivateRequest"),
+    ("_release.release", "Spec", "ReleaseSpec"),
+    ("_upkeep.holdings", "find_holdings", "read_prefix_state"),
+):
+    setattr(sys.modules[_module], _then, getattr(sys.modules[_module], _now))
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -5,21 +5,21 @@ from pathlib import Path
 import archspec.cpu
 import pytest
 from _base.layout import default_build_dir, default_prefix
-from _gpu.devices import Devices, Gpu
-from _gpu.toolkits import Toolkit
+from _host.devices import Devices, Gpu
+from _host.distributions import System
+from _host.machine import Place, cpu_fields
 from _plan.inputs import resolve
 from _plan.like import borrowed_settings
 from _plan.model import Host
 from _plan.parsing import parse
 from _plan.plan_data import as_data
 from _plan.planner import make_plan
-from _provision.compilers import Compiler
-from _provision.distributions import System
-from _provision.pythons import Python
 from _survey.installed import Installed
-from _survey.machine import Place, cpu_fields
 from _survey.software import Software
 from _survey.survey import Survey
+from _tools.compilers import Compiler
+from _tools.pythons import Python
+from _tools.toolkits import Toolkit
 
 ROOT = Path(__file__).parent.parent
 HARDWARE = ROOT.parent / "shared/hardware"

@@ -10,8 +10,8 @@ from ..module_utils._base.errors import Failure
 from ..module_utils._base.files import locked
 from ..module_utils._base.network import using
 from ..module_utils._base.process import last_lines
-from ..module_utils._provision.installers import ORDER
-from ..module_utils._provision.python_env import conda_specs
+from ..module_utils._tools.installers import ORDER
+from ..module_utils._tools.python_env import conda_specs
 from ..plugin_utils._actions import node_python
 from ..plugin_utils._actions.base import Action
 from ..plugin_utils._supply import programs
@@ -20,7 +20,7 @@ from ..plugin_utils._supply import programs
 class ActionModule(Action):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         from ..plugin_utils._actions.site import network_of, site_settings
-        from ..plugin_utils._plan.needs import Target
+        from ..plugin_utils._plan.downloads import Target
         from ..plugin_utils._supply import conda
         from ..plugin_utils._supply.depot import Depot
 

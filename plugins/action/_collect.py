@@ -17,13 +17,13 @@ class ActionModule(Action):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         """Like a report, what is fetched does not count as a change."""
         from ..plugin_utils._actions.site import network_of, site_settings
-        from ..plugin_utils._plan.needs import Need
+        from ..plugin_utils._plan.downloads import Download
         from ..plugin_utils._supply.collect import collect
         from ..plugin_utils._supply.depot import Depot
 
         depot = Depot(Path(arguments["depot"]))
         with explained(), using(*network_of(site_settings(variables, self._templar.template))):
-            for need in (load(Need, each) for each in plain(arguments["needs"])):
+            for need in (load(Download, each) for each in plain(arguments["needs"])):
                 self._display.display(f"{'Would fetch' if self._task.check_mode else 'Fetching'} {need.what}")
                 try:
                     if not self._task.check_mode:

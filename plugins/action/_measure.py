@@ -14,8 +14,8 @@ class ActionModule(SupplyingAction):
         result = first = super().act(arguments, variables)
         shown = 0
         while "folder" in result:
-            for line in result["said"][shown:]:
+            for line in result["messages"][shown:]:
                 self._display.display(f"{variables['inventory_hostname']}: {line}")
-            shown = len(result["said"])
+            shown = len(result["messages"])
             result = super().act({**arguments, "folder": result["folder"]}, variables)
         return {**result, "changed": bool(first.get("changed") or result.get("changed"))}

@@ -15,12 +15,12 @@ class ActionModule(Action):
         from ..plugin_utils._actions.hosts import surveyed_nodes
         from ..plugin_utils._actions.orders import members
         from ..plugin_utils._plan import upkeep
-        from ..plugin_utils._plan.model import Findings
+        from ..plugin_utils._plan.model import FindingsCollector
         from ..plugin_utils._plan.plan_data import findings_as_data
         from ..plugin_utils._plan.plan_text import findings_as_text
 
         nodes, unreachable = surveyed_nodes(variables)
-        findings, limited, purpose = Findings(), bool(variables.get("ansible_limit")), arguments["purpose"]
+        findings, limited, purpose = FindingsCollector(), bool(variables.get("ansible_limit")), arguments["purpose"]
         if purpose == "rollback":
             orders = upkeep.plan_rollback(nodes, limited, findings)
         elif purpose == "prune":

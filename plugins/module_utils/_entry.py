@@ -18,9 +18,9 @@ from ._base.layout import Prefix
 from ._base.network import Network, using
 from ._base.process import redact
 from ._base.records import load, plain
-from ._provision.installers import Installers
+from ._tools.installers import Installers
 
-Spec = dict[str, dict[str, Any]]
+ArgumentSpec = dict[str, dict[str, Any]]
 Work = Callable[[Mapping[str, Any], Context], Outcome]
 
 TEXT: dict[str, Any] = {"type": "str", "default": ""}
@@ -29,14 +29,14 @@ STRINGS: dict[str, Any] = {"type": "list", "elements": "str", "default": []}
 MAPPING: dict[str, Any] = {"type": "dict", "default": {}}
 SWITCH: dict[str, Any] = {"type": "bool", "default": False}
 PACKAGE: dict[str, Any] = {"type": "str", "choices": ["tensorflow", "tflite_runtime"], "default": "tensorflow"}
-SITE: Spec = {"site": MAPPING, "logins": {"type": "dict", "no_log": True}}
-UPLOADS: Spec = {"uploads": MAPPING, **SITE}
-PROVIDERS: Spec = {
+SITE: ArgumentSpec = {"site": MAPPING, "logins": {"type": "dict", "no_log": True}}
+UPLOADS: ArgumentSpec = {"uploads": MAPPING, **SITE}
+PROVIDERS: ArgumentSpec = {
     "prefix": {"type": "path", "required": True},
     "conda_channel": {"type": "str", "default": "conda-forge"},
     **UPLOADS,
 }
-WORKSPACE: Spec = {
+WORKSPACE: ArgumentSpec = {
     "source": {"type": "path", "required": True},
     "bazel": {"type": "path", "required": True},
     "python": {"type": "path", "required": True},
@@ -72,7 +72,9 @@ def installers(params: Mapping[str, Any], context: Context) -> Installers:
     return Installers(Prefix(Path(params["prefix"])), context, params["conda_channel"])
 
 
-def execute(spec: Spec, work: Work, before_job: Callable[[Mapping[str, Any], Context], object] | None = None) -> None:
+def execute(
+    spec: ArgumentSpec, work: Work, before_job: Callable[[Mapping[str, Any], Context], object] | None = None
+) -> None:
     """Parses the module's arguments, does the work, and reports.
 
     Work with `before_job` must be done on the node itself. For a node that is reached through Slurm, `before_job`
@@ -106,7 +108,7 @@ def nothing(params: Mapping[str, Any], context: Context) -> None:
 
 
 def _through_slurm(job: Mapping[str, Any], params: Mapping[str, Any], context: Context) -> Outcome:
-    from ._running.job_step import Step, run_in_job
+    from ._host.job_step import Step, run_in_job
 
     main: Any = sys.modules["__main__"].__spec__
     call = {"entry": __name__, "module": main.name, "params": {**params, "logins": {}}, "check": context.check_mode}
@@ -118,7 +120,7 @@ def _through_slurm(job: Mapping[str, Any], params: Mapping[str, Any], context: C
 
 def answer(call: Mapping[str, Any]) -> Any:
     """The job's side."""
-    from ._running.job_step import require_system
+    from ._host.job_step import require_system
 
     os.umask(0o022)
     context = Context(call["check"], {}, Offer(only=True), keep_to_prefix=True, in_job=True)

@@ -84,11 +84,11 @@ from typing import Any
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
 from ..module_utils._base.records import load
-from ..module_utils._entry import REQUIRED_TEXT, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute
-from ..module_utils._release.activation import Request, activate
+from ..module_utils._entry import REQUIRED_TEXT, STRINGS, SWITCH, TEXT, UPLOADS, ArgumentSpec, execute
+from ..module_utils._release.activation import ActivateRequest, activate
 from ..module_utils._release.command import install_command
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     "prefix": {"type": "path", "required": True},
     "release": REQUIRED_TEXT,
     "variant": {"type": "str", "default": "default"},
@@ -106,7 +106,7 @@ SPEC: Spec = {
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
     prefix = Prefix(Path(params["prefix"]))
     updated = install_command(prefix, params["command_sha256"], context)
-    outcome = activate(prefix, load(Request, params), context)
+    outcome = activate(prefix, load(ActivateRequest, params), context)
     return replace(outcome, changed=outcome.changed or updated)
 
 

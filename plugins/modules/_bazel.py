@@ -73,10 +73,10 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PROVIDERS, STRINGS, TEXT, Spec, execute, installers
-from ..module_utils._provision.bazel import Request, provide
+from ..module_utils._entry import PROVIDERS, STRINGS, TEXT, ArgumentSpec, execute, installers
+from ..module_utils._tools.bazel import BazelRequest, provide
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     **PROVIDERS,
     "version": TEXT,
     "source": TEXT,
@@ -90,7 +90,7 @@ SPEC: Spec = {
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return provide(load(Request, params), installers(params, context))
+    return provide(load(BazelRequest, params), installers(params, context))
 
 
 if __name__ == "__main__":

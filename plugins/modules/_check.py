@@ -52,12 +52,12 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
-from ..module_utils._entry import REQUIRED_TEXT, STRINGS, UPLOADS, Spec, execute, nothing
-from ..module_utils._provision import packages
+from ..module_utils._entry import REQUIRED_TEXT, STRINGS, UPLOADS, ArgumentSpec, execute, nothing
+from ..module_utils._host import packages
+from ..module_utils._host.machine import operating_system
 from ..module_utils._release.verify import check_usable
-from ..module_utils._survey.machine import operating_system
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     "prefix": {"type": "path", "required": True},
     "release": REQUIRED_TEXT,
     "system_packages": STRINGS,

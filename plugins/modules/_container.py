@@ -57,10 +57,10 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PROVIDERS, STRINGS, TEXT, Spec, execute, installers
-from ..module_utils._provision.image import Request, provide
+from ..module_utils._entry import PROVIDERS, STRINGS, TEXT, ArgumentSpec, execute, installers
+from ..module_utils._tools.image import ImageRequest, provide
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     **PROVIDERS,
     "engine": {"type": "str", "choices": ["auto", "podman", "docker"], "default": "auto"},
     "image": TEXT,
@@ -71,7 +71,7 @@ SPEC: Spec = {
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return provide(load(Request, params), installers(params, context))
+    return provide(load(ImageRequest, params), installers(params, context))
 
 
 if __name__ == "__main__":

@@ -46,10 +46,10 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
-from ..module_utils._entry import REQUIRED_TEXT, SWITCH, Spec, execute
+from ..module_utils._entry import REQUIRED_TEXT, SWITCH, ArgumentSpec, execute
 from ..module_utils._release.contents import examine
 
-SPEC: Spec = {"prefix": {"type": "path", "required": True}, "release": REQUIRED_TEXT, "condemn": SWITCH}
+SPEC: ArgumentSpec = {"prefix": {"type": "path", "required": True}, "release": REQUIRED_TEXT, "condemn": SWITCH}
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:

@@ -51,9 +51,9 @@ from typing import Any
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._build.detached import cancel, follow
 from ..module_utils._build.state import State
-from ..module_utils._entry import REQUIRED_TEXT, SWITCH, Spec, execute
+from ..module_utils._entry import REQUIRED_TEXT, SWITCH, ArgumentSpec, execute
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     "store": {"type": "path", "required": True},
     "build": REQUIRED_TEXT,
     "seconds": {"type": "int", "default": 0},

@@ -129,10 +129,20 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import MAPPING, PACKAGE, PROVIDERS, REQUIRED_TEXT, STRINGS, TEXT, Spec, execute, installers
-from ..module_utils._release.install import Request, install
+from ..module_utils._entry import (
+    MAPPING,
+    PACKAGE,
+    PROVIDERS,
+    REQUIRED_TEXT,
+    STRINGS,
+    TEXT,
+    ArgumentSpec,
+    execute,
+    installers,
+)
+from ..module_utils._release.install import InstallRequest, install
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     **PROVIDERS,
     "package": PACKAGE,
     "version": REQUIRED_TEXT,
@@ -160,7 +170,7 @@ SPEC: Spec = {
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
     spec = {**params, "gpu": params["gpu"] or None}
-    return install(load(Request, {**params, "spec": spec}), installers(params, context))
+    return install(load(InstallRequest, {**params, "spec": spec}), installers(params, context))
 
 
 if __name__ == "__main__":

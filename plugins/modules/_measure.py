@@ -51,14 +51,14 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PROVIDERS, STRINGS, TEXT, Spec, execute, installers, nothing
-from ..module_utils._tuning.measure import Request, measure
+from ..module_utils._entry import PROVIDERS, STRINGS, TEXT, ArgumentSpec, execute, installers, nothing
+from ..module_utils._release.measure import MeasureRequest, measure
 
-SPEC: Spec = {**PROVIDERS, "release": TEXT, "baseline": TEXT, "folder": TEXT, "arguments": STRINGS}
+SPEC: ArgumentSpec = {**PROVIDERS, "release": TEXT, "baseline": TEXT, "folder": TEXT, "arguments": STRINGS}
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return measure(load(Request, params), installers(params, context))
+    return measure(load(MeasureRequest, params), installers(params, context))
 
 
 if __name__ == "__main__":

@@ -52,14 +52,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
-from ..module_utils._entry import PROVIDERS, TEXT, Spec, execute, installers
-from ..module_utils._provision.mkl import VERSION, Request, provide
+from ..module_utils._entry import PROVIDERS, TEXT, ArgumentSpec, execute, installers
+from ..module_utils._tools.mkl import VERSION, MklRequest, provide
 
-SPEC: Spec = {**PROVIDERS, "version": TEXT, "path": TEXT}
+SPEC: ArgumentSpec = {**PROVIDERS, "version": TEXT, "path": TEXT}
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return provide(Request(params["version"] or VERSION, params["path"]), installers(params, context))
+    return provide(MklRequest(params["version"] or VERSION, params["path"]), installers(params, context))
 
 
 if __name__ == "__main__":

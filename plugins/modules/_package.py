@@ -46,10 +46,10 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
-from ..module_utils._entry import REQUIRED_TEXT, Spec, execute
+from ..module_utils._entry import REQUIRED_TEXT, ArgumentSpec, execute
 from ..module_utils._upkeep.payload import describe, pack
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     "prefix": {"type": "path", "required": True},
     "node_class": REQUIRED_TEXT,
     "step": {"type": "str", "default": "describe"},

@@ -51,10 +51,10 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import MAPPING, PROVIDERS, REQUIRED_TEXT, SWITCH, Spec, execute, installers
-from ..module_utils._tuning.setup import Request, before_job, set_up
+from ..module_utils._entry import MAPPING, PROVIDERS, REQUIRED_TEXT, SWITCH, ArgumentSpec, execute, installers
+from ..module_utils._release.profile_setup import ProfilesRequest, before_job, set_up
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     **PROVIDERS,
     "release": REQUIRED_TEXT,
     "profile": {"type": "str", "default": "training"},
@@ -65,8 +65,8 @@ SPEC: Spec = {
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return set_up(load(Request, params), installers(params, context))
+    return set_up(load(ProfilesRequest, params), installers(params, context))
 
 
 if __name__ == "__main__":
-    execute(SPEC, work, lambda params, context: before_job(load(Request, params), installers(params, context)))
+    execute(SPEC, work, lambda params, context: before_job(load(ProfilesRequest, params), installers(params, context)))

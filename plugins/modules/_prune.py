@@ -53,10 +53,10 @@ from typing import Any
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
 from ..module_utils._base.records import load
-from ..module_utils._entry import STRINGS, Spec, execute
-from ..module_utils._upkeep.prune import Request, prune
+from ..module_utils._entry import STRINGS, ArgumentSpec, execute
+from ..module_utils._upkeep.prune import PruneRequest, prune
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     "prefix": {"type": "path", "required": True},
     "pins": STRINGS,
     "in_use": STRINGS,
@@ -65,7 +65,7 @@ SPEC: Spec = {
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return prune(Prefix(Path(params["prefix"])), load(Request, params), context)
+    return prune(Prefix(Path(params["prefix"])), load(PruneRequest, params), context)
 
 
 if __name__ == "__main__":

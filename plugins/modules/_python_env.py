@@ -61,10 +61,20 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PACKAGE, PROVIDERS, REQUIRED_TEXT, STRINGS, SWITCH, TEXT, Spec, execute, installers
-from ..module_utils._provision.python_env import Request, provide
+from ..module_utils._entry import (
+    PACKAGE,
+    PROVIDERS,
+    REQUIRED_TEXT,
+    STRINGS,
+    SWITCH,
+    TEXT,
+    ArgumentSpec,
+    execute,
+    installers,
+)
+from ..module_utils._tools.python_env import PythonRequest, provide
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     **PROVIDERS,
     "python": REQUIRED_TEXT,
     "source": TEXT,
@@ -76,7 +86,7 @@ SPEC: Spec = {
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return provide(load(Request, params), installers(params, context))
+    return provide(load(PythonRequest, params), installers(params, context))
 
 
 if __name__ == "__main__":

@@ -52,9 +52,9 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._build.repositories import place_repositories
-from ..module_utils._entry import REQUIRED_TEXT, UPLOADS, Spec, execute
+from ..module_utils._entry import REQUIRED_TEXT, UPLOADS, ArgumentSpec, execute
 
-SPEC: Spec = {"build": REQUIRED_TEXT, "work_dir": REQUIRED_TEXT, "cache_dir": REQUIRED_TEXT, **UPLOADS}
+SPEC: ArgumentSpec = {"build": REQUIRED_TEXT, "work_dir": REQUIRED_TEXT, "cache_dir": REQUIRED_TEXT, **UPLOADS}
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:

@@ -55,10 +55,10 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PACKAGE, PROVIDERS, REQUIRED_TEXT, STRINGS, Spec, execute, installers
-from ..module_utils._provision.requirements import RequirementsRequest, try_requirements
+from ..module_utils._entry import PACKAGE, PROVIDERS, REQUIRED_TEXT, STRINGS, ArgumentSpec, execute, installers
+from ..module_utils._tools.requirements import RequirementsRequest, try_requirements
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     **PROVIDERS,
     "source": REQUIRED_TEXT,
     "python": REQUIRED_TEXT,

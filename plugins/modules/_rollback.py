@@ -49,10 +49,10 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
-from ..module_utils._entry import REQUIRED_TEXT, STRINGS, Spec, execute
+from ..module_utils._entry import REQUIRED_TEXT, STRINGS, ArgumentSpec, execute
 from ..module_utils._release.activation import roll_back
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     "prefix": {"type": "path", "required": True},
     "release": REQUIRED_TEXT,
     "variant": REQUIRED_TEXT,

@@ -89,10 +89,10 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import REQUIRED_TEXT, STRINGS, SWITCH, TEXT, UPLOADS, Spec, execute
-from ..module_utils._source.prepare import Request, prepare
+from ..module_utils._entry import REQUIRED_TEXT, STRINGS, SWITCH, TEXT, UPLOADS, ArgumentSpec, execute
+from ..module_utils._source.prepare import SourceRequest, prepare
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     **UPLOADS,
     "dest": {"type": "path", "required": True},
     "location": REQUIRED_TEXT,
@@ -109,7 +109,7 @@ SPEC: Spec = {
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return prepare(load(Request, params), context)
+    return prepare(load(SourceRequest, params), context)
 
 
 if __name__ == "__main__":

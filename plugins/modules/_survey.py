@@ -86,10 +86,10 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import SITE, STRINGS, SWITCH, TEXT, Spec, execute, nothing
-from ..module_utils._survey.survey import Request, survey
+from ..module_utils._entry import SITE, STRINGS, SWITCH, TEXT, ArgumentSpec, execute, nothing
+from ..module_utils._survey.survey import SurveyRequest, survey
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     "prefix": TEXT,
     "build_dir": TEXT,
     "store": TEXT,
@@ -107,7 +107,7 @@ SPEC: Spec = {
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return Outcome(False, {"survey": survey(load(Request, params))})
+    return Outcome(False, {"survey": survey(load(SurveyRequest, params))})
 
 
 if __name__ == "__main__":

@@ -75,10 +75,10 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PROVIDERS, STRINGS, SWITCH, TEXT, Spec, execute, installers
-from ..module_utils._provision.toolchain import Request, provide
+from ..module_utils._entry import PROVIDERS, STRINGS, SWITCH, TEXT, ArgumentSpec, execute, installers
+from ..module_utils._tools.toolchain import ToolchainRequest, provide
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     **PROVIDERS,
     "compiler": {"type": "str", "default": "gcc"},
     "version": TEXT,
@@ -92,7 +92,7 @@ SPEC: Spec = {
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return provide(load(Request, params), installers(params, context))
+    return provide(load(ToolchainRequest, params), installers(params, context))
 
 
 if __name__ == "__main__":

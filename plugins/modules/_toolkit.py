@@ -79,10 +79,10 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PROVIDERS, SWITCH, TEXT, Spec, execute, installers
-from ..module_utils._gpu.provide import Request, provide
+from ..module_utils._entry import PROVIDERS, SWITCH, TEXT, ArgumentSpec, execute, installers
+from ..module_utils._tools.toolkit import ToolkitRequest, provide
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     **PROVIDERS,
     "name": {"type": "str", "required": True, "choices": ["cuda", "cudnn", "tensorrt", "computecpp"]},
     "version": TEXT,
@@ -97,7 +97,7 @@ SPEC: Spec = {
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return provide(load(Request, params), installers(params, context))
+    return provide(load(ToolkitRequest, params), installers(params, context))
 
 
 if __name__ == "__main__":

@@ -55,10 +55,10 @@ from typing import Any
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.layout import Prefix
 from ..module_utils._base.records import load
-from ..module_utils._entry import STRINGS, TEXT, Spec, execute
-from ..module_utils._upkeep.uninstall import Request, uninstall
+from ..module_utils._entry import STRINGS, TEXT, ArgumentSpec, execute
+from ..module_utils._upkeep.uninstall import UninstallRequest, uninstall
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     "prefix": {"type": "path", "required": True},
     "whole": {"type": "bool", "default": True},
     "only_for": STRINGS,
@@ -68,7 +68,7 @@ SPEC: Spec = {
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return uninstall(Prefix(Path(params["prefix"])), load(Request, params), context)
+    return uninstall(Prefix(Path(params["prefix"])), load(UninstallRequest, params), context)
 
 
 if __name__ == "__main__":

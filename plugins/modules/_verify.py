@@ -42,10 +42,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
-from ..module_utils._entry import PROVIDERS, REQUIRED_TEXT, STRINGS, Spec, execute, installers
+from ..module_utils._entry import PROVIDERS, REQUIRED_TEXT, STRINGS, ArgumentSpec, execute, installers
 from ..module_utils._release.verify import check_libraries, verify
 
-SPEC: Spec = {**PROVIDERS, "release": REQUIRED_TEXT, "instruction_sets": STRINGS}
+SPEC: ArgumentSpec = {**PROVIDERS, "release": REQUIRED_TEXT, "instruction_sets": STRINGS}
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:

@@ -129,9 +129,9 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._build.detached import build
-from ..module_utils._entry import MAPPING, SITE, SWITCH, TEXT, WORKSPACE, Spec, execute
+from ..module_utils._entry import MAPPING, SITE, SWITCH, TEXT, WORKSPACE, ArgumentSpec, execute
 
-SPEC: Spec = {
+SPEC: ArgumentSpec = {
     **WORKSPACE,
     **SITE,
     "store": {"type": "path", "required": True},

@@ -41,9 +41,9 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._build.steps import perform
-from ..module_utils._entry import WORKSPACE, Spec, execute
+from ..module_utils._entry import WORKSPACE, ArgumentSpec, execute
 
-SPEC: Spec = WORKSPACE
+SPEC: ArgumentSpec = WORKSPACE
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:

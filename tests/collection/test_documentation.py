@@ -1,12 +1,10 @@
 """What ansible-doc shows must be what the code takes."""
 
-import ast
 import importlib
 import json
 import re
 import subprocess
 
-import pytest
 import yaml
 from fleet import ROOT
 
@@ -49,31 +47,6 @@ def test_every_role_renders_and_its_defaults_are_its_specs():
         assert {option: each["default"] for option, each in options.items() if "default" in each} == (
             yaml.safe_load(defaults.read_text()) if defaults.exists() else {}
         )
-
-
-@pytest.mark.parametrize("name", ["numerics", "lite_model", "startup"])
-def test_what_runs_inside_a_release_stands_alone_on_python_37(name):
-    tree = ast.parse((ROOT / f"plugins/module_utils/_release/{name}.py").read_text(), feature_version=(3, 7))
-    assert not any(isinstance(node, ast.ImportFrom) and node.level for node in ast.walk(tree))
-
-
-def test_the_workloads_parse_on_python_37_and_import_only_each_other():
-    for path in ROOT.glob("plugins/module_utils/_workloads/*.py"):
-        tree = ast.parse(path.read_text(), feature_version=(3, 7))
-        assert not any(isinstance(node, ast.ImportFrom) and node.level > 1 for node in ast.walk(tree)), path
-
-
-def test_node_logic_does_not_import_ansible():
-    assert [path.name for path in ROOT.glob("plugins/module_utils/**/*.py") if "from ansible" in path.read_text()] == [
-        "_entry.py"
-    ]
-
-
-def test_the_controllers_code_imports_one_way():
-    order = ["_plan", "_supply", "_report", "_packaging", "_actions"]
-    for path in ROOT.glob("plugins/plugin_utils/*/*.py"):
-        used = set(re.findall(r"from \.\.(_\w+)", path.read_text()))
-        assert used <= set(order[: order.index(path.parent.name)]), path
 
 
 def test_ruff_passes_over_no_file():

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 import yaml
-from _command.dispatch import make_parsers
-from _command.main import COMMANDS
+from _cli.dispatch import make_parsers
+from _cli.main import COMMANDS
 from _plan.compatibility import catalog
 from _plan.parsing import KNOWN, parse
 from fleet import ROOT

@@ -16,8 +16,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from _base.product import VERSION
-from _provision.installers import client_environment
+from _cli.product import VERSION
+from _tools.installers import client_environment
 from fleet import ROOT
 
 TOOLS = Path(sys.executable).parent

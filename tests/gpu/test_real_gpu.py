@@ -11,11 +11,12 @@ from pathlib import Path
 import pytest
 from _base.process import attempt, clean_environment
 from _build.accelerator import capability_list
-from _gpu import devices
-from _gpu.chain import Chain, device_links, library_link, runs_on
-from _gpu.toolkits import probe
+from _host import devices
 from _plan.compatibility import catalog
+from _release.chain import Chain, runs_on
+from _release.gpu_checks import device_links, library_link
 from _running.binding import visible_gpus
+from _tools.toolkits import probe
 from fleet import ROOT
 
 pytestmark = pytest.mark.skipif(not glob.glob("/dev/nvidia[0-9]*"), reason="needs an NVIDIA GPU")

@@ -11,8 +11,8 @@ from _base.context import Context
 from _base.errors import Failure
 from _base.files import write_json, write_text
 from _base.layout import Prefix
-from _release import startup
-from _release.activation import Request, activate
+from _in_release import startup
+from _release.activation import ActivateRequest, activate
 from _survey.installed import find_installed
 
 
@@ -41,7 +41,9 @@ def release(prefix, name, node_class="here", passed=True):
 
 
 def go_live(prefix, name, variant="default", needs=(), **kind):
-    return activate(prefix, Request(release(prefix, name, **kind), variant, variant == "default", needs), Context())
+    return activate(
+        prefix, ActivateRequest(release(prefix, name, **kind), variant, variant == "default", needs), Context()
+    )
 
 
 def shell(prefix, script, program="bash"):

@@ -16,10 +16,10 @@ from _base.process import clean_environment
 from _build import mirrors, rehearsal, wheel
 from _build.options import Options
 from _plan.pins import clashes
-from _provision.installers import Installers
-from _provision.requirements import Packages, RequirementsRequest, try_requirements
 from _source.tree import PIP_PACKAGE, read_folder
 from _supply.requirements import check_requirements
+from _tools.installers import Installers
+from _tools.requirements import Packages, RequirementsRequest, try_requirements
 from fleet import host, plan, problem, survey
 from stand_ins import write, write_tree
 

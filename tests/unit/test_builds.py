@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 from _build import caches, detached
-from _build.job import Slurm
 from _build.progress import Pace, describe
 from _build.recovery import Attempt, heap_mib, next_attempt
 from _build.slurm import submission
 from _build.state import Progress, State, Status
+from _host.machine import Place, usable_memory_mib
+from _host.slurm_client import Slurm
 from _plan.plan_data import as_data
 from _plan.summary import summary
-from _survey.machine import Place, usable_memory_mib
 from fleet import ROOMY, build, host, plan, problem, survey
 from stand_ins import write
 

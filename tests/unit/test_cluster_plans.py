@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import pytest
-from _gpu.chain import Chain
 from _plan.audit import findings_of
-from _plan.needs import needs_of
+from _plan.downloads import downloads_of
 from _plan.plan_data import as_data
 from _plan.rollout import plan_rollout
-from _provision.pythons import Python
+from _release.chain import Chain
 from _survey.installed import Installed
+from _tools.pythons import Python
 from fleet import GCC12, ROOMY, gpus, host, plan, problem, survey
 
 NFS = replace(ROOMY, filesystem="nfs4", volume="server:/apps")
@@ -108,7 +108,7 @@ def test_a_canary_on_a_shared_prefix_takes_its_class_along():
 
 
 def kinds(made, **more):
-    return {name: [need.kind for need in needs] for name, needs in needs_of(made, **more).items()}
+    return {name: [need.kind for need in needs] for name, needs in downloads_of(made, **more).items()}
 
 
 def test_the_controller_downloads_unasked_only_what_two_nodes_need_from_its_own_index():
@@ -127,7 +127,7 @@ def test_a_fed_builder_takes_nothing_from_its_distribution_and_all_else_is_liste
         host(facts=survey(devices=gpus("8.0")), version="2.14", downloads="controller", accept_nvidia_licenses=True)
     )
     assert "conda-forge" in as_data(made)["builds"][0]["compiler"]
-    listed = " | ".join(need.what for need in needs_of(made, everything=True)["node1"])
+    listed = " | ".join(need.what for need in downloads_of(made, everything=True)["node1"])
     for words in (
         "build tools",
         "Python 3.11",

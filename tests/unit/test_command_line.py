@@ -14,14 +14,15 @@ from pathlib import Path
 
 import pytest
 import yaml
-from _base.product import VERSION
-from _command import topology
-from _command.main import COMMANDS, main
-from _command.parsers import STATUSES, make_parsers, subcommand
+from _cli import topology
+from _cli.main import COMMANDS, main
+from _cli.parsers import STATUSES, make_parsers, subcommand
+from _cli.product import VERSION
 from _plan.command import command_archive
 from fleet import ROOT
 
-START = "import sys; sys.path.insert(0, sys.argv.pop(1)); from tensorsmith._command.main import main; sys.exit(main())"
+START = "import sys; sys.path.insert(0, sys.argv.pop(1)); from tensorsmith.plugin_utils._cli.main import main\n"
+START += "sys.exit(main())"
 MANUAL = (ROOT / "docs/command.md").read_text()
 
 
@@ -82,12 +83,14 @@ def test_a_plain_run_imports_next_to_nothing(command, tmp_path):
 
     assert imports(*command[1:], "run", "--", "true") - imports("-ISc", "import __future__, os") == {
         "tensorsmith",
-        "_command",
-        "_command.main",
-        "_release",
-        "_release.startup",
-        "_running",
-        "_running.start",
+        "module_utils",
+        "module_utils._in_release",
+        "module_utils._in_release.startup",
+        "plugin_utils",
+        "plugin_utils._cli",
+        "plugin_utils._cli.main",
+        "plugin_utils._running",
+        "plugin_utils._running.start",
     }
 
 

@@ -1,6 +1,6 @@
 import pytest
 from _plan.cpus import Cpu, identify, spell
-from _provision.compilers import Compiler
+from _tools.compilers import Compiler
 from fleet import build, captured_cpus, needs_captures, problem, survey
 
 

@@ -13,9 +13,9 @@ from _base.context import Context, Missing
 from _base.errors import Failure
 from _base.layout import Prefix
 from _base.process import redact
-from _provision import bazels
-from _provision.bazel import Request, provide
-from _provision.installers import Installers, pip_settings
+from _tools import bazels
+from _tools.bazel import BazelRequest, provide
+from _tools.installers import Installers, pip_settings
 from stand_ins import write_tree
 
 BODY = b"content" * 1000
@@ -115,7 +115,7 @@ def test_official_bazels_stand_side_by_side_and_are_found_again(server, tmp_path
     for version in ("0.26.1", "7.4.1"):
         publish_bazel(server, version)
         tree = write_tree(tmp_path / version, files={".bazelversion": version})
-        request = Request(source=str(tree), mirror=server.url, origin="binary")
+        request = BazelRequest(source=str(tree), mirror=server.url, origin="binary")
         first, second = provide(request, installers), provide(request, installers)
         assert (first.changed, second.changed, second.values["version"]) == (True, False, version)
     assert [bazel.version for bazel in bazels.installed(installers.prefix.tools)] == ["0.26.1", "7.4.1"]
@@ -124,10 +124,10 @@ def test_official_bazels_stand_side_by_side_and_are_found_again(server, tmp_path
 def test_only_an_absent_bazel_leads_on_to_conda_forge_and_a_corrupt_one_does_not(server, tmp_path):
     installers = Installers(Prefix(tmp_path / "prefix"), Context())
     with pytest.raises(Missing, match="micromamba"):
-        provide(Request("6.0.9", mirror=server.url), installers)
+        provide(BazelRequest("6.0.9", mirror=server.url), installers)
     publish_bazel(server, "6.0.9", digest="0" * 64)
     with pytest.raises(Failure, match="was expected"):
-        provide(Request("6.0.9", mirror=server.url), installers)
+        provide(BazelRequest("6.0.9", mirror=server.url), installers)
     assert bazels.installed(installers.prefix.tools) == []
 
 

@@ -10,13 +10,13 @@ from _actions.hosts import hosts_from
 from _actions.saved_surveys import read_survey
 from _base.errors import Failure
 from _base.records import plain
-from _build.store import Build
+from _build.store import BuildRecord
 from _source.patches import apply_patches, read_patch
 from fleet import ROOT, build, problem, survey
 from stand_ins import write_tree
 
 PATCH = b"--- a/tensorflow/op.cc\n+++ b/tensorflow/op.cc\n@@ -1,3 +1,3 @@\n one\n-two\n+2\n three\n"
-RECORD = Build("k", "tensorflow-2.16.2-cp310-cp310-linux_x86_64.whl", {}, "3.10.4", "6.5.0", ())
+RECORD = BuildRecord("k", "tensorflow-2.16.2-cp310-cp310-linux_x86_64.whl", {}, "3.10.4", "6.5.0", ())
 
 
 def crlf(data):

@@ -2,11 +2,11 @@ import dataclasses
 
 import pytest
 from _base.versions import major, numbers, series
-from _gpu.chain import runs_on
-from _gpu.devices import Devices, Gpu
+from _host.devices import Devices, Gpu
 from _plan.compatibility import catalog
 from _plan.plan_data import as_data
 from _plan.plan_text import as_text
+from _release.chain import runs_on
 from _survey.software import Software
 from fleet import PYTHON, SYSTEMS, build, gpus, host, plan, problem, survey, toolkit
 from hypothesis import given, settings
@@ -73,10 +73,10 @@ def test_every_gpu_plan_satisfies_every_link(version, capability, driver, system
     if made.findings.problems:
         assert all(remedy for _problem, remedy in made.findings.problems)
         return
-    wish, recipe = made.builds[0].wishes[0], made.builds[0].recipe
-    chain, (least_driver, newest_gcc, oldest, newest) = wish.gpu, NVIDIA[wish.gpu.cuda]
+    variant, recipe = made.builds[0].variants[0], made.builds[0].recipe
+    chain, (least_driver, newest_gcc, oldest, newest) = variant.gpu, NVIDIA[variant.gpu.cuda]
     assert major(driver) >= least_driver
-    assert chain.cuda in wish.release.cuda
+    assert chain.cuda in variant.release.cuda
     assert major(chain.cudnn) == (7 if numbers(version) < (2, 4, 0) else 8 if numbers(version) < (2, 18, 0) else 9)
     assert major(chain.cuda) < 12 or numbers(chain.cudnn) >= (8, 9, 0)
     assert runs_on(chain.capabilities, capability)
@@ -85,12 +85,12 @@ def test_every_gpu_plan_satisfies_every_link(version, capability, driver, system
     (release,) = made.work["node1"].releases
     assert release["extras"] == ["and-cuda"] or {"cuda", "cudnn"} <= set(release["toolkits"])
     if recipe is None:
-        assert chain.cuda == wish.release.cuda.prefer
+        assert chain.cuda == variant.release.cuda.prefer
         return
     assert all(oldest <= float(each) <= newest for each in chain.capabilities)
     assert not any(row.refuse for row in recipe.rows)
     assert ("--config=cuda_clang" in recipe.command) == (recipe.compiler.origin == "hermetic")
-    assert recipe.compiler.version in wish.release.limits(recipe.compiler.family)
+    assert recipe.compiler.version in variant.release.limits(recipe.compiler.family)
     assert recipe.compiler.family == "clang" or (
         major(recipe.compiler.version) <= newest_gcc and recipe.options.cuda_compiler == "nvcc"
     )

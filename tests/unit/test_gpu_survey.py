@@ -5,8 +5,9 @@ import re
 from subprocess import CompletedProcess
 
 import pytest
-from _gpu.chain import Chain, device_links, runs_on
-from _gpu.devices import Devices, capability_by_name, count_cards, read_devices
+from _host.devices import Devices, capability_by_name, count_cards, read_devices
+from _release.chain import Chain, runs_on
+from _release.gpu_checks import device_links
 from fleet import HARDWARE, gpus, needs_captures
 from stand_ins import write
 

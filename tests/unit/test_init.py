@@ -14,14 +14,14 @@ import pytest
 import yaml
 from _base.errors import Failure
 from _base.text import host_list
-from _command.main import main
+from _cli.main import main
 from _starter.host_lists import MOST_HOSTS, as_ranges, expand
 from ansible.plugins.inventory import detect_range, expand_hostname_range
 from fleet import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
-MODULE = "ansible_collections.tensorsmith.hpc.plugins.module_utils._command"
+MODULE = "ansible_collections.tensorsmith.hpc.plugins.plugin_utils._cli"
 FILES = ["ansible.cfg", "cluster", "group_vars/all.yml", "site.yml"]
 LISTS = {
     "node[001-128]": ["node[001:128]"],
@@ -188,7 +188,7 @@ def test_a_project_made_from_a_checkout_plans_by_the_printed_commands_with_every
 
 @pytest.mark.parametrize(("home", "named"), [(".ansible/collections", False), ("elsewhere", True)])
 def test_a_collection_is_named_only_where_ansible_would_miss_it(tmp_path, home, named):
-    place = "plugins/module_utils"
+    place = "plugins"
     shutil.copytree(ROOT / place, tmp_path / home / "ansible_collections/tensorsmith/hpc" / place)
     assert init_as_module("site", collections=tmp_path / home).returncode == 0
     assert (f"collections_path = {tmp_path / home}:" in Path("site/ansible.cfg").read_text()) == named

@@ -6,17 +6,17 @@ import zipfile
 
 import pytest
 from _base.files import write_json
-from _build.store import Build
-from _command.main import main
+from _build.store import BuildRecord
+from _cli.main import main
 from _inspection.binaries import compilers_in
 from _inspection.wheel import inspect_wheel
 from _plan.cpus import oldest_with
 from _plan.like import still_differs
-from _provision.compilers import Compiler
+from _tools.compilers import Compiler
 from fleet import build, host, problem, survey
 from stand_ins import small_wheel
 
-RECORD = Build(
+RECORD = BuildRecord(
     key="k",
     wheel="tensorflow-2.16.2-cp310-cp310-linux_x86_64.whl",
     files={},

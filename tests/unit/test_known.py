@@ -17,9 +17,9 @@ from _known.table import ROWS
 from _plan.cpus import Cpu, spell
 from _plan.plan_data import as_data
 from _plan.plan_text import as_text
-from _provision.compilers import Compiler, probe
 from _source.fixes import apply_fixes
 from _survey.software import Software
+from _tools.compilers import Compiler, probe
 from fleet import GCC12, ROCKY8, ROOT, build, gpus, host, plan, problem, survey, toolkit
 from stand_ins import write
 

@@ -9,11 +9,11 @@ from _plan.parsing import parse
 from _plan.plan_data import as_data
 from _plan.plan_text import as_text
 from _plan.summary import summary
-from _provision.bazels import Bazel
-from _provision.compilers import Compiler
-from _provision.pythons import Python
 from _survey.installed import Installed
 from _survey.software import Software
+from _tools.bazels import Bazel
+from _tools.compilers import Compiler
+from _tools.pythons import Python
 from fleet import GCC12, PYTHON, ROCKY8, ROOMY, build, host, plan, problem, survey
 
 

@@ -14,11 +14,11 @@ from _base.context import Context
 from _base.errors import Failure
 from _build.configure import RC_FILE, configure, read_back
 from _build.options import Options
-from _build.workspace import Request
+from _build.workspace import WorkspaceRequest
 from _known.table import ROWS
-from _provision.bazels import launcher_header
 from _source.fixes import pending_edits
 from _source.tree import read_folder
+from _tools.bazels import launcher_header
 from stand_ins import computecpp, local_cuda, write
 
 FOLDER = os.environ.get("TENSORSMITH_TREES")
@@ -35,7 +35,7 @@ def request_for(root, tmp_path, options, toolkits=None, compiler="/usr/bin/gcc")
         f'{launcher_header(version)}[ "$1" = --version ] && echo bazel {version} || echo Build label: {version}'
     )
     bazel.chmod(0o755)
-    return Request(
+    return WorkspaceRequest(
         str(root), str(bazel), sys.executable, options, compiler, str(tmp_path / "work"), toolkits=toolkits or {}
     )
 

@@ -4,9 +4,9 @@ import re
 
 import pytest
 from _base.versions import major, numbers
+from _host.machine import cpu_flags
 from _plan.compatibility import catalog
 from _plan.plan_data import as_data
-from _survey.machine import cpu_flags
 from fleet import GCC12, SYSTEMS, build, captured_cpus, cpu, host, needs_captures, plan, problem, survey
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -30,11 +30,16 @@ CHOICES = st.fixed_dictionaries(
 def check_consistent(facts, made):
     """What must hold of any source build that the planner lets through."""
     (planned,) = made.builds
-    wish, recipe = planned.wishes[0], planned.recipe
-    release, command, version, bazel = wish.release, recipe.command, numbers(wish.inputs.version), recipe.setup.bazel
+    variant, recipe = planned.variants[0], planned.recipe
+    release, command, version, bazel = (
+        variant.release,
+        recipe.command,
+        numbers(variant.inputs.version),
+        recipe.setup.bazel,
+    )
     assert bazel in release.bazel
     assert recipe.compiler.version in release.limits(recipe.compiler.family)
-    assert wish.python in release.python or (wish.python == "3.8" and "python38" in release.fixes_for("3.8"))
+    assert variant.python in release.python or (variant.python == "3.8" and "python38" in release.fixes_for("3.8"))
     assert recipe.compiled_for.features <= cpu_flags(facts.cpu)
     assert any(re.match(r"--(copt=|per_file_copt=.*XNNPACK.*@)-m(arch|cpu)=", word) for word in command)
     assert not any(word.startswith("--host_copt=-m") for word in command)
@@ -43,13 +48,13 @@ def check_consistent(facts, made):
     assert any(word.startswith("--local_resources=") for word in command) == (numbers(bazel) >= (7, 1, 0))
     assert any(word.startswith("--local_ram_resources=") for word in command) == (numbers(bazel) < (7, 1, 0))
     assert major(bazel) >= 1 or not any(word.startswith("--repo_env") for word in command)
-    assert (f"--repo_env=TF_PYTHON_VERSION={wish.python}" in command) == (version >= (2, 14, 0))
+    assert (f"--repo_env=TF_PYTHON_VERSION={variant.python}" in command) == (version >= (2, 14, 0))
     assert ("--config=clang_local" in command) == (version >= (2, 21, 0) and recipe.compiler.origin != "hermetic")
     assert 1 <= recipe.setup.jobs <= max(1, recipe.setup.memory_mib // 2048)
-    if wish.settings.package == "tensorflow":
+    if variant.settings.package == "tensorflow":
         assert command[-1].endswith(":wheel" if version >= (2, 17, 0) else ":build_pip_package")
         assert ("--repo_env=ML_WHEEL_TYPE=release" in command) == (version >= (2, 20, 0))
-    assert recipe.compiler.family == "clang" or not wish.settings.libcxx
+    assert recipe.compiler.family == "clang" or not variant.settings.libcxx
     assert facts.root or recipe.compiler.origin != "system" or recipe.compiler in facts.software[""].compilers
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 from _base.records import plain
+from _base.statistics import estimate
+from _measuring.bench import Report, Row, conclude
 from _plan.measurements import assign_measurements
 from _plan.plan_data import as_data
 from _report.data import gather
 from _report.page import render
 from _survey.installed import Installed
-from _tuning.bench import Report, Row, conclude
-from _tuning.statistics import estimate
 from fleet import host, plan, survey
 
 VARIANTS = {

@@ -13,12 +13,12 @@ import pytest
 from _base.context import Context
 from _base.files import write_json, write_text
 from _base.layout import Prefix
+from _in_release.startup import usable_cores
 from _plan.command import command_archive, command_digest
-from _release.activation import Request, activate
+from _release import profiles
+from _release.activation import ActivateRequest, activate
 from _release.command import install_command
-from _release.startup import usable_cores
-from _tuning import profiles
-from _tuning.knobs import Traits, available, settings_for
+from _release.knobs import Traits, available, settings_for
 
 TRAITS = Traits(("TF_ENABLE_ONEDNN_OPTS", "TF_NUM_INTEROP_THREADS", "TF_XLA_FLAGS", "tunables"))
 TUNED = {"profile": "latency", "time": "2030", "choices": {"xla": "on", "allocator": "keep"}}
@@ -42,7 +42,7 @@ def prefix(tmp_path, monkeypatch):
     (tmp_path / "command").write_bytes(command_archive())
     install_command(prefix, command_digest(), Context(uploads={"command": str(tmp_path / "command")}))
     profiles.apply(prefix, "r", profiles.Applied("training", "tcmalloc", TRAITS), {"latency": TUNED}, False)
-    activate(prefix, Request("r", default=True), Context())
+    activate(prefix, ActivateRequest("r", default=True), Context())
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     return prefix
 

@@ -4,9 +4,9 @@ import math
 import random
 
 import pytest
-from _tuning.search import search
-from _tuning.statistics import estimate
-from _tuning.trials import Timing
+from _base.statistics import estimate
+from _measuring.search import search
+from _measuring.trials import Timing
 
 OPTIONS = {f"knob{n}": ["a", "b", "c"] for n in range(8)}
 DEFAULTS = dict.fromkeys(OPTIONS, "a")

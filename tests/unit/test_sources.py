@@ -15,7 +15,7 @@ from _base.files import sha256
 from _base.folders import folder_digest, pack
 from _source.fixes import apply_fixes
 from _source.patches import read_patch
-from _source.prepare import Request, prepare
+from _source.prepare import SourceRequest, prepare
 from _source.tree import read_folder
 from fleet import build, host, plan, problem
 from stand_ins import write_tree
@@ -184,7 +184,7 @@ def test_nor_does_a_member_of_a_zip_archive(tmp_path):
 @pytest.mark.parametrize("level", [0, 1])
 def test_a_patch_is_applied_at_whichever_level_fits(archive, tmp_path, level):
     git(tmp_path, "init", "--quiet")  # a repository around the tree must not get in the way
-    request = Request(
+    request = SourceRequest(
         str(tmp_path / "src"), str(archive), sha256(archive), patches=(read_patch(Path(patch("p", level))),)
     )
     assert prepare(request, Context(check_mode=True)).changed
@@ -197,7 +197,7 @@ def test_a_patch_is_applied_at_whichever_level_fits(archive, tmp_path, level):
 
 
 def test_patches_are_all_or_none(archive, tmp_path):
-    request = Request(str(tmp_path / "src"), archive.as_uri(), sha256(archive))
+    request = SourceRequest(str(tmp_path / "src"), archive.as_uri(), sha256(archive))
     prepare(request, Context())
     before = folder_digest(tmp_path / "src")
     patches = (read_patch(Path(patch("good"))), read_patch(Path(patch("bad", old="five", new="5"))))
@@ -210,7 +210,7 @@ def test_patches_are_all_or_none(archive, tmp_path):
     ("change", "words"), [({"sha256": "0" * 64}, "was expected"), ({"version": "2.15.0"}, "was asked for")]
 )
 def test_the_builder_refuses_a_download_that_is_not_what_was_planned(archive, tmp_path, change, words):
-    request = Request(str(tmp_path / "work/src"), archive.as_uri(), sha256(archive))
+    request = SourceRequest(str(tmp_path / "work/src"), archive.as_uri(), sha256(archive))
     with pytest.raises(Failure, match=words):
         prepare(dataclasses.replace(request, **change), Context())
     assert not (tmp_path / "work/src").exists()
@@ -218,7 +218,7 @@ def test_the_builder_refuses_a_download_that_is_not_what_was_planned(archive, tm
 
 def test_a_folder_that_is_not_ours_is_never_replaced(archive, tree):
     with pytest.raises(Failure, match="did not put there"):
-        prepare(Request(str(tree), archive.as_uri(), sha256(archive)), Context())
+        prepare(SourceRequest(str(tree), archive.as_uri(), sha256(archive)), Context())
 
 
 def test_a_git_ref_is_pinned_to_its_commit_and_checked_out(tree, tmp_path):
@@ -233,7 +233,7 @@ def test_a_git_ref_is_pinned_to_its_commit_and_checked_out(tree, tmp_path):
     assert plan(host(**remote, source_ref="v1")).work["node1"].builds[0]["source"]["ref"] == first
     assert build(**remote, source_ref="main")["key"] != build(**remote, source_ref="v1")["key"]
     assert "has no branch or tag v2" in problem(**remote, source_ref="v2")
-    prepare(Request(str(tmp_path / "src"), tree.as_uri(), ref=first), Context())
+    prepare(SourceRequest(str(tmp_path / "src"), tree.as_uri(), ref=first), Context())
     assert (tmp_path / "src/tensorflow/op.cc").read_text() == "one\ntwo\nthree\n"
 
 

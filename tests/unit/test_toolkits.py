@@ -12,9 +12,9 @@ from _base.context import Context
 from _base.errors import Failure
 from _base.files import sha256
 from _base.layout import Prefix
-from _gpu.provide import Archive, Request, provide
-from _gpu.toolkits import probe
-from _provision.installers import Installers
+from _tools.installers import Installers
+from _tools.toolkit import Archive, ToolkitRequest, provide
+from _tools.toolkits import probe
 from stand_ins import computecpp, cuda_files, cudnn_header, cudnn_library, tensorrt_files, write
 
 
@@ -54,7 +54,7 @@ def install(name, *files, check_mode=False, **more):
     archives = tuple(Archive(file.name, sha256(file)) for file in files)
     uploads = {f"archive-{archive.sha256}": str(file) for archive, file in zip(archives, files, strict=True)}
     return provide(
-        Request(name, archives=archives, **more),
+        ToolkitRequest(name, archives=archives, **more),
         Installers(Prefix(Path("prefix").absolute()), Context(check_mode, uploads)),
     )
 
@@ -182,6 +182,6 @@ def test_an_altered_archive_of_nvidias_is_refused_and_conda_forge_is_not_tried(m
 def test_a_package_that_swells_beyond_the_limit_is_cut_off(tmp_path, pack, lower, monkeypatch):
     package = pack(write(tmp_path / "large", {"usr/lib/libcudnn.so.8": "0" * (8 << 20)}))
     lower("ARCHIVE_BYTES", 1 << 20)
-    monkeypatch.setattr("_gpu.vendor_files.unpack", lambda *_, **__: pytest.fail("it was written out whole"))
+    monkeypatch.setattr("_tools.vendor_files.unpack", lambda *_, **__: pytest.fail("it was written out whole"))
     with pytest.raises(Failure, match="over the limit of 1 MiB"):
         install("cudnn", package)

@@ -5,11 +5,11 @@ import tarfile
 
 import pytest
 from _base.errors import Failure
-from _command.topology import describe
-from _release import startup
+from _cli.topology import describe
+from _host.topology import format_list, parse_list, read_topology
+from _in_release import startup
 from _running import placement
 from _running.binding import visible_gpus
-from _running.topology import format_list, parse_list, read_topology
 from fleet import HARDWARE, needs_captures
 from hypothesis import given
 from hypothesis import strategies as st

@@ -11,12 +11,13 @@ from _base.context import Context
 from _base.errors import Failure
 from _base.files import locked, write_json, write_text
 from _base.layout import Prefix
-from _plan.model import Findings, Node
+from _in_release import startup
+from _plan.model import FindingsCollector, Node
 from _plan.upkeep import plan_rollback
-from _release import activation, startup
+from _release import activation
 from _release.contents import find_drift, record_contents
 from _upkeep import prune, uninstall
-from _upkeep.holdings import find_holdings
+from _upkeep.prefix_state import read_prefix_state
 from fleet import host, survey
 
 
@@ -38,22 +39,22 @@ def install(prefix, version, variant="default", change=""):
             {"node_class": "c", "version": version, "programs": ["python"], **record_contents(home)},
         )
     write_json(prefix.verification(name), {"passed": True})
-    activation.activate(prefix, activation.Request(name, variant, change=change or version), Context())
+    activation.activate(prefix, activation.ActivateRequest(name, variant, change=change or version), Context())
     return name
 
 
 def rollback(*prefixes, **settings):
     """Plans it and carries it out. Returns each prefix's live versions, and the problems."""
-    findings = Findings()
+    findings = FindingsCollector()
     hosts = [
-        host(f"n{n}", replace(survey(), holdings=find_holdings(each, "")), **settings)
+        host(f"n{n}", replace(survey(), holdings=read_prefix_state(each, "")), **settings)
         for n, each in enumerate(prefixes)
     ]
     orders = plan_rollback([Node(each, each.survey) for each in hosts], False, findings)
     for name, own in orders.items() if not findings.problems else ():
         for order in own:
             activation.roll_back(prefixes[int(name[1:])], order["release"], order["variant"], (), Context())
-    live = [[each.live.split("-")[1] for each in find_holdings(one, "").variants] for one in prefixes]
+    live = [[each.live.split("-")[1] for each in read_prefix_state(one, "").variants] for one in prefixes]
     return live, [problem for problem, _remedy in findings.problems]
 
 
@@ -81,12 +82,12 @@ def test_a_first_release_has_nothing_to_go_back_to(prefix):
 def test_prune_keeps_each_release_for_a_reason_and_check_mode_agrees(prefix):
     names = [install(prefix, f"2.{minor}.0") for minor in (1, 10, 11, 12, 13, 14)]
     write_text(prefix.release("notes") / "mine", "")
-    request = prune.Request(pins=("2.1",), in_use=(names[2],))
+    request = prune.PruneRequest(pins=("2.1",), in_use=(names[2],))
     foreseen = prune.prune(prefix, request, Context(check_mode=True))
     assert prefix.release(names[1]).exists()
     done = prune.prune(prefix, request, Context())
     assert done.before == foreseen.before == f"{names[1]}\n{names[3]}\n"
-    reasons = [line.rpartition(": ")[2] for line in done.values["said"] if line.startswith("kept")]
+    reasons = [line.rpartition(": ")[2] for line in done.values["messages"] if line.startswith("kept")]
     assert reasons == ["not one of ours", "pinned", "in use", "the one before", "live"]
     assert not prefix.state(names[1]).exists() and not (prefix.modules / "tensorflow/2.10.0").exists()
     assert (prefix.modules / "tensorflow/2.1.0.lua").exists()
@@ -103,18 +104,18 @@ def test_neither_follows_a_link_out_of_the_prefix(prefix, tmp_path):
         prefix.tools,
     ):
         link.symlink_to(outside.parent)
-    prune.prune(prefix, prune.Request(), Context())
+    prune.prune(prefix, prune.PruneRequest(), Context())
     prefix.release("").rename(tmp_path / "moved")
     prefix.release("").symlink_to(tmp_path / "outside")
     with pytest.raises(Failure, match="will not follow"):
-        prune.prune(prefix, prune.Request(), Context())
-    uninstall.uninstall(prefix, uninstall.Request(), Context())
+        prune.prune(prefix, prune.PruneRequest(), Context())
+    uninstall.uninstall(prefix, uninstall.UninstallRequest(), Context())
     assert outside.read_text() == "mine"
     assert os.listdir(prefix.root) == ["releases"]
 
 
 @pytest.mark.parametrize(
-    ("work", "request_"), [(prune.prune, prune.Request()), (uninstall.uninstall, uninstall.Request())]
+    ("work", "request_"), [(prune.prune, prune.PruneRequest()), (uninstall.uninstall, uninstall.UninstallRequest())]
 )
 def test_both_refuse_a_folder_that_we_did_not_make(tmp_path, work, request_):
     write_text(tmp_path / "tools/mine", "")
@@ -134,7 +135,7 @@ def test_uninstall_takes_our_builds_from_a_scratch_folder_and_leaves_a_folder_th
         "fedcba9876543210/mine",
     ):
         write_text(tmp_path / "scratch" / path, "")
-    uninstall.uninstall(prefix, uninstall.Request(build_dir=str(tmp_path / "scratch")), Context())
+    uninstall.uninstall(prefix, uninstall.UninstallRequest(build_dir=str(tmp_path / "scratch")), Context())
     assert os.listdir(prefix.root) == []
     assert sorted(path.name for path in tmp_path.glob("scratch/**/*")) == ["cache", "fedcba9876543210", "mine", "mine"]
 

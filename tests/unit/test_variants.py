@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import pytest
+from _host.distributions import System
 from _plan.plan_data import as_data
 from _plan.plan_text import as_text
-from _provision.compilers import Compiler
-from _provision.containers import Container, Engine, Image, run_command
-from _provision.distributions import System
-from _provision.mkl import Mkl, probe
 from _release.checks import Check, _judged
+from _tools.compilers import Compiler
+from _tools.containers import Container, Engine, Image, run_command
+from _tools.mkl import Mkl, probe
 from fleet import DEBIAN, GCC12, ROCKY8, build, gpus, host, plan, problem, survey
 from stand_ins import write
 

@@ -8,8 +8,8 @@ import types
 
 import numpy
 import pytest
-from _release import kernel_groups, numerics
-from _release.elf import Library
+from _host.elf import Library
+from _in_release import kernel_groups, numerics
 from _release.instructions import arm_sets, ordinary_samples, sets_used
 from _release.libraries import shared_libraries, unresolved
 from _release.verify import judge_instructions

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 
 from .._base.errors import Failure
 from .._base.versions import major, numbers, series
-from .._gpu.toolkits import TITLES, Toolkit
-from .._provision.compilers import Compiler
 from .._source.tree import Tree
+from .._tools.compilers import Compiler
+from .._tools.toolkits import TITLES, Toolkit
 from .options import Options
 
 

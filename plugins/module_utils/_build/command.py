@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from .._base.versions import major, numbers, series
 from .._known.model import Facts, both
 from .._known.table import rows_for
-from .._provision.compilers import Compiler
 from .._source.tree import PIP_PACKAGE, Tree
+from .._tools.compilers import Compiler
 from . import accelerator
 from .known import build_facts, cpu_flags, remedy_flags, repository_variable
 from .options import Options

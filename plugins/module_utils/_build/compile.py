@@ -18,11 +18,11 @@ from .._base.layout import default_build_dir
 from .._base.process import attempt, quoted, redact
 from .._base.records import fingerprint, plain
 from .._base.versions import major
+from .._host.machine import operating_system, place, usable_memory_mib
+from .._in_release.startup import usable_cpus
 from .._known.table import rows_for
-from .._provision.compilers import library_folder
-from .._release.startup import usable_cpus
 from .._source.origin import MARKER, identity_of
-from .._survey.machine import operating_system, place, usable_memory_mib
+from .._tools.compilers import library_folder
 from . import caches, command, preflight
 from .configure import is_configured
 from .job import Job
@@ -34,15 +34,15 @@ from .options import build_key
 from .recovery import Attempt, heap_mib, next_attempt
 from .rehearsal import rehearse
 from .state import State
-from .store import RECORD, Build, intact_build
+from .store import RECORD, BuildRecord, intact_build
 from .wheel import check_packaging, package, packaging_command
-from .workspace import Request, Workspace, open_workspace
+from .workspace import Workspace, WorkspaceRequest, open_workspace
 
 _GNU_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
 _LLVM_RUNTIME = ("libc++.so.1", "libc++abi.so.1", "libunwind.so.1")
 
 
-def foresee(request: Request, job: Job, context: Context) -> Outcome:
+def foresee(request: WorkspaceRequest, job: Job, context: Context) -> Outcome:
     """Changes nothing. `changed` says whether there is anything to compile."""
     if job.key and (stored := intact_build(Path(job.store, job.key))):
         return Outcome(False, _values(job, stored))
@@ -71,7 +71,7 @@ def foresee(request: Request, job: Job, context: Context) -> Outcome:
     )
 
 
-def compile_wheel(request: Request, job: Job) -> None:
+def compile_wheel(request: WorkspaceRequest, job: Job) -> None:
     """Takes hours. The job has its key by now."""
     entry, workspace = Path(job.store, job.key), open_workspace(request)
     if job.executor == "slurm" and place(str(workspace.work)).on_network:
@@ -148,7 +148,7 @@ def _store(workspace: Workspace, wheel: Path, remedies: tuple[str, ...], log: Bu
         for name, path in files.items():
             (partial / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(path, partial / name)
-        record = Build(
+        record = BuildRecord(
             key=entry.name,
             wheel=wheel.name,
             files={name: sha256(partial / name) for name in files},
@@ -209,7 +209,7 @@ def _loaded(workspace: Workspace) -> tuple[str, ...]:
     return tuple(filter(None, workspace.module_variables.get("LOADEDMODULES", "").split(":")))
 
 
-def _values(job: Job, stored: Build) -> dict[str, Any]:
+def _values(job: Job, stored: BuildRecord) -> dict[str, Any]:
     wheel = Path(job.store, stored.key, stored.wheel)
     return {"key": stored.key, "wheel": str(wheel), "sha256": stored.files[stored.wheel], "commands": stored.commands}
 

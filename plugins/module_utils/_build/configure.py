@@ -18,7 +18,7 @@ from .._base.versions import numbers
 from .._known.table import rows_for
 from .._source.fixes import apply_fixes, pending_edits
 from . import accelerator
-from .workspace import Request, Workspace, open_workspace
+from .workspace import Workspace, WorkspaceRequest, open_workspace
 
 RC_FILE = ".tf_configure.bazelrc"
 TIMEOUT_SECONDS = 600
@@ -87,7 +87,7 @@ def is_configured(workspace: Workspace) -> bool:
     return rc is not None and recorded == _stamp(workspace, rc) and not pending_edits(workspace.root, _rows(workspace))
 
 
-def configure(request: Request, context: Context) -> Outcome:
+def configure(request: WorkspaceRequest, context: Context) -> Outcome:
     if context.check_mode and not request.ready:
         return Outcome(True, {"commands": []})
     workspace = open_workspace(request)
@@ -127,17 +127,17 @@ def _run(workspace: Workspace, given: Mapping[str, str], wanted: Mapping[str, st
     }
     (workspace.root / RC_FILE).unlink(missing_ok=True)
     done = attempt(["bash", "./configure"], {**env, **given}, workspace.root, TIMEOUT_SECONDS)
-    said = done.stdout
+    output = done.stdout
     if done.returncode != 0:
         # Its last words about CUDA are only that it asked ten times. What it could not find comes long before.
         cause = re.search(r"(?m)^(Could not find any .*?)( in any subdirectory:)?$", done.stderr)
         raise Failure(
-            f"TensorFlow's configure failed.\n{last_lines(cause.group(1) if cause else done.stderr or said, 4)}",
+            f"TensorFlow's configure failed.\n{last_lines(cause.group(1) if cause else done.stderr or output, 4)}",
             "Correct what it names.",
         )
     rc = read_text(workspace.root / RC_FILE)
     if not rc:
-        raise Failure(f"configure wrote nothing, and said: {said.strip()[:400]}", "Correct what it names.")
+        raise Failure(f"configure wrote nothing, and output: {output.strip()[:400]}", "Correct what it names.")
     found = read_back(rc, workspace.tree.version, _recorded(workspace))
     wrong = [f"{name} is {found[name]!r}, not {value!r}" for name, value in wanted.items() if found[name] != value]
     if wrong:

@@ -25,7 +25,7 @@ from .job import Job
 from .state import Progress, State, Status
 from .steps import perform
 from .trust import keep_authorities
-from .workspace import Request
+from .workspace import WorkspaceRequest
 
 _ASK_LOGIND = (
     "busctl",
@@ -39,7 +39,7 @@ _ASK_LOGIND = (
 
 def build(params: Mapping[str, Any], context: Context) -> Outcome:
     """Returns at once. If the wheel is not there yet, its values have `running`."""
-    job, work = load(Job, params), load(Request, params).work
+    job, work = load(Job, params), load(WorkspaceRequest, params).work
     foreseen = perform("foresee", params, context)
     values = {name: value for name, value in foreseen.values.items() if name != "title"}
     if not foreseen.changed or context.check_mode:

@@ -4,14 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-
-@dataclass(frozen=True)
-class Slurm:
-    partition: str = ""
-    account: str = ""
-    time: str = ""
-    constraint: str = ""
-    options: tuple[str, ...] = ()
+from .._host.slurm_client import Slurm
 
 
 @dataclass(frozen=True)

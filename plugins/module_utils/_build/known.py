@@ -8,8 +8,8 @@ from .._base.versions import major
 from .._known.instruction_sets import expected_to_lack, switched_on
 from .._known.model import Facts, Row
 from .._known.table import rows_for
-from .._provision.compilers import HERMETIC, Compiler
 from .._source.tree import Tree
+from .._tools.compilers import HERMETIC, Compiler
 from .options import Options
 
 

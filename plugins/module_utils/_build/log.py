@@ -30,12 +30,12 @@ class Cancelled(Failure):
 
 class StepFailed(Failure):
     def __init__(self, step: str, status: int, diagnosis: Diagnosis, tail: str, log: Path) -> None:
-        said = as_text(diagnosis) if diagnosis.first_error else last_lines(tail, 5)
+        printed = as_text(diagnosis) if diagnosis.first_error else last_lines(tail, 5)
         # A repository rule gives its reason below its traceback.
         if not diagnosis.findings and (reason := re.search(r"(?m)^Error in (fail: *\n.*|\w+: .+)", tail)):
-            said += "\n" + last_lines(reason[0])
+            printed += "\n" + last_lines(reason[0])
         super().__init__(
-            f"{step} failed with status {status}.\n{said}",
+            f"{step} failed with status {status}.\n{printed}",
             f"The full log is {log} on the builder. Finished work is kept, so the next run goes on from here.",
         )
         # A client that was killed outright says nothing.

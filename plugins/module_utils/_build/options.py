@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from .._base.records import fingerprint
 from .._base.versions import series
-from .._provision.compilers import Compiler
-from .._provision.distributions import System
+from .._host.distributions import System
+from .._tools.compilers import Compiler
 
 PACKAGES = ("tensorflow", "tflite_runtime")
 # Bazel flags that change how a build is run or shown, and not what it makes.

@@ -13,10 +13,10 @@ from .._base.errors import Failure
 from .._base.files import read_text
 from .._base.process import attempt, last_lines, quoted, run
 from .._base.text import did_you_mean
+from .._host.machine import Place, place
 from .._known.instruction_sets import KERNEL_SETS, KernelSet
 from .._known.table import ROWS, rows_for
 from .._source.tree import config_names
-from .._survey.machine import Place, place
 from .command import libcxx_link_flags
 from .configure import RC_FILE
 from .workspace import Workspace
@@ -168,8 +168,8 @@ def check_nvcc(workspace: Workspace) -> None:
 def check_ptxas(workspace: Workspace) -> None:
     """The plan knows only a local CUDA's series, and not its patch."""
     if cuda := workspace.toolkits.get("cuda"):
-        said = attempt([f"{cuda.path}/bin/ptxas", "--version"], workspace.environment, timeout=60).stdout
-        facts = replace(workspace.facts, ptxas="".join(re.findall(r", V([\d.]+)", said)[:1]))
+        printed = attempt([f"{cuda.path}/bin/ptxas", "--version"], workspace.environment, timeout=60).stdout
+        facts = replace(workspace.facts, ptxas="".join(re.findall(r", V([\d.]+)", printed)[:1]))
         for row in (row for row in rows_for(facts) if row.when.ptxas and workspace.request.options.xla):
             raise Failure(row.problem, row.advice)
 

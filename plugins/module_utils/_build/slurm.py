@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 import time
 from collections.abc import Callable, Sequence
@@ -11,8 +10,8 @@ from pathlib import Path
 
 from .._base.errors import Failure
 from .._base.files import read_text
-from .._base.process import attempt, clean_environment, last_lines, run
-from .job import Slurm
+from .._base.process import attempt, last_lines, run
+from .._host.slurm_client import Slurm, allocation, environment
 from .log import Cancelled
 from .state import Progress, State
 
@@ -20,28 +19,6 @@ POLL_SECONDS = (2, 30)  # at first, and once it has run for a while
 FRUITLESS_JOBS = 3
 _CUT_SHORT = ("TIMEOUT", "PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "OUT_OF_MEMORY", "GONE")
 _OVER = (*_CUT_SHORT, "COMPLETED", "FAILED", "CANCELLED", "DEADLINE")
-
-
-def environment() -> dict[str, str]:
-    """Sites put Slurm's commands where only the login PATH has them."""
-    own = {name: os.environ[name] for name in ("SLURM_CONF", "SLURM_CONF_SERVER") if name in os.environ}
-    env = clean_environment()
-    login = attempt(["bash", "-lc", 'printf "\\n%s" "$PATH"'], timeout=120).stdout.rpartition("\n")[2]
-    return {**env, **own, "PATH": ":".join(filter(None, [env["PATH"], os.environ.get("PATH"), login]))}
-
-
-def allocation(slurm: Slurm, whole_node: bool) -> list[str]:
-    """Options of sbatch and srun. The user's own may ask for a part of a node in place of a whole one."""
-    named = {"partition": slurm.partition, "account": slurm.account, "time": slurm.time, "constraint": slurm.constraint}
-    sized = any(option.startswith(("--cpus-per-task", "-c")) for option in slurm.options)
-    memory = any(option.startswith("--mem") for option in slurm.options)
-    return [
-        "--nodes=1",
-        "--ntasks=1",
-        *(["--exclusive", *([] if memory else ["--mem=0"])] if whole_node and not sized else []),
-        *(f"--{name}={value}" for name, value in named.items() if value),
-        *slurm.options,
-    ]
 
 
 def submission(slurm: Slurm, key: str, work: Path, command: Sequence[str]) -> list[str]:
@@ -85,13 +62,13 @@ def see_through(
     while True:
         if not job:
             result.unlink(missing_ok=True)
-            said = run(
+            output = run(
                 submission(slurm, state.key, work, command),
                 "Slurm does not accept the build's job.",
                 "Check with the site.",
                 env,
             )
-            job = said.strip().splitlines()[-1].partition(";")[0]
+            job = output.strip().splitlines()[-1].partition(";")[0]
             submitted(job)
         ending, reached = _follow(job, state, env)
         # One that is cut short may first report that Bazel was killed, which is no reason to give up.

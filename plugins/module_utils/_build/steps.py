@@ -15,21 +15,21 @@ from .._base.errors import Failure, explained
 from .._base.own_code import write_program
 from .._base.process import attempt, clean_environment, last_lines
 from .._base.records import load, plain
-from .._provision.containers import Container, engine_environment, run_command
-from .._release.startup import usable_cpus
-from .._survey.machine import usable_memory_mib
+from .._host.machine import usable_memory_mib
+from .._in_release.startup import usable_cpus
+from .._tools.containers import Container, engine_environment, run_command
 from .command import compile_jobs
 from .compile import compile_wheel, foresee
 from .configure import configure
 from .job import Job
-from .workspace import Request
+from .workspace import WorkspaceRequest
 
 
 def perform(step: str, params: Mapping[str, Any], context: Context) -> Outcome:
     """`step` is configure, foresee or compile, and `params` are the module's."""
     if params.get("container"):
         return _in_container(step, params, load(Container, params["container"]), context)
-    request = load(Request, params)
+    request = load(WorkspaceRequest, params)
     if step == "compile":
         compile_wheel(request, load(Job, params))
         return Outcome(True)
@@ -50,7 +50,7 @@ def main() -> None:
 
 
 def _in_container(step: str, params: Mapping[str, Any], container: Container, context: Context) -> Outcome:
-    request = load(Request, params)
+    request = load(WorkspaceRequest, params)
     writable = [request.source, str(request.work), *filter(None, (params.get("store"), params.get("cache_dir")))]
     needed = (*writable, request.bazel, request.python, container.python)
     has_image = attempt([container.engine, "image", "inspect", container.image], engine_environment()).returncode == 0

@@ -8,13 +8,13 @@ from typing import Any
 
 from .._base.files import read_json, sha256
 from .._base.records import load
-from .._provision.compilers import Compiler
+from .._tools.compilers import Compiler
 
 RECORD = "build.json"
 
 
 @dataclass(frozen=True)
-class Build:
+class BuildRecord:
     key: str
     wheel: str
     files: dict[str, str]  # path in the folder -> SHA-256
@@ -29,17 +29,17 @@ class Build:
     format: int = 1
 
 
-def read_build(entry: Path) -> Build | None:
+def read_build(entry: Path) -> BuildRecord | None:
     """The record of a store entry whose files are all there."""
     try:
-        build = load(Build, read_json(entry / RECORD))
+        build = load(BuildRecord, read_json(entry / RECORD))
     except TypeError:
         return None
     inside = all(not name.startswith("/") and ".." not in Path(name).parts for name in build.files)
     return build if inside and build.wheel in build.files and all((entry / n).is_file() for n in build.files) else None
 
 
-def intact_build(entry: Path) -> Build | None:
+def intact_build(entry: Path) -> BuildRecord | None:
     """As `read_build`, and every file still has its digest."""
     build = read_build(entry)
     return build if build and all(sha256(entry / name) == digest for name, digest in build.files.items()) else None

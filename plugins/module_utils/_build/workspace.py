@@ -13,12 +13,12 @@ from .._base.errors import Failure
 from .._base.files import write_text
 from .._base.process import SYSTEM_PATH, clean_environment
 from .._base.versions import series
-from .._gpu.toolkits import Toolkit, open_toolkits
+from .._host.site_modules import added_path, load_modules, without_python
 from .._known.model import Facts
-from .._provision import bazels, compilers, pythons
-from .._provision.compilers import Compiler
-from .._provision.site_modules import added_path, load_modules, without_python
 from .._source.tree import Tree, read_folder
+from .._tools import bazels, compilers, pythons
+from .._tools.compilers import Compiler
+from .._tools.toolkits import Toolkit, open_toolkits
 from . import accelerator
 from .known import build_facts
 from .mirrors import index_variables
@@ -27,7 +27,7 @@ from .trust import java_options
 
 
 @dataclass(frozen=True)
-class Request:
+class WorkspaceRequest:
     source: str
     bazel: str
     python: str
@@ -52,7 +52,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Workspace:
-    request: Request
+    request: WorkspaceRequest
     tree: Tree
     bazel_version: str
     python_version: str
@@ -120,7 +120,7 @@ class Workspace:
         return {**self.environment, "PATH": f"{folder}:{self.environment['PATH']}"}
 
 
-def open_workspace(request: Request) -> Workspace:
+def open_workspace(request: WorkspaceRequest) -> Workspace:
     """Looks at the tree and each tool, and refuses a set that cannot work together."""
     tree, variables = read_folder(Path(request.source)), load_modules(request.modules)
     bazel, python = bazels.probe(request.bazel), pythons.probe(request.python, variables)

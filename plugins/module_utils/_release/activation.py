@@ -15,7 +15,7 @@ from .._base.files import link, link_target, locked, read_json, read_text, write
 from .._base.layout import Prefix
 from .._base.process import attempt, last_lines
 from .._base.records import load, now
-from .._survey.machine import operating_system
+from .._host.machine import operating_system
 from . import modulefiles
 from .release import MANIFEST, is_verified
 from .scripts import activate_script, launcher
@@ -25,7 +25,7 @@ LAUNCHER = ".launch"
 
 
 @dataclass(frozen=True)
-class Request:
+class ActivateRequest:
     release: str
     variant: str = "default"
     default: bool = False
@@ -60,7 +60,7 @@ def is_serving(prefix: Prefix, release: str) -> bool:
     )
 
 
-def activate(prefix: Prefix, request: Request, context: Context) -> Outcome:
+def activate(prefix: Prefix, request: ActivateRequest, context: Context) -> Outcome:
     release, variant = request.release, request.variant
     values, after = {"activate": str(prefix.root / "activate")}, f"{variant}: {release}\n"
     if not is_verified(prefix, release):

@@ -14,7 +14,7 @@ from typing import Any
 
 from .._base.process import attempt, last_lines
 from .._base.records import load
-from . import kernel_groups, lite_model, numerics
+from .._in_release import kernel_groups, lite_model, numerics
 
 TIMEOUT_SECONDS = 1800  # on a GPU newer than the build, the driver first compiles every kernel
 _REMEDIES = {

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from .._base.archives import unpack
 from .._base.context import Context
-from .._base.download import check_digest
 from .._base.files import make_once, read_text, write_text
 from .._base.layout import Prefix
 
@@ -29,7 +28,6 @@ def install_command(prefix: Prefix, digest: str, context: Context) -> bool:
         return False
     if not context.check_mode:
         home, archive = _home(prefix, digest), context.upload("command")
-        check_digest(archive, digest, "The tensorsmith command")
 
         def fill(folder: Path) -> None:
             unpack(archive, folder)
@@ -37,7 +35,7 @@ def install_command(prefix: Prefix, digest: str, context: Context) -> bool:
 
         make_once(home, fill)
         # Not a release's Python: that may be 3.7, or be the very thing that is broken.
-        start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from tensorsmith._command.main import main; "
+        start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from tensorsmith.plugin_utils._cli.main import main; "
         words = shlex.join(["-ISBc", start + "sys.exit(main())", str(home)])
         script = (
             f"#!/bin/sh\n{_MARK}{digest}\n"

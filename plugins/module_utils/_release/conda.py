@@ -10,13 +10,13 @@ from pathlib import Path
 
 from .._base.errors import Failure
 from .._base.versions import series
-from .._provision import python_env
-from .._provision.installers import Installers
-from .release import Spec, site_packages
+from .._tools import python_env
+from .._tools.installers import Installers
+from .release import ReleaseSpec, site_packages
 
 
 def make_conda(
-    release: Path, spec: Spec, requirements: Sequence[str], variables: Mapping[str, str], installers: Installers
+    release: Path, spec: ReleaseSpec, requirements: Sequence[str], variables: Mapping[str, str], installers: Installers
 ) -> None:
     numpy = _numpy_version(series(spec.python), installers.requirements(requirements), spec.constraints, installers)
     installers.create_conda(release / "env", conda_specs(spec, numpy), ["--always-copy"])
@@ -29,7 +29,7 @@ def make_conda(
         )
 
 
-def conda_specs(spec: Spec, numpy: str) -> list[str]:
+def conda_specs(spec: ReleaseSpec, numpy: str) -> list[str]:
     return [*python_env.conda_specs(series(spec.python)), f"numpy<={numpy}", f"libblas=*=*{spec.blas or 'openblas'}"]
 
 

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .._gpu.toolkits import Toolkit
-from .._provision.mkl import Mkl
+from .._tools.mkl import Mkl
+from .._tools.toolkits import Toolkit
 from .release import site_packages
 
 _SYSTEM_LIBRARIES = ("/usr/lib", "/usr/lib64", "/lib", "/lib64")

@@ -20,32 +20,33 @@ from .._base.files import locked, read_text, remove, replacing, sha256, staging,
 from .._base.process import attempt, clean_environment, redact, system_ca_bundle
 from .._base.records import now, plain
 from .._base.versions import series
-from .._build.store import Build, intact_build
-from .._gpu.toolkits import Toolkit, open_toolkits
-from .._provision import packages, python_env
-from .._provision.installers import Installers
-from .._provision.mkl import open_mkl
-from .._provision.site_modules import load_modules, without_python
-from .._survey.machine import operating_system
-from .._tuning.traits import build_reads
-from . import startup
+from .._build.store import BuildRecord, intact_build
+from .._host import packages
+from .._host.machine import operating_system
+from .._host.site_modules import load_modules, without_python
+from .._in_release import startup
+from .._tools import python_env
+from .._tools.installers import Installers
+from .._tools.mkl import open_mkl
+from .._tools.toolkits import Toolkit, open_toolkits
 from .conda import make_conda
 from .contents import record_contents
 from .environment import environment_of
-from .release import ENVIRONMENT, MANIFEST, Spec, is_whole, python_of, site_packages
+from .release import ENVIRONMENT, MANIFEST, ReleaseSpec, is_whole, python_of, site_packages
+from .traits import build_reads
 
 HOOK = "_tensorsmith_startup"
 
 
 @dataclass(frozen=True)
-class Request:
-    spec: Spec
+class InstallRequest:
+    spec: ReleaseSpec
     wheel: str = ""  # a URL, or a path on the controller
     system_packages: tuple[str, ...] = ()
     store: str = ""
 
 
-def install(request: Request, installers: Installers) -> Outcome:
+def install(request: InstallRequest, installers: Installers) -> Outcome:
     spec, prefix, system = request.spec, installers.prefix, operating_system()
     release = prefix.release(spec.name)
     values = {"release": spec.name, "path": str(release)}
@@ -69,7 +70,7 @@ def install(request: Request, installers: Installers) -> Outcome:
     return Outcome(needed or bool(lacking), values, after=after)
 
 
-def wheels_entry(spec: Spec) -> str:
+def wheels_entry(spec: ReleaseSpec) -> str:
     return entry_name("release", spec.base_name)
 
 
@@ -85,7 +86,7 @@ def _in_place(release: Path) -> Iterator[Path]:
             remove(release)
 
 
-def _wheel(request: Request, installers: Installers) -> tuple[Path | None, Build | None]:
+def _wheel(request: InstallRequest, installers: Installers) -> tuple[Path | None, BuildRecord | None]:
     spec, prefix = request.spec, installers.prefix
     if spec.build_key:
         entry = Path(request.store or prefix.store, spec.build_key)
@@ -107,7 +108,7 @@ def _wheel(request: Request, installers: Installers) -> tuple[Path | None, Build
     return wheel, None
 
 
-def _receive(entry: Path, archive: Path) -> Build:
+def _receive(entry: Path, archive: Path) -> BuildRecord:
     """Adds a build that another node made to this node's store."""
     with locked(entry):
         if build := intact_build(entry):  # in a shared store, another node may have been first
@@ -123,7 +124,9 @@ def _receive(entry: Path, archive: Path) -> Build:
     return build
 
 
-def _fill(release: Path, request: Request, wheel: Path | None, build: Build | None, installers: Installers) -> None:
+def _fill(
+    release: Path, request: InstallRequest, wheel: Path | None, build: BuildRecord | None, installers: Installers
+) -> None:
     spec = request.spec
     variables = without_python(load_modules(spec.modules))
     toolkits, mkl = open_toolkits(spec.toolkits), open_mkl(spec.mkl_root) if spec.mkl_root else None
@@ -133,7 +136,7 @@ def _fill(release: Path, request: Request, wheel: Path | None, build: Build | No
         requirements = [main, *_tensorrt_wheels(toolkits, spec.python), *spec.pip_packages]
         make_conda(release, spec, requirements, variables, installers)
     else:
-        python = python_env.interpreter_for(python_env.Request(spec.python), installers, variables, False)[0]
+        python = python_env.interpreter_for(python_env.PythonRequest(spec.python), installers, variables, False)[0]
         interpreter = python.path
         requirements = [main, *_tensorrt_wheels(toolkits, python.version), *spec.pip_packages]
         # Users cannot write to the release, so without this every import would compile its sources again.
@@ -192,7 +195,7 @@ def _tensorrt_wheels(toolkits: dict[str, Toolkit], python: str) -> list[str]:
     return [str(wheel) for wheel in wheels if any(tag in wheel.name for tag in tags)]
 
 
-def _copy_runtime(build: Build, entry: Path, dest: Path) -> None:
+def _copy_runtime(build: BuildRecord, entry: Path, dest: Path) -> None:
     """The compiler's libraries, less GCC's if the node's own are as new: older ones would break other packages."""
     libraries = [entry / name for name in build.files if name.startswith("runtime/")]
     bundled = next((path for path in libraries if path.name == "libstdc++.so.6"), None)

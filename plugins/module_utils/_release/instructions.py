@@ -13,7 +13,7 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from .elf import Function, Library
+from .._host.elf import Function, Library
 
 _OWN = tuple(b"_ZN" + const + space for const in (b"", b"K") for space in (b"5Eigen", b"6tflite", b"10tensorflow"))
 _SPECIAL = re.compile(rb"(?i)avx|sse4|ssse|3ruy|xnn|dnnl|crc32")

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .._base.process import attempt
-from .elf import is_elf
+from .._host.elf import is_elf
 
 _NAME = re.compile(r".*\.so(\.\d+)*")
 

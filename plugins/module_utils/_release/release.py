@@ -9,7 +9,7 @@ from pathlib import Path
 from .._base.files import read_json
 from .._base.layout import Prefix
 from .._base.records import fingerprint
-from .._gpu.chain import Chain
+from .chain import Chain
 
 MANIFEST = "manifest.json"
 ENVIRONMENT = "environment.sh"
@@ -17,7 +17,7 @@ NAME = re.compile(r"(?P<base>[\w-]+?-(?P<version>[\d.]+)-(source|wheel|pypi)-[0-
 
 
 @dataclass(frozen=True)
-class Spec:
+class ReleaseSpec:
     """All that decides a release's content. The wheel comes from `build_key`, else `wheel_sha256`, else the index."""
 
     package: str

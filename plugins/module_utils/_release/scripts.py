@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 
-from .startup import THREAD_VARIABLES
+from .._in_release.startup import THREAD_VARIABLES
 
 _LAUNCHER = r"""#!/bin/sh
 # Starts the program of this name from the release that is live for this node. Written by Tensorsmith.

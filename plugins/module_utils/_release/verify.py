@@ -18,16 +18,17 @@ from .._base.files import children, locked, make_once, read_json, remove, write_
 from .._base.layout import Prefix
 from .._base.process import clean_environment
 from .._base.records import fingerprint, load, now
-from .._gpu.chain import Chain, device_links, library_link
-from .._gpu.devices import find_devices
-from .._provision.installers import Installers
-from .._survey.machine import cpu_flags, place, this_cpu
-from .._tuning.knobs import settings_for
-from .._tuning.profiles import applied
+from .._host.devices import find_devices
+from .._host.machine import cpu_flags, place, this_cpu
+from .._tools.installers import Installers
+from .chain import Chain
 from .checks import Check, compute, suite_for
 from .environment import Environment
+from .gpu_checks import device_links, library_link
 from .instructions import TELLTALE, sets_used
+from .knobs import settings_for
 from .libraries import shared_libraries, unresolved
+from .profiles import applied
 from .release import MANIFEST, has_run_on, is_verified, is_whole, python_of, site_packages
 
 # Kept outside every release, so that they are no part of what users get.

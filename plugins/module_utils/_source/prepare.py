@@ -24,7 +24,7 @@ OVERRIDES = ".tensorsmith-repositories"
 
 
 @dataclass(frozen=True)
-class Request:
+class SourceRequest:
     dest: str
     location: str
     sha256: str = ""
@@ -43,7 +43,7 @@ def override_paths(dest: str, names: list[str]) -> dict[str, str]:
     return {name: f"{dest}{OVERRIDES}/{name}" for name in sorted(names)}
 
 
-def prepare(request: Request, context: Context) -> Outcome:
+def prepare(request: SourceRequest, context: Context) -> Outcome:
     dest, overrides = Path(request.dest), Path(request.dest + OVERRIDES)
     git = is_git(request.location, request.ref)
     if not git and not request.sha256:
@@ -81,12 +81,12 @@ def prepare(request: Request, context: Context) -> Outcome:
     return Outcome(True, values, after="".join(f"{line}\n" for line in summary))
 
 
-def remote_identity(request: Request) -> str:
+def remote_identity(request: SourceRequest) -> str:
     """Under which the controller's depot has the archive, or one of the checkout."""
     return f"git {request.ref}" if is_git(request.location, request.ref) else request.sha256
 
 
-def _archive(request: Request, context: Context, downloads: Path) -> Path | None:
+def _archive(request: SourceRequest, context: Context, downloads: Path) -> Path | None:
     """None where git is to fetch the tree."""
     if is_git(request.location, request.ref):
         path = obtain(remote_identity(request), downloads / f"{fingerprint(request.ref)}.tar.gz", context, lambda: None)
@@ -100,7 +100,7 @@ def _archive(request: Request, context: Context, downloads: Path) -> Path | None
     return archive
 
 
-def _make(request: Request, dest: Path, archive: Path | None, identity: str) -> None:
+def _make(request: SourceRequest, dest: Path, archive: Path | None, identity: str) -> None:
     env = {**clean_environment(), "PATH": ":".join([*request.path, SYSTEM_PATH])}
     name = redact(request.location)
     with staging(dest) as partial:
@@ -130,7 +130,7 @@ def _lift(root: Path) -> None:
         top.rmdir()
 
 
-def checkout(request: Request, root: Path, env: dict[str, str]) -> str:
+def checkout(request: SourceRequest, root: Path, env: dict[str, str]) -> str:
     env = {**env, "GIT_TERMINAL_PROMPT": "0", "SSH_AUTH_SOCK": os.environ.get("SSH_AUTH_SOCK", "")}
     url, ref = request.location.removeprefix("git+"), request.ref or "HEAD"
 

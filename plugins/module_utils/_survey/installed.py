@@ -13,16 +13,16 @@ from .._base.layout import FORMAT, Prefix
 from .._base.records import load
 from .._build.state import Status, all_builds
 from .._build.store import read_build
-from .._gpu.chain import Chain
-from .._gpu.toolkits import TITLES
-from .._provision import bazels
-from .._provision.bazels import Bazel
-from .._provision.compilers import Compiler
 from .._release.activation import DEFAULT, is_serving, last_switch
+from .._release.chain import Chain
 from .._release.command import command_digest
 from .._release.modulefiles import is_published
+from .._release.profiles import applied
 from .._release.release import MANIFEST, has_run_on
-from .._tuning.profiles import applied
+from .._tools import bazels
+from .._tools.bazels import Bazel
+from .._tools.compilers import Compiler
+from .._tools.toolkits import TITLES
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 
 from .._base.errors import Failure
 from .._base.process import SYSTEM_PATH
-from .._gpu.toolkits import Toolkit, find_toolkits, module_roots
-from .._provision import bazels, compilers, pythons
-from .._provision.bazels import Bazel
-from .._provision.compilers import Compiler
-from .._provision.mkl import Mkl
-from .._provision.mkl import probe as probe_mkl
-from .._provision.pythons import Python
-from .._provision.site_modules import added_path, load_modules
+from .._host.site_modules import added_path, load_modules
+from .._tools import bazels, compilers, pythons
+from .._tools.bazels import Bazel
+from .._tools.compilers import Compiler
+from .._tools.mkl import Mkl
+from .._tools.mkl import probe as probe_mkl
+from .._tools.pythons import Python
+from .._tools.toolkits import Toolkit, find_toolkits, module_roots
 
 
 @dataclass(frozen=True)

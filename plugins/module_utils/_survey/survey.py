@@ -10,15 +10,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._base.layout import Prefix, default_build_dir, default_prefix, expand
-from .._gpu.devices import Devices, find_devices
-from .._provision.containers import Engine, find_engines
-from .._provision.distributions import System
-from .._provision.installers import own_indexes
-from .._provision.packages import absent
-from .._release.startup import usable_cpus
-from .._upkeep.holdings import Holdings, find_holdings
+from .._host.devices import Devices, find_devices
+from .._host.distributions import System
+from .._host.machine import Place, operating_system, place, this_cpu, usable_memory_mib, user_name
+from .._host.packages import absent
+from .._in_release.startup import usable_cpus
+from .._tools.containers import Engine, find_engines
+from .._tools.installers import own_indexes
+from .._upkeep.prefix_state import PrefixState, read_prefix_state
 from .installed import Installed, find_installed
-from .machine import Place, operating_system, place, this_cpu, usable_memory_mib, user_name
 from .software import Software, find_software
 
 FORMAT = 1
@@ -43,12 +43,12 @@ class Survey:
     begun_builds: tuple[str, ...] = ()  # their keys
     engines: dict[str, Engine] = field(default_factory=dict)  # looked for only if a container is asked for
     indexes: tuple[str, ...] = ()  # digests of the package indexes that it is set to use
-    holdings: Holdings | None = None  # looked at only for upkeep
+    holdings: PrefixState | None = None  # looked at only for upkeep
     format: int = FORMAT
 
 
 @dataclass(frozen=True)
-class Request:
+class SurveyRequest:
     prefix: str = ""
     build_dir: str = ""
     store: str = ""
@@ -67,7 +67,7 @@ def software_key(modules: Sequence[str]) -> str:
     return " ".join(modules)
 
 
-def survey(request: Request) -> Survey:
+def survey(request: SurveyRequest) -> Survey:
     root, home, system = os.geteuid() == 0, str(Path.home()), operating_system()
     prefix = expand(request.prefix or default_prefix(root, home), home)
     build_dir = expand(request.build_dir or default_build_dir(user_name(os.geteuid())), home)
@@ -97,7 +97,7 @@ def survey(request: Request) -> Survey:
         begun_builds=tuple(sorted(log.parent.name for log in Path(build_dir).glob("*/build.log"))),
         engines=find_engines([*request.images, *filter(None, [system.image])]) if request.containers else {},
         indexes=own_indexes(),
-        holdings=find_holdings(Prefix(Path(prefix)), request.hostname or socket.gethostname())
+        holdings=read_prefix_state(Prefix(Path(prefix)), request.hostname or socket.gethostname())
         if request.holdings
         else None,
     )

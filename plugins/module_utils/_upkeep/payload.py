@@ -19,9 +19,9 @@ from .._release.activation import DEFAULT, LAUNCHER
 from .._release.command import command_digest
 from .._release.contents import find_drift
 from .._release.modulefiles import modulefiles
+from .._release.profiles import applied
 from .._release.release import MANIFEST
-from .._tuning.profiles import applied
-from .holdings import variants_in
+from .prefix_state import variants_in
 
 
 @dataclass(frozen=True)

@@ -13,18 +13,18 @@ from .._base.layout import Prefix
 from .._release.activation import refresh_modules
 from .._release.modulefiles import write_modulefiles
 from .._release.release import NAME
-from .holdings import variants_in
+from .prefix_state import variants_in
 from .usage import unused
 
 
 @dataclass(frozen=True)
-class Request:
+class PruneRequest:
     pins: tuple[str, ...] = ()  # names of releases, or versions
     in_use: tuple[str, ...] = ()  # as seen on the nodes that share the prefix
     module_refresh: tuple[str, ...] = ()
 
 
-def reason_to_keep(name: str, live: set[str], previous: set[str], request: Request) -> str:
+def reason_to_keep(name: str, live: set[str], previous: set[str], request: PruneRequest) -> str:
     parts = NAME.fullmatch(name)
     if parts is None:
         return "not one of ours"
@@ -37,7 +37,7 @@ def reason_to_keep(name: str, live: set[str], previous: set[str], request: Reque
     return next((reason for reason, holds in reasons.items() if holds), "")
 
 
-def prune(prefix: Prefix, request: Request, context: Context) -> Outcome:
+def prune(prefix: Prefix, request: PruneRequest, context: Context) -> Outcome:
     prefix.require_ours()
     _require_no_links(prefix)
     if context.check_mode:
@@ -54,10 +54,10 @@ def prune(prefix: Prefix, request: Request, context: Context) -> Outcome:
             remove(path)
     gone = [name for name, reason in fates.items() if not reason]
     verb = "would remove" if context.check_mode else "removed"
-    said = [f"kept {name}: {reason}" if reason else f"{verb} {name}" for name, reason in fates.items()]
+    messages = [f"kept {name}: {reason}" if reason else f"{verb} {name}" for name, reason in fates.items()]
     return Outcome(
         bool(gone or litter),
-        {"said": said},
+        {"messages": messages},
         before="".join(f"{name}\n" for name in gone),
         warnings=refresh_modules(request.module_refresh) if gone and not context.check_mode else (),
     )
@@ -72,7 +72,7 @@ def _require_no_links(prefix: Prefix) -> None:
             )
 
 
-def _set_aside(prefix: Prefix, request: Request, check_mode: bool) -> dict[str, str]:
+def _set_aside(prefix: Prefix, request: PruneRequest, check_mode: bool) -> dict[str, str]:
     """Each release, with the reason to keep it. The others are renamed, so none is ever seen half removed."""
     variants, fates = variants_in(prefix), {}
     live, previous = {each.live for each in variants}, {each.previous for each in variants}

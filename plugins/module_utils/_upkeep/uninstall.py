@@ -20,14 +20,14 @@ from .usage import unused
 
 
 @dataclass(frozen=True)
-class Request:
+class UninstallRequest:
     whole: bool = True  # false on a node whose prefix another node removes
     only_for: tuple[str, ...] = ()  # under --limit, the host names that may lose the prefix
     build_dir: str = ""
     modulefiles: str = ""
 
 
-def uninstall(prefix: Prefix, request: Request, context: Context) -> Outcome:
+def uninstall(prefix: Prefix, request: UninstallRequest, context: Context) -> Outcome:
     doomed = _build_leftovers(Path(request.build_dir)) if request.build_dir else []
     if request.modulefiles and modulefiles.is_published(prefix, request.modulefiles):
         doomed.append(Path(request.modulefiles, modulefiles.NAME))
@@ -35,7 +35,7 @@ def uninstall(prefix: Prefix, request: Request, context: Context) -> Outcome:
     if whole:
         _check(prefix, request)
         doomed += _ours_in(prefix)
-    said = [f"{'would remove' if context.check_mode else 'removed'} {prefix.root}"] if whole else []
+    messages = [f"{'would remove' if context.check_mode else 'removed'} {prefix.root}"] if whole else []
     if not context.check_mode:
         for path in doomed:
             remove(path)
@@ -43,11 +43,11 @@ def uninstall(prefix: Prefix, request: Request, context: Context) -> Outcome:
             for name in ("sources", "cache"):
                 _remove_if_empty(Path(request.build_dir, name))
         if whole and (left := _finish(prefix)):
-            said = [f"removed all of ours from {prefix.root}, and left {', '.join(left)}"]
-    return Outcome(bool(doomed) or whole, {"said": said}, before="".join(f"{path}\n" for path in doomed))
+            messages = [f"removed all of ours from {prefix.root}, and left {', '.join(left)}"]
+    return Outcome(bool(doomed) or whole, {"messages": messages}, before="".join(f"{path}\n" for path in doomed))
 
 
-def _check(prefix: Prefix, request: Request) -> None:
+def _check(prefix: Prefix, request: UninstallRequest) -> None:
     prefix.require_ours()
     others = [node.name for node in children(prefix.node("")) if node.name not in request.only_for]
     if request.only_for and others:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .._base.files import read_text, try_lock
 from .._base.layout import Prefix
-from .._release.startup import IN_USE
+from .._in_release.startup import IN_USE
 
 
 def used_here(prefix: Prefix) -> set[str]:

@@ -54,8 +54,8 @@ def members(groups: Mapping[str, Iterable[str]]) -> list[dict[str, Any]]:
 def _checks(plan: Plan) -> dict[str, list[dict[str, Any]]]:
     found: dict[str, list[dict[str, Any]]] = {}
     for build in plan.builds:
-        for wish in build.wishes:
-            found.setdefault(wish.node.name, []).append(check_arguments(build, wish))
+        for variant in build.variants:
+            found.setdefault(variant.node.name, []).append(check_arguments(build, variant))
     return found
 
 

@@ -11,10 +11,10 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import write_json
 from ...module_utils._base.network import using
 from ...module_utils._base.records import now, plain
-from ...module_utils._provision.installers import own_indexes
+from ...module_utils._tools.installers import own_indexes
+from .._plan.downloads import downloads_of
 from .._plan.inputs import resolve
 from .._plan.model import Host
-from .._plan.needs import needs_of
 from .._plan.plan_data import as_data
 from .._plan.planner import make_plan
 from .._supply.arrange import arrange, bundled_builds, own_files
@@ -44,7 +44,7 @@ def plan_run(purpose: str, variables: Mapping[str, Any], template: Callable[[Any
         if purpose in _FETCHING and not plan.findings.problems:
             check_requirements(plan, indexes)
 
-    needs = needs_of(plan, indexes, everything=purpose == "bundle") if purpose in _FETCHING else {}
+    needs = downloads_of(plan, indexes, everything=purpose == "bundle") if purpose in _FETCHING else {}
     supply, to_fetch = arrange(plan, needs, reports)
     given = {name: each.get("settings", {}) for name, each in results.items()}
     files = own_files(plan, given) if purpose == "bundle" else None

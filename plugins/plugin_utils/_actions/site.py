@@ -11,7 +11,7 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import read_text
 from ...module_utils._base.network import Network, split_login
 from ...module_utils._base.records import plain
-from ...module_utils._build.job import Slurm
+from ...module_utils._host.slurm_client import Slurm
 from .._plan.parsing import parse
 from .._plan.settings import FIELDS, PREFIX, Settings
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...module_utils._gpu.toolkits import TITLES
+from ...module_utils._tools.toolkits import TITLES
 from .._plan.parsing import Parsed
 from .site import site_arguments
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from ...module_utils._base.text import host_list
 from ...module_utils._base.versions import numbers
-from ...module_utils._gpu.chain import driver_fault, runs_on
+from ...module_utils._host.machine import cpu_flags
+from ...module_utils._release.chain import driver_fault, runs_on
 from ...module_utils._release.contents import Drift
-from ...module_utils._survey.machine import cpu_flags
 from .known import wrong_results
 from .model import Node, Plan
 from .releases import release_of
@@ -29,14 +29,14 @@ def findings_of(plan: Plan) -> list[Finding]:
         found += [_finding([node.name], "hardware", *words) for words in _misfits(node)]
     found += [_finding([node.name], "results", *words) for node, *words in wrong_results(plan)]
     for build in plan.builds:
-        for wish in build.wishes:
-            live, wanted = wish.node.installed.live.get(wish.variant), release_of(build, wish).name
+        for variant in build.variants:
+            live, wanted = (variant.node.installed.live.get(variant.name), release_of(build, variant).name)
             if live != wanted:
-                text = f"Variant {wish.variant} is {live or 'missing, or broken'}, and the settings ask for {wanted}."
-                found.append(_finding([wish.node.name], "release", text, _RUN_SITE))
-            elif (wish.node.name, wish.variant) in plan.pending:
-                text = f"Variant {wish.variant} has not been checked here, or its profile, packages or tools differ."
-                found.append(_finding([wish.node.name], "settings", text, _RUN_SITE))
+                text = f"Variant {variant.name} is {live or 'missing, or broken'}, and the settings ask for {wanted}."
+                found.append(_finding([variant.node.name], "release", text, _RUN_SITE))
+            elif (variant.node.name, variant.name) in plan.pending:
+                text = f"Variant {variant.name} has not been checked here, or its profile, packages or tools differ."
+                found.append(_finding([variant.node.name], "settings", text, _RUN_SITE))
     return merged(found)
 
 

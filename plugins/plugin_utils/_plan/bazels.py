@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.versions import Range, numbers
-from ...module_utils._provision.bazel import best
 from ...module_utils._source.tree import Tree
-from .model import Node, Wish
+from ...module_utils._tools.bazel import best
+from .model import Node, NodeVariant
 
 
-def choose_bazel(builder: Node, wish: Wish, tree: Tree) -> str:
+def choose_bazel(builder: Node, variant: NodeVariant, tree: Tree) -> str:
     """The version expected. Where only conda-forge can be reached, the builder may get a newer one in the range."""
-    settings, software = wish.settings, builder.software(wish.settings.modules)
+    settings, software = variant.settings, builder.software(variant.settings.modules)
     wanted = settings.bazel
     if wanted.startswith(("/", "~")):
         real = software.named.get(builder.path(wanted))

@@ -1,4 +1,4 @@
-"""Groups the nodes' wishes into builds, and picks the builder of each source build."""
+"""Groups the nodes' variants into builds, and picks the builder of each source build."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from ...module_utils._base.text import did_you_mean
 from ...module_utils._base.versions import major
 from ...module_utils._build import command
 from ...module_utils._build.preflight import check_configs
-from ...module_utils._provision.compilers import Compiler
+from ...module_utils._tools.compilers import Compiler
 from . import compilers
 from .inputs import Source
 from .known import heed
-from .model import Build, Findings, Node, Recipe, Wish
+from .model import Build, FindingsCollector, Node, NodeVariant, Recipe
 from .recipes import recipe_for
 from .settings import FIELDS, Settings
 
@@ -35,11 +35,13 @@ _OF_THE_NODE = (
 )
 
 
-def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bool, findings: Findings) -> list[Build]:
+def group_builds(
+    variants: Iterable[NodeVariant], nodes: Sequence[Node], has_builders: bool, findings: FindingsCollector
+) -> list[Build]:
     """`has_builders` says whether the inventory has the group tensorflow_builders, reachable or not."""
-    groups: dict[object, list[Wish]] = {}
-    for wish in wishes:
-        groups.setdefault(_likeness(wish), []).append(wish)
+    groups: dict[object, list[NodeVariant]] = {}
+    for variant in variants:
+        groups.setdefault(_likeness(variant), []).append(variant)
     builders = [node for node in nodes if node.host.builder]
     holders: dict[str, Node] = {}
     for node in (*builders, *nodes):
@@ -50,34 +52,36 @@ def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bo
     builds: dict[tuple[str, str], Build] = {}
     queues: dict[Node, set[str]] = collections.defaultdict(set)
     for group in groups.values():
-        wish, hosts = group[0], [each.node.name for each in group]
+        variant, hosts = group[0], [each.node.name for each in group]
         with findings.noting(*hosts):
-            if source := wish.inputs.source:
-                _check_source(wish, source, hosts, findings)
-                offers = [recipe_for(wish, source, each, holders, past) for each in _builders(group, builders, nodes)]
+            if source := variant.inputs.source:
+                _check_source(variant, source, hosts, findings)
+                offers = [
+                    recipe_for(variant, source, each, holders, past) for each in _builders(group, builders, nodes)
+                ]
                 key, recipe = min(offers, key=lambda offer: _turn(offer[0], offer[1], queues))
                 if recipe.holder is None:
                     queues[recipe.builder].add(key)
                     _check_builder(recipe)
-                    heed((row for row in recipe.rows if row not in wish.rows), wish, hosts, findings)
-                    for warning in _warnings(wish, recipe, has_builders):
+                    heed((row for row in recipe.rows if row not in variant.rows), variant, hosts, findings)
+                    for warning in _warnings(variant, recipe, has_builders):
                         findings.warn(hosts, warning)
             else:
-                digest = wish.inputs.wheel.sha256 if wish.inputs.wheel else ""
+                digest = variant.inputs.wheel.sha256 if variant.inputs.wheel else ""
                 key = fingerprint(
                     [
-                        wish.settings.distribution or wish.settings.package,
-                        wish.inputs.version,
-                        wish.python,
-                        wish.node.platform[0],
+                        variant.settings.distribution or variant.settings.package,
+                        variant.inputs.version,
+                        variant.python,
+                        variant.node.platform[0],
                         digest,
-                        bool(wish.gpu),
+                        bool(variant.gpu),
                     ]
                 )
                 recipe = None
-            known = builds.get((key, wish.variant))
-            builds[key, wish.variant] = (
-                dataclasses.replace(known, wishes=(*known.wishes, *group))
+            known = builds.get((key, variant.name))
+            builds[key, variant.name] = (
+                dataclasses.replace(known, variants=(*known.variants, *group))
                 if known
                 else Build(key, tuple(group), recipe)
             )
@@ -86,27 +90,27 @@ def group_builds(wishes: Iterable[Wish], nodes: Sequence[Node], has_builders: bo
     return [dataclasses.replace(build, recipe=first[build.key]) for build in builds.values()]
 
 
-def _likeness(wish: Wish) -> object:
-    """Wishes that agree in this are sure to get the same wheel, from the same builder."""
-    shared = dataclasses.replace(wish.settings, **{name: getattr(Settings, name) for name in _OF_THE_NODE})
+def _likeness(variant: NodeVariant) -> object:
+    """Variants that agree in this are sure to get the same wheel, from the same builder."""
+    shared = dataclasses.replace(variant.settings, **{name: getattr(Settings, name) for name in _OF_THE_NODE})
     return (
-        wish.variant,
+        variant.name,
         shared,
-        wish.python,
-        wish.target,
-        wish.node.platform,
-        wish.gpu and dataclasses.replace(wish.gpu, compat=""),
+        variant.python,
+        variant.target,
+        variant.node.platform,
+        variant.gpu and dataclasses.replace(variant.gpu, compat=""),
     )
 
 
-def _builders(group: Sequence[Wish], builders: Sequence[Node], nodes: Sequence[Node]) -> list[Node]:
+def _builders(group: Sequence[NodeVariant], builders: Sequence[Node], nodes: Sequence[Node]) -> list[Node]:
     """The named builders that have the same system, strongest first. Else the strongest node that wants the wheel."""
 
     def able(candidates: Iterable[Node]) -> list[Node]:
         same = (node for node in candidates if node.platform == group[0].node.platform and not node.base.slurm_node)
         return sorted(same, key=lambda node: (-_strength(node), -node.survey.memory_mib, node.name))
 
-    return able(builders) or able(wish.node for wish in group)[:1] or able(nodes)[:1] or [group[0].node]
+    return able(builders) or able(variant.node for variant in group)[:1] or able(nodes)[:1] or [group[0].node]
 
 
 def _strength(node: Node) -> int:
@@ -126,15 +130,15 @@ def _check_builder(recipe: Recipe) -> None:
             "A host that is reached through Slurm cannot compile.",
             "Add a login node to the group tensorflow_builders. With tensorflow_executor: slurm, it submits a job.",
         )
-    if recipe.builder.fed and recipe.container.get("packages"):
+    if recipe.builder.downloads_via_controller and recipe.container.get("packages"):
         raise Failure(
             "The builder downloads nothing, so it cannot add packages to a container image.",
             "Bring a finished image, and name it in tensorflow_container_image.",
         )
 
 
-def _check_source(wish: Wish, source: Source, hosts: Sequence[str], findings: Findings) -> None:
-    settings, tree = wish.settings, source.tree
+def _check_source(variant: NodeVariant, source: Source, hosts: Sequence[str], findings: FindingsCollector) -> None:
+    settings, tree = variant.settings, source.tree
     if settings.package == "tflite_runtime" and not tree.lite:
         findings.refuse(
             hosts, Failure(f"TensorFlow {tree.version} cannot package tflite_runtime with Bazel.", "Use 2.3 or newer.")
@@ -154,20 +158,22 @@ def _check_source(wish: Wish, source: Source, hosts: Sequence[str], findings: Fi
             findings.refuse(hosts, Failure(f"This tree cannot take {name} from the system.", remedy))
 
 
-def _warnings(wish: Wish, recipe: Recipe, has_builders: bool) -> Iterable[str]:
-    compiler, release = recipe.compiler, wish.release
-    if not compilers.is_tested(compiler, wish):
+def _warnings(variant: NodeVariant, recipe: Recipe, has_builders: bool) -> Iterable[str]:
+    compiler, release = recipe.compiler, variant.release
+    if not compilers.is_tested(compiler, variant):
         tested = Compiler(release.compiler, release.limits(release.compiler).prefer)
-        left_open = wish.settings.compiler == "auto" and not (wish.settings.modules or wish.settings.container_image)
+        left_open = variant.settings.compiler == "auto" and not (
+            variant.settings.modules or variant.settings.container_image
+        )
         yield (
-            f"TensorFlow {wish.inputs.version} was tested upstream with {tested}. "
+            f"TensorFlow {variant.inputs.version} was tested upstream with {tested}. "
             f"{Compiler(compiler.family, str(major(compiler.version)))} is allowed, but untested there."
             + (f" It is used because {tested} cannot be had here, or to finish a build." if left_open else "")
         )
-    if recipe.compiled_for != wish.target:
-        yield f"{compiler} does not know {wish.target.name}, so it compiles for {recipe.compiled_for.name}."
+    if recipe.compiled_for != variant.target:
+        yield f"{compiler} does not know {variant.target.name}, so it compiles for {recipe.compiled_for.name}."
     if has_builders and not recipe.builder.host.builder:
         yield (
-            f"No host of tensorflow_builders in this run is {' '.join(wish.node.platform[:2])}, so "
+            f"No host of tensorflow_builders in this run is {' '.join(variant.node.platform[:2])}, so "
             f"{recipe.builder.name} compiles."
         )

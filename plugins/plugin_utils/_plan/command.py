@@ -1,27 +1,33 @@
-"""The `tensorsmith` command as nodes get it: module_utils in one zip archive."""
+"""The `tensorsmith` command as nodes get it: its own packages and module_utils, in one zip archive."""
 
 from __future__ import annotations
 
 import functools
-import hashlib
 import io
 import zipfile
 from pathlib import Path
 
-_SOURCE = Path(__file__).parents[2] / "module_utils"
+from ...module_utils._base.records import fingerprint
+
+PACKAGES = ("_workloads", "_inspection", "_running", "_measuring", "_starter", "_cli")  # of plugin_utils
+_PLUGINS = Path(__file__).parents[2]
 
 
-@functools.cache
 def command_archive() -> bytes:
-    """The same bytes for the same code on every controller: no dates, and no compression library's whims."""
-    files = {f"tensorsmith/{path.relative_to(_SOURCE)}": path.read_text() for path in sorted(_SOURCE.glob("_*/*.py"))}
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        for name, text in {"tensorsmith/__init__.py": "", **files}.items():
-            archive.writestr(zipfile.ZipInfo(name), text)
+        for name, text in _sources().items():
+            archive.writestr(zipfile.ZipInfo(f"tensorsmith/{name}"), text)
     return content.getvalue()
 
 
 @functools.cache
 def command_digest() -> str:
-    return hashlib.sha256(command_archive()).hexdigest()
+    return fingerprint(_sources(), 64)
+
+
+def _sources() -> dict[str, str]:
+    patterns = ["module_utils/_*/*.py", *(f"plugin_utils/{name}/*.py" for name in PACKAGES)]
+    paths = sorted(path for pattern in patterns for path in _PLUGINS.glob(pattern))
+    parents = dict.fromkeys(("__init__.py", "module_utils/__init__.py", "plugin_utils/__init__.py"), "")
+    return parents | {str(path.relative_to(_PLUGINS)): path.read_text() for path in paths}

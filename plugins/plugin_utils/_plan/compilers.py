@@ -11,73 +11,73 @@ from ...module_utils._base.layout import Prefix
 from ...module_utils._base.versions import major, numbers
 from ...module_utils._known.model import Row
 from ...module_utils._known.table import rows_for
-from ...module_utils._provision import toolchain
-from ...module_utils._provision.compilers import CONDA_VERSIONS, HERMETIC, Compiler
 from ...module_utils._source.tree import Tree
+from ...module_utils._tools import toolchain
+from ...module_utils._tools.compilers import CONDA_VERSIONS, HERMETIC, Compiler
 from .compatibility import Limits
-from .model import Node, Wish
+from .model import Node, NodeVariant
 
 _NAMES = {"gcc": "GCC", "clang": "Clang"}
 _NVCC_WITH_CLANG_FROM = (2, 16, 0)
 
 
-def glibc_headers(builder: Node, wish: Wish) -> str:
+def glibc_headers(builder: Node, variant: NodeVariant) -> str:
     """The newest C library that the source compiles against, if the builder's is newer. Else empty."""
-    limit = wish.release.newest_glibc_headers
+    limit = variant.release.newest_glibc_headers
     return limit if limit and numbers(builder.survey.system.glibc) > numbers(limit) else ""
 
 
-def conda_glibc(builder: Node, wish: Wish) -> str:
+def conda_glibc(builder: Node, variant: NodeVariant) -> str:
     """The newest C library that a compiler from conda-forge may bring."""
-    return glibc_headers(builder, wish) or builder.survey.system.glibc
+    return glibc_headers(builder, variant) or builder.survey.system.glibc
 
 
-def requested(wish: Wish) -> tuple[tuple[str, ...], str]:
+def requested(variant: NodeVariant) -> tuple[tuple[str, ...], str]:
     """The families that the settings leave open, the tested one first, and any major version that they name."""
-    family, _dash, version = wish.settings.compiler.partition("-")
+    family, _dash, version = variant.settings.compiler.partition("-")
     if family in _NAMES:
         return (family,), version
-    if wish.settings.libcxx or (wish.gpu and wish.settings.cuda_compiler == "clang"):
+    if variant.settings.libcxx or (variant.gpu and variant.settings.cuda_compiler == "clang"):
         return ("clang",), ""
-    if wish.gpu and (wish.release.compiler == "gcc" or not _can_pair(wish, Compiler("clang", "999"))):
+    if variant.gpu and (variant.release.compiler == "gcc" or not _can_pair(variant, Compiler("clang", "999"))):
         return ("gcc",), ""
-    return (wish.release.compiler, *(_NAMES.keys() - {wish.release.compiler})), ""
+    return (variant.release.compiler, *(_NAMES.keys() - {variant.release.compiler})), ""
 
 
-def suits(compiler: Compiler, wish: Wish, bazel: str) -> bool:
+def suits(compiler: Compiler, variant: NodeVariant, bazel: str) -> bool:
     """Whether a compiler that the settings do not name by path may be used."""
-    families, version = requested(wish)
+    families, version = requested(variant)
     return (
         compiler.family in families
-        and compiler.version in _limits(wish, compiler, bazel)
+        and compiler.version in _limits(variant, compiler, bazel)
         and (not version or major(compiler.version) == int(version))
     )
 
 
-def device_compiler(wish: Wish, compiler: Compiler) -> str:
+def device_compiler(variant: NodeVariant, compiler: Compiler) -> str:
     """Left open, Clang compiles device code too, unless it is too old for this CUDA or GPU and nvcc can stand in."""
-    chosen = wish.settings.cuda_compiler
-    if not wish.gpu or (chosen == "auto" and compiler.family == "gcc"):
+    chosen = variant.settings.cuda_compiler
+    if not variant.gpu or (chosen == "auto" and compiler.family == "gcc"):
         return "nvcc"
     if chosen != "auto":
         return chosen
-    rows = rows_for(replace(wish.facts, clang=compiler.version, device_compiler="clang"))
+    rows = rows_for(replace(variant.facts, clang=compiler.version, device_compiler="clang"))
     too_old = any(row.avoid == "device_compiler" for row in rows)
-    return "nvcc" if too_old and numbers(wish.inputs.version) >= _NVCC_WITH_CLANG_FROM else "clang"
+    return "nvcc" if too_old and numbers(variant.inputs.version) >= _NVCC_WITH_CLANG_FROM else "clang"
 
 
-def is_tested(compiler: Compiler, wish: Wish) -> bool:
-    release = wish.release
+def is_tested(compiler: Compiler, variant: NodeVariant) -> bool:
+    release = variant.release
     return compiler.origin == "hermetic" or (
         compiler.family == release.compiler and str(major(compiler.version)) == release.limits(compiler.family).prefer
     )
 
 
 def candidates(
-    builder: Node, wish: Wish, tree: Tree, bazel: str, rows_with: Callable[[Compiler], tuple[Row, ...]]
+    builder: Node, variant: NodeVariant, tree: Tree, bazel: str, rows_with: Callable[[Compiler], tuple[Row, ...]]
 ) -> list[Compiler]:
     """The compilers that the settings allow, the best first. One that meets a known incompatibility comes last."""
-    settings, software = wish.settings, builder.software(wish.settings.modules)
+    settings, software = variant.settings, builder.software(variant.settings.modules)
     if settings.compiler.startswith(("/", "~")):
         real = software.named.get(builder.path(settings.compiler))
         named = next((compiler for compiler in software.compilers if compiler.path == real), None)
@@ -86,97 +86,99 @@ def candidates(
                 f"tensorflow_compiler is {settings.compiler}, which cannot compile C++ on {builder.name}.",
                 "Correct the path, or write gcc or clang to have one installed.",
             )
-        return [_checked(named, wish, bazel)]
+        return [_checked(named, variant, bazel)]
 
-    families, version = requested(wish)
+    families, version = requested(variant)
     # A module's compiler is one that the user asked for, so an unsuitable one is refused and not passed over.
     loaded = [each for each in software.compilers if each.path in software.from_modules and each.family in families]
     if loaded and not version:
-        return [_checked(next((each for each in loaded if suits(each, wish, bazel)), loaded[0]), wish, bazel)]
+        return [_checked(next((each for each in loaded if suits(each, variant, bazel)), loaded[0]), variant, bazel)]
 
     # So is the compiler of an image that the user has named.
     left_open = settings.compiler == "auto" and not settings.container_image
     hermetic = [HERMETIC] if tree.hermetic_cc and settings.compiler == "auto" and not settings.libcxx else []
-    system, old_headers = builder.survey.system, glibc_headers(builder, wish)
+    system, old_headers = builder.survey.system, glibc_headers(builder, variant)
     on_node = [each for each in software.compilers if each.origin != "system" or not old_headers]
-    offers = system.offers if builder.survey.root and not builder.fed and not old_headers else ()
-    from_conda = [_from_conda(builder, wish, family, each) for family in families for each in CONDA_VERSIONS[family]]
+    offers = system.offers if builder.survey.root and not builder.downloads_via_controller and not old_headers else ()
+    from_conda = [_from_conda(builder, variant, family, each) for family in families for each in CONDA_VERSIONS[family]]
     ranks: dict[Compiler, tuple[int, ...]] = {}
     for place, found in enumerate((hermetic, loaded, on_node, list(map(toolchain.offered, offers)), from_conda)):
-        for each in (each for each in found if each not in ranks and suits(each, wish, bazel)):
+        for each in (each for each in found if each not in ranks and suits(each, variant, bazel)):
             against = [row.refuse for row in rows_with(each) if row.avoid in ("compiler", "device_compiler")]
-            untested = left_open and not is_tested(each, wish)
-            ranks[each] = (any(against), bool(against), untested, place, *_distance(each, wish, families))
+            untested = left_open and not is_tested(each, variant)
+            ranks[each] = (any(against), bool(against), untested, place, *_distance(each, variant, families))
     if ranks:
         best, *others = sorted(ranks, key=ranks.__getitem__)
-        return [_checked(best, wish, bazel), *others]
+        return [_checked(best, variant, bazel), *others]
     wanted = Compiler(families[0], f"{version}.99" if version else "0")
-    if version and wanted.version in _limits(wish, wanted, bazel):
+    if version and wanted.version in _limits(variant, wanted, bazel):
         raise Failure(
             f"{builder.name} has no {_NAMES[families[0]]} {version}, and none can be installed there.",
             f"Name its path, load its module, or write tensorflow_compiler: {families[0]}.",
         )
-    raise _unsuitable(wanted, version or "from any known source", wish, bazel)
+    raise _unsuitable(wanted, version or "from any known source", variant, bazel)
 
 
-def _limits(wish: Wish, compiler: Compiler, bazel: str) -> Limits:
+def _limits(variant: NodeVariant, compiler: Compiler, bazel: str) -> Limits:
     """The release's limits, narrowed by nvcc's, and where the same compiler must also bootstrap an old Bazel."""
-    own = wish.release.limits(compiler.family)
+    own = variant.release.limits(compiler.family)
     most = [own.most]
-    if compiler.family == "gcc" and wish.settings.bazel_origin == "source":
+    if compiler.family == "gcc" and variant.settings.bazel_origin == "source":
         most.append("10" if major(bazel) <= 4 else "12" if major(bazel) == 5 else "")
-    if wish.cuda and device_compiler(wish, compiler) == "nvcc":
-        most.append(wish.cuda.gcc if compiler.family == "gcc" else wish.cuda.clang)
+    if variant.cuda and device_compiler(variant, compiler) == "nvcc":
+        most.append(variant.cuda.gcc if compiler.family == "gcc" else variant.cuda.clang)
     return replace(own, most=min(filter(None, most), key=numbers, default=""))
 
 
-def _can_pair(wish: Wish, compiler: Compiler) -> bool:
+def _can_pair(variant: NodeVariant, compiler: Compiler) -> bool:
     """Whether this host compiler can work with the device compiler that the settings ask for."""
-    device = device_compiler(wish, compiler)
+    device = device_compiler(variant, compiler)
     if compiler.family == "gcc":
         return device == "nvcc"
-    return device == "clang" or numbers(wish.inputs.version) >= _NVCC_WITH_CLANG_FROM
+    return device == "clang" or numbers(variant.inputs.version) >= _NVCC_WITH_CLANG_FROM
 
 
-def _distance(compiler: Compiler, wish: Wish, families: tuple[str, ...]) -> tuple[int, int, int]:
+def _distance(compiler: Compiler, variant: NodeVariant, families: tuple[str, ...]) -> tuple[int, int, int]:
     """The tested family first, then the version nearest to the preferred one, the newer of two as near."""
-    gap = major(compiler.version) - int(wish.release.limits(compiler.family).prefer)
+    gap = major(compiler.version) - int(variant.release.limits(compiler.family).prefer)
     return families.index(compiler.family), abs(gap), -gap
 
 
-def _from_conda(builder: Node, wish: Wish, family: str, version: str) -> Compiler:
-    request = toolchain.Request(family, version, "conda-forge", glibc_headers(builder, wish), wish.settings.libcxx)
+def _from_conda(builder: Node, variant: NodeVariant, family: str, version: str) -> Compiler:
+    request = toolchain.ToolchainRequest(
+        family, version, "conda-forge", glibc_headers(builder, variant), variant.settings.libcxx
+    )
     survey = builder.survey
     return toolchain.conda_compiler(Prefix(Path(builder.prefix)), request, survey.architecture, survey.system.glibc)[0]
 
 
-def _checked(compiler: Compiler, wish: Wish, bazel: str) -> Compiler:
-    if wish.settings.libcxx and compiler.family != "clang":
+def _checked(compiler: Compiler, variant: NodeVariant, bazel: str) -> Compiler:
+    if variant.settings.libcxx and compiler.family != "clang":
         raise Failure(
             "tensorflow_libcxx is on, but the compiler is GCC.", "Set tensorflow_compiler: clang, or leave libc++ off."
         )
-    if wish.gpu and not _can_pair(wish, compiler):
+    if variant.gpu and not _can_pair(variant, compiler):
         raise Failure(
-            f"TensorFlow {wish.inputs.version} cannot pair {compiler} with {wish.settings.cuda_compiler} for "
+            f"TensorFlow {variant.inputs.version} cannot pair {compiler} with {variant.settings.cuda_compiler} for "
             "device code.",
             "Leave tensorflow_cuda_compiler unset.",
         )
-    if compiler.version not in _limits(wish, compiler, bazel):
-        raise _unsuitable(compiler, compiler.version, wish, bazel)
+    if compiler.version not in _limits(variant, compiler, bazel):
+        raise _unsuitable(compiler, compiler.version, variant, bazel)
     return compiler
 
 
-def _unsuitable(compiler: Compiler, version: str, wish: Wish, bazel: str) -> Failure:
-    family, allowed = compiler.family, _limits(wish, compiler, bazel)
-    subject = f"TensorFlow {wish.inputs.version}"
-    if wish.gpu and allowed != wish.release.limits(family):
-        subject += f" for CUDA {wish.gpu.cuda} and capability {wish.gpu.capabilities[-1]}"
+def _unsuitable(compiler: Compiler, version: str, variant: NodeVariant, bazel: str) -> Failure:
+    family, allowed = compiler.family, _limits(variant, compiler, bazel)
+    subject = f"TensorFlow {variant.inputs.version}"
+    if variant.gpu and allowed != variant.release.limits(family):
+        subject += f" for CUDA {variant.gpu.cuda} and capability {variant.gpu.capabilities[-1]}"
     usable = [(family, each) for each in CONDA_VERSIONS[family] if each in allowed]
     usable = usable or [
         (other, each)
         for other in _NAMES
         for each in CONDA_VERSIONS[other]
-        if each in _limits(wish, Compiler(other, each), bazel)
+        if each in _limits(variant, Compiler(other, each), bazel)
     ]
     nearest = min(usable, key=lambda each: abs(major(each[1]) - major(version)), default=None)
     needs = (

@@ -15,9 +15,9 @@ import archspec.cpu.schema
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.text import did_you_mean
-from ...module_utils._provision.compilers import Compiler
-from ...module_utils._survey.machine import cpu_flags
-from ...module_utils._survey.microarchitecture import name_cpu
+from ...module_utils._host.machine import cpu_flags
+from ...module_utils._tools.compilers import Compiler
+from .._inspection.microarchitecture import name_cpu
 
 ARCHITECTURES = ("x86_64", "aarch64")
 # Old spellings that every GCC and Clang still accepts.

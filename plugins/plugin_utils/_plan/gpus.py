@@ -11,29 +11,29 @@ from packaging.requirements import Requirement
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.versions import major, numbers, series
-from ...module_utils._gpu.chain import Chain, driver_fault, runs_on
-from ...module_utils._gpu.devices import Devices
-from ...module_utils._gpu.provide import license_needed
-from ...module_utils._gpu.toolkits import TITLES, same_cuda
+from ...module_utils._host.devices import Devices
 from ...module_utils._known.table import rows_for
+from ...module_utils._release.chain import Chain, driver_fault, runs_on
+from ...module_utils._tools.toolkit import license_needed
+from ...module_utils._tools.toolkits import TITLES, same_cuda
 from .compatibility import Catalog, Cuda, Limits, Release
-from .model import Findings, Wish
+from .model import FindingsCollector, NodeVariant
 from .toolkits import from_wheels, named_toolkit, site_toolkits
 
 _CPU_INSTEAD = "set tensorflow_cuda: false for this host"
 _FORWARD_FROM = (418, 0, 0)  # the first driver that a forward-compatibility package works with
 
 
-def with_gpu(wish: Wish, findings: Findings) -> Wish:
-    """The wish with its chain, if it is for GPUs."""
-    settings, devices, catalog = wish.settings, wish.node.survey.devices, wish.inputs.catalog
-    if catalog is None or not _wants_gpu(wish, findings):
+def with_gpu(variant: NodeVariant, findings: FindingsCollector) -> NodeVariant:
+    """The variant with its chain, if it is for GPUs."""
+    settings, devices, catalog = variant.settings, variant.node.survey.devices, variant.inputs.catalog
+    if catalog is None or not _wants_gpu(variant, findings):
         if settings.tensorrt and settings.cuda is False:
             raise Failure(
                 "tensorflow_tensorrt is on, and tensorflow_cuda is off.", "TensorRT needs CUDA: change one of them."
             )
-        return wish
-    tensorrt = _tensorrt(wish)
+        return variant
+    tensorrt = _tensorrt(variant)
     if devices.fault and not settings.nvidia_driver_packages:
         problem, remedy = driver_fault(devices)
         raise Failure(problem, f"{remedy} Or {_CPU_INSTEAD}.")
@@ -42,36 +42,38 @@ def with_gpu(wish: Wish, findings: Findings) -> Wish:
             "MIG is on, but there is no instance to compute on.", "Create one (nvidia-smi mig -cgi), or switch MIG off."
         )
 
-    capabilities = _capabilities(wish, devices)
-    cuda = _cuda(wish, catalog, capabilities)
-    chain = Chain(cuda.series, _cudnn(wish, cuda), cuda.driver, capabilities, tensorrt, _compat(devices, cuda))
+    capabilities = _capabilities(variant, devices)
+    cuda = _cuda(variant, catalog, capabilities)
+    chain = Chain(cuda.series, _cudnn(variant, cuda), cuda.driver, capabilities, tensorrt, _compat(devices, cuda))
     upgrade = bool(devices.fault) or not _driver_runs(devices, cuda)
-    wish = dataclasses.replace(wish, gpu=chain, driver_packages=settings.nvidia_driver_packages if upgrade else ())
-    if from_wheels(wish) and not settings.accept_nvidia_licenses:
+    variant = dataclasses.replace(
+        variant, gpu=chain, driver_packages=settings.nvidia_driver_packages if upgrade else ()
+    )
+    if from_wheels(variant) and not settings.accept_nvidia_licenses:
         raise license_needed("CUDA or cuDNN")
-    if settings.xla and not wish.xla:
+    if settings.xla and not variant.xla:
         raise Failure("XLA cannot be built for capability 3.0.", "Leave tensorflow_xla unset.")
-    for warning in _warnings(wish, chain, cuda, devices):
-        findings.warn([wish.node.name], warning)
-    return wish
+    for warning in _warnings(variant, chain, cuda, devices):
+        findings.warn([variant.node.name], warning)
+    return variant
 
 
-def installed_cudnn(wish: Wish) -> tuple[str, bool]:
+def installed_cudnn(variant: NodeVariant) -> tuple[str, bool]:
     """The cuDNN that the release will run with, and whether the index may give a newer one."""
-    own, catalog = wish.gpu.cudnn if wish.gpu else "", wish.inputs.catalog
-    if not (catalog and from_wheels(wish) and wish.release.gpu_wheel.newest_cudnn):
+    own, catalog = variant.gpu.cudnn if variant.gpu else "", variant.inputs.catalog
+    if not (catalog and from_wheels(variant) and variant.release.gpu_wheel.newest_cudnn):
         return own, False
-    limits = [pin.specifier for pin in map(Requirement, wish.pins) if pin.name.startswith("nvidia-cudnn")]
+    limits = [pin.specifier for pin in map(Requirement, variant.pins) if pin.name.startswith("nvidia-cudnn")]
     allowed = [name for name, full in catalog.cudnn.items() if all(full in each for each in limits)]
     return (max(allowed, key=numbers, default=own), False) if limits else (own, True)
 
 
-def _wants_gpu(wish: Wish, findings: Findings) -> bool:
-    settings, survey = wish.settings, wish.node.survey
+def _wants_gpu(variant: NodeVariant, findings: FindingsCollector) -> bool:
+    settings, survey = variant.settings, variant.node.survey
     if settings.computecpp_path or settings.computecpp_archives:
-        if not (wish.inputs.source and wish.inputs.source.tree.sycl):
+        if not (variant.inputs.source and variant.inputs.source.tree.sycl):
             raise Failure(
-                f"TensorFlow {wish.inputs.version} from {settings.origin} cannot use ComputeCpp.",
+                f"TensorFlow {variant.inputs.version} from {settings.origin} cannot use ComputeCpp.",
                 'It needs a source build of "2.3" or older.',
             )
         if settings.cuda:
@@ -91,22 +93,22 @@ def _wants_gpu(wish: Wish, findings: Findings) -> bool:
         return True
     if settings.cuda:
         raise Failure(reason, f"Compile the full package from source, or {_CPU_INSTEAD}.")
-    findings.warn([wish.node.name], f"{reason} The GPUs stay unused.")
+    findings.warn([variant.node.name], f"{reason} The GPUs stay unused.")
     return False
 
 
-def _capabilities(wish: Wish, devices: Devices) -> tuple[str, ...]:
-    if not wish.inputs.source:
-        least = wish.release.gpu_wheel.least_capability
+def _capabilities(variant: NodeVariant, devices: Devices) -> tuple[str, ...]:
+    if not variant.inputs.source:
+        least = variant.release.gpu_wheel.least_capability
         if too_old := [gpu for gpu in devices.gpus if gpu.capability and numbers(gpu.capability) < numbers(least)]:
             raise Failure(
-                f"The wheel of {wish.inputs.version} needs capability {least}, and the {too_old[0].name} has "
+                f"The wheel of {variant.inputs.version} needs capability {least}, and the {too_old[0].name} has "
                 f"{too_old[0].capability}.",
-                f"{_other_release(wish, devices.capabilities)}Compile it with tensorflow_origin: source, or "
+                f"{_other_release(variant, devices.capabilities)}Compile it with tensorflow_origin: source, or "
                 f"{_CPU_INSTEAD}.",
             )
         return (least,)
-    chosen = wish.settings.cuda_capabilities
+    chosen = variant.settings.cuda_capabilities
     if not chosen and not (devices.gpus and all(gpu.capability for gpu in devices.gpus)):
         raise Failure(
             "This node's compute capability cannot be found out.", "Set tensorflow_cuda_capabilities, such as 8.0,9.0."
@@ -119,26 +121,28 @@ def _capabilities(wish: Wish, devices: Devices) -> tuple[str, ...]:
     return chosen or devices.capabilities
 
 
-def _cuda(wish: Wish, catalog: Catalog, capabilities: tuple[str, ...]) -> Cuda:
+def _cuda(variant: NodeVariant, catalog: Catalog, capabilities: tuple[str, ...]) -> Cuda:
     """The site's if it works, else the nearest to the tested one that does."""
-    allowed, source = wish.release.cuda, wish.inputs.source
-    fixed = _fixed_version(wish, "cuda")
+    allowed, source = variant.release.cuda, variant.inputs.source
+    fixed = _fixed_version(variant, "cuda")
     if not source:  # a wheel was made for one CUDA
-        if fixed and not from_wheels(wish) and not same_cuda(fixed, allowed.prefer):
+        if fixed and not from_wheels(variant) and not same_cuda(fixed, allowed.prefer):
             raise Failure(
-                f"The wheel of {wish.inputs.version} is for CUDA {allowed.prefer}, not {fixed}.",
+                f"The wheel of {variant.inputs.version} is for CUDA {allowed.prefer}, not {fixed}.",
                 "Leave CUDA's settings unset.",
             )
         options = [catalog.cuda[allowed.prefer]]
     else:
-        at_hand = {series(toolkit.version) for toolkit in site_toolkits(wish.node, wish, "cuda") if toolkit.complete}
+        at_hand = {
+            series(toolkit.version) for toolkit in site_toolkits(variant.node, variant, "cuda") if toolkit.complete
+        }
         options = sorted(
             (cuda for cuda in catalog.cuda.values() if cuda.series in allowed),
             key=lambda cuda: (cuda.series not in at_hand, not cuda.download, _gap(cuda.series, allowed.prefer)),
         )
-    working = [cuda for cuda in options if not _fault(wish, cuda, capabilities)]
+    working = [cuda for cuda in options if not _fault(variant, cuda, capabilities)]
     if source and fixed:
-        _check_allowed(wish, "cuda", fixed, allowed, working[0].series if working else allowed.prefer)
+        _check_allowed(variant, "cuda", fixed, allowed, working[0].series if working else allowed.prefer)
         if fixed not in catalog.cuda:
             raise Failure(
                 f"CUDA {fixed} is not in the compatibility data.",
@@ -147,24 +151,21 @@ def _cuda(wish: Wish, catalog: Catalog, capabilities: tuple[str, ...]) -> Cuda:
         options = [catalog.cuda[fixed]]
     if chosen := next((cuda for cuda in options if cuda in working), None):
         return chosen
-    problem, remedy = _fault(wish, options[0], capabilities)
+    problem, remedy = _fault(variant, options[0], capabilities)
     if working:
         raise Failure(
             problem,
             f'Use CUDA {working[0].series}: set tensorflow_cuda_version: "{working[0].series}", or leave it unset.',
         )
-    raise Failure(problem, f"{remedy}{_other_release(wish, capabilities if source else ())}Or {_CPU_INSTEAD}.")
+    raise Failure(problem, f"{remedy}{_other_release(variant, capabilities if source else ())}Or {_CPU_INSTEAD}.")
 
 
-def _fault(wish: Wish, cuda: Cuda, capabilities: Sequence[str]) -> tuple[str, ...]:
+def _fault(variant: NodeVariant, cuda: Cuda, capabilities: Sequence[str]) -> tuple[str, ...]:
     """Why this CUDA cannot serve, and a remedy; or nothing."""
-    devices = wish.node.survey.devices
-    if wish.inputs.source and (unknown := [each for each in capabilities if not cuda.builds(each)]):
-        return (
-            f"CUDA {cuda.series} cannot build for capability {unknown[0]}: it does {cuda.capability_words}.",
-            "",
-        )
-    if not _driver_runs(devices, cuda) and not wish.settings.nvidia_driver_packages:
+    devices = variant.node.survey.devices
+    if variant.inputs.source and (unknown := [each for each in capabilities if not cuda.builds(each)]):
+        return (f"CUDA {cuda.series} cannot build for capability {unknown[0]}: it does {cuda.capability_words}.", "")
+    if not _driver_runs(devices, cuda) and not variant.settings.nvidia_driver_packages:
         forward = (
             f", or install NVIDIA's cuda-compat-{cuda.series.replace('.', '-')}" if _may_go_forward(devices) else ""
         )
@@ -173,9 +174,9 @@ def _fault(wish: Wish, cuda: Cuda, capabilities: Sequence[str]) -> tuple[str, ..
     return ()
 
 
-def _other_release(wish: Wish, capabilities: Sequence[str]) -> str:
+def _other_release(variant: NodeVariant, capabilities: Sequence[str]) -> str:
     """A sentence that names the nearest release with a CUDA that works here, if there is one."""
-    catalog, devices = wish.inputs.catalog, wish.node.survey.devices
+    catalog, devices = variant.inputs.catalog, variant.node.survey.devices
 
     def works(release: Release) -> bool:
         cudas = (cuda for cuda in catalog.cuda.values() if cuda.series in release.cuda) if catalog else ()
@@ -183,7 +184,7 @@ def _other_release(wish: Wish, capabilities: Sequence[str]) -> str:
         return any(_driver_runs(devices, cuda) and all(map(cuda.builds, capabilities)) for cuda in fitting)
 
     names = [name for name, release in (catalog.releases.items() if catalog else ()) if works(release)]
-    nearest = min(names, key=lambda name: _gap(name, wish.inputs.version), default=None)
+    nearest = min(names, key=lambda name: _gap(name, variant.inputs.version), default=None)
     return f'TensorFlow "{nearest}" is the nearest release that suits. ' if nearest else ""
 
 
@@ -204,60 +205,64 @@ def _compat(devices: Devices, cuda: Cuda) -> str:
     return os.path.dirname(min(enough, key=versions.__getitem__, default=""))
 
 
-def _cudnn(wish: Wish, cuda: Cuda) -> str:
-    own = wish.release.cudnn
+def _cudnn(variant: NodeVariant, cuda: Cuda) -> str:
+    own = variant.release.cudnn
     # A wheel refuses a cuDNN older than the one that it was built with.
-    least = max(own.least if wish.inputs.source else own.prefer, cuda.cudnn, key=numbers)
+    least = max(own.least if variant.inputs.source else own.prefer, cuda.cudnn, key=numbers)
     allowed = Limits(least, max(own.prefer, least, key=numbers), own.most)
-    if fixed := _fixed_version(wish, "cudnn"):
-        _check_allowed(wish, "cudnn", fixed, allowed, allowed.prefer, f" on CUDA {cuda.series}")
+    if fixed := _fixed_version(variant, "cudnn"):
+        _check_allowed(variant, "cudnn", fixed, allowed, allowed.prefer, f" on CUDA {cuda.series}")
         return fixed
 
     def avoided(version: str) -> bool:
         facts = dataclasses.replace(
-            wish.facts, cuda=cuda.series, cudnn=version, capability=wish.node.survey.devices.capabilities
+            variant.facts, cuda=cuda.series, cudnn=version, capability=variant.node.survey.devices.capabilities
         )
         return any(row.avoid == "cudnn" for row in rows_for(facts))
 
     usable = (
         each
-        for each in site_toolkits(wish.node, wish, "cudnn")
+        for each in site_toolkits(variant.node, variant, "cudnn")
         if each.for_cuda and same_cuda(each.for_cuda, cuda.series) and not avoided(each.version)
     )
     return next((series(each.version) for each in usable if each.version in allowed), allowed.prefer)
 
 
-def _tensorrt(wish: Wish) -> str:
-    allowed, source = wish.release.tensorrt, wish.inputs.source
-    if not wish.settings.tensorrt:
+def _tensorrt(variant: NodeVariant) -> str:
+    allowed, source = variant.release.tensorrt, variant.inputs.source
+    if not variant.settings.tensorrt:
         return ""
     if allowed is None or (source and not source.tree.tensorrt):
         raise Failure(
-            f"TensorFlow {wish.inputs.version} has no TensorRT support: 2.18 dropped it.",
+            f"TensorFlow {variant.inputs.version} has no TensorRT support: 2.18 dropped it.",
             'Use "2.17", or set tensorflow_tensorrt: false.',
         )
-    at_hand = [series(each.version) for each in site_toolkits(wish.node, wish, "tensorrt") if each.version in allowed]
-    version = _fixed_version(wish, "tensorrt") or next(iter(at_hand), allowed.prefer)
-    _check_allowed(wish, "tensorrt", version, allowed, allowed.prefer)
+    at_hand = [
+        series(each.version) for each in site_toolkits(variant.node, variant, "tensorrt") if each.version in allowed
+    ]
+    version = _fixed_version(variant, "tensorrt") or next(iter(at_hand), allowed.prefer)
+    _check_allowed(variant, "tensorrt", version, allowed, allowed.prefer)
     return version
 
 
-def _fixed_version(wish: Wish, name: str) -> str:
+def _fixed_version(variant: NodeVariant, name: str) -> str:
     """The series that the settings leave no choice about. An archive is taken for the tested one unless they say."""
-    stated, named = getattr(wish.settings, f"{name}_version"), named_toolkit(wish.node, wish, name)
+    stated, named = (getattr(variant.settings, f"{name}_version"), named_toolkit(variant.node, variant, name))
     if stated and named and series(stated) != series(named.version):
         raise Failure(
             f"{named.path} holds {named}, but tensorflow_{name}_version is {stated}.", "Leave the version unset."
         )
-    tested = getattr(wish.release, name).prefer if wish.inputs.archives.get(name) else ""
+    tested = getattr(variant.release, name).prefer if variant.inputs.archives.get(name) else ""
     version = named.version if named else stated or tested
     return series(version) if version else ""
 
 
-def _check_allowed(wish: Wish, name: str, version: str, allowed: Limits, nearest: str, context: str = "") -> None:
+def _check_allowed(
+    variant: NodeVariant, name: str, version: str, allowed: Limits, nearest: str, context: str = ""
+) -> None:
     if version not in allowed:
         raise Failure(
-            f"TensorFlow {wish.inputs.version}{context} cannot use {TITLES[name]} {version}: it needs {allowed}.",
+            f"TensorFlow {variant.inputs.version}{context} cannot use {TITLES[name]} {version}: it needs {allowed}.",
             f"Use {TITLES[name]} {nearest}.",
         )
 
@@ -268,16 +273,16 @@ def _gap(one: str, other: str) -> tuple[int, int]:
     return abs(distance), -distance
 
 
-def _warnings(wish: Wish, chain: Chain, cuda: Cuda, devices: Devices) -> list[str]:
+def _warnings(variant: NodeVariant, chain: Chain, cuda: Cuda, devices: Devices) -> list[str]:
     found = []
-    if wish.inputs.source and chain.cuda != wish.release.cuda.prefer:
+    if variant.inputs.source and chain.cuda != variant.release.cuda.prefer:
         found.append(
-            f"TensorFlow {wish.inputs.version} was tested upstream with CUDA {wish.release.cuda.prefer}. "
+            f"TensorFlow {variant.inputs.version} was tested upstream with CUDA {variant.release.cuda.prefer}. "
             f"{chain.cuda} is allowed, but untested there."
         )
-    if wish.settings.xla is None and not wish.xla:
+    if variant.settings.xla is None and not variant.xla:
         found.append("XLA is off, as it cannot be built for capability 3.0.")
-    newest = chain.capabilities[-1] if wish.inputs.source else cuda.capabilities[-1]
+    newest = chain.capabilities[-1] if variant.inputs.source else cuda.capabilities[-1]
     if newer := [each for each in devices.capabilities if major(each) > major(newest)]:
         found.append(
             f"The build has no machine code for capability {newer[0]}. The driver compiles it at the first "
@@ -288,6 +293,6 @@ def _warnings(wish: Wish, chain: Chain, cuda: Cuda, devices: Devices) -> list[st
             f"Driver {devices.driver} runs CUDA {chain.cuda} through the forward-compatibility package in "
             f"{chain.compat}."
         )
-    if wish.driver_packages:
+    if variant.driver_packages:
         found.append("A driver is installed. Verification fails until the node has loaded it: reboot, and run again.")
     return found

@@ -22,13 +22,13 @@ from ...module_utils._base.folders import folder_digest
 from ...module_utils._base.process import redact
 from ...module_utils._base.records import fingerprint
 from ...module_utils._base.versions import numbers, series
-from ...module_utils._gpu.provide import Archive
-from ...module_utils._gpu.toolkits import TITLES
-from ...module_utils._inspection.wheel import package_of
 from ...module_utils._source import tree as trees
 from ...module_utils._source.origin import UPSTREAM, is_git, is_local, resolve_ref
 from ...module_utils._source.patches import Patch, apply_patches, read_patch
 from ...module_utils._source.tree import Tree
+from ...module_utils._tools.toolkit import Archive
+from ...module_utils._tools.toolkits import TITLES
+from .._inspection.wheel import package_of
 from .compatibility import Catalog, Release, catalog, find_release
 from .settings import Settings
 

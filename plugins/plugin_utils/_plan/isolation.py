@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils._base.errors import Failure
-from ...module_utils._provision.compilers import Compiler
-from ...module_utils._provision.containers import Image, choose_engine
-from ...module_utils._provision.image import check_glibc
-from ...module_utils._provision.toolchain import offered
 from ...module_utils._survey.software import Software
-from .model import Node, Wish
+from ...module_utils._tools.compilers import Compiler
+from ...module_utils._tools.containers import Image, choose_engine
+from ...module_utils._tools.image import check_glibc
+from ...module_utils._tools.toolchain import offered
+from .model import Node, NodeVariant
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Isolation:
     inside: Node
 
 
-def isolate(builder: Node, wish: Wish) -> Isolation | None:
-    settings, survey = wish.settings, builder.survey
+def isolate(builder: Node, variant: NodeVariant) -> Isolation | None:
+    settings, survey = variant.settings, builder.survey
     if not settings.container:
         return None
     for name in ("modules", "bazel_origin") if settings.bazel_origin == "source" else ("modules",):
@@ -46,7 +46,7 @@ def isolate(builder: Node, wish: Wish) -> Isolation | None:
     image = image or Image("", survey.architecture, survey.system)  # the distribution's own, still to be pulled
     if image.architecture != survey.architecture:
         raise Failure(f"The image {name} is for {image.architecture}.", f"Use one for {survey.architecture}.")
-    check_glibc(name, image, wish.node.survey.system.glibc)
+    check_glibc(name, image, variant.node.survey.system.glibc)
     own, host = bool(settings.container_image), builder.software(())
     paths = {compiler.path: compiler.path for compiler in image.compilers}
     software = Software(compilers=image.compilers, bazels=host.bazels, toolkits=host.toolkits, named=host.named | paths)
@@ -55,20 +55,20 @@ def isolate(builder: Node, wish: Wish) -> Isolation | None:
     return Isolation(engine, name, own, image.id if own else name, _Inside(builder.host, seen, builder))
 
 
-def container_arguments(isolation: Isolation, wish: Wish, compiler: Compiler) -> dict[str, Any]:
+def container_arguments(isolation: Isolation, variant: NodeVariant, compiler: Compiler) -> dict[str, Any]:
     system, packages = isolation.inside.survey.system, []
     if not isolation.own:
         packages += [system.family.tools["g++"]] if system.family else []  # Bazel probes for one even if it has its own
-        packages += isolation.inside.settings_for(wish.variant).system_packages
+        packages += isolation.inside.settings_for(variant.name).system_packages
         for offer in system.offers:
             if offered(offer).identity == compiler.identity:
-                packages += [*offer.packages, *(offer.libcxx_packages if wish.settings.libcxx else ())]
+                packages += [*offer.packages, *(offer.libcxx_packages if variant.settings.libcxx else ())]
     return {
         "engine": isolation.engine,
         "image": isolation.image,
         "packages": list(dict.fromkeys(packages)),
-        "glibc": wish.node.survey.system.glibc,
-        "mounts": [isolation.inside.path(folder) for folder in wish.settings.container_mounts],
+        "glibc": variant.node.survey.system.glibc,
+        "mounts": [isolation.inside.path(folder) for folder in variant.settings.container_mounts],
         "compiler": compiler.path,
     }
 

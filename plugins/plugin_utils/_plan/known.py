@@ -13,16 +13,16 @@ from ...module_utils._build.known import build_facts, corrections
 from ...module_utils._build.options import Options
 from ...module_utils._known.model import Facts, Row
 from ...module_utils._known.table import ROWS
-from .model import Build, Findings, Node, Plan, Wish
+from .model import Build, FindingsCollector, Node, NodeVariant, Plan
 from .releases import release_of
 
 
-def heed(rows: Iterable[Row], wish: Wish, hosts: Iterable[str], findings: Findings) -> None:
+def heed(rows: Iterable[Row], variant: NodeVariant, hosts: Iterable[str], findings: FindingsCollector) -> None:
     """Refuses, or warns of, each row that the plan could not avoid. A site's own patch may have mended it."""
     hosts = list(hosts)
     for row in (row for row in rows if row.avoid):
-        problem = f"TensorFlow {wish.inputs.version} meets the known incompatibility {row.name}. {row.problem}"
-        if row.refuse and not (wish.settings.patches and wish.inputs.source):
+        problem = f"TensorFlow {variant.inputs.version} meets the known incompatibility {row.name}. {row.problem}"
+        if row.refuse and not (variant.settings.patches and variant.inputs.source):
             findings.refuse(hosts, Failure(problem, row.advice))
         else:
             findings.warn(hosts, f"{problem}\n{row.advice}")
@@ -30,7 +30,7 @@ def heed(rows: Iterable[Row], wish: Wish, hosts: Iterable[str], findings: Findin
 
 def handled(build: Build) -> list[Row]:
     """The rows whose remedy this build or its releases get."""
-    rows = [*(build.recipe.rows if build.recipe else ()), *(row for wish in build.wishes for row in wish.rows)]
+    rows = [*(build.recipe.rows if build.recipe else ()), *(row for variant in build.variants for row in variant.rows)]
     return [row for row in dict.fromkeys(rows) if not row.avoid]
 
 
@@ -47,9 +47,9 @@ def wrong_results(plan: Plan) -> Iterator[tuple[Node, str, str]]:
     for build in plan.builds:
         if build.recipe is None:
             continue
-        for key, wish in itertools.product(build.recipe.superseded, build.wishes):
-            if (release := release_of(replace(build, key=key), wish).name) in wish.node.installed.live.values():
-                found |= {(wish.node, release, row.name) for row in build.recipe.rows if row.wrong_results}
+        for key, variant in itertools.product(build.recipe.superseded, build.variants):
+            if (release := release_of(replace(build, key=key), variant).name) in variant.node.installed.live.values():
+                found |= {(variant.node, release, row.name) for row in build.recipe.rows if row.wrong_results}
     for node, release, name in sorted(found, key=lambda each: (each[0].name, *each[1:])):
         yield (
             node,

@@ -15,9 +15,9 @@ from ...module_utils._base.layout import newer_format
 from ...module_utils._base.records import fingerprint, load
 from ...module_utils._base.versions import major, numbers, series
 from ...module_utils._build.configure import HARMLESS_FLAG, read_back
-from ...module_utils._build.store import RECORD, Build
-from ...module_utils._inspection.wheel import Facts, inspect_wheel
-from ...module_utils._inspection.wording import differences, in_words, word
+from ...module_utils._build.store import RECORD, BuildRecord
+from .._inspection.wheel import Facts, inspect_wheel
+from .._inspection.wording import differences, in_words, word
 from . import values
 from .cpus import oldest_with
 from .settings import Settings
@@ -40,7 +40,7 @@ def borrowed_settings(settings: Settings) -> dict[str, Any]:
 
 def still_differs(like: str, entry: Path, report_dir: str) -> dict[str, tuple[str, str]]:
     """Between the model and a build in the store: for each thing, the model's and the build's."""
-    path, ours = Path(like), load(Build, read_json(entry / RECORD))
+    path, ours = Path(like), load(BuildRecord, read_json(entry / RECORD))
     if _is_wheel(path):
         return differences(*(in_words(_inspected(each, report_dir)) for each in (path, entry / ours.wheel)))
     text = _text(path)
@@ -97,19 +97,19 @@ def _of_wheel(facts: Facts) -> dict[str, Any]:
     }
 
 
-def _record(path: Path, text: str) -> Build:
+def _record(path: Path, text: str) -> BuildRecord:
     try:
         data = json.loads(text)
-        if data.get("format", 1) > Build.format:
+        if data.get("format", 1) > BuildRecord.format:
             raise newer_format(str(path), data["format"])
         if "origin" in data and not data.get("build"):
             raise Failure(f"{path} is of a release that was not compiled here.", "Name its wheel instead.")
-        return load(Build, data.get("build") or data)
+        return load(BuildRecord, data.get("build") or data)
     except (ValueError, TypeError, RecursionError):
         raise Failure(f"{path} is JSON, but no manifest of ours, or a damaged one.", _WANTED) from None
 
 
-def _of_record(build: Build) -> dict[str, Any]:
+def _of_record(build: BuildRecord) -> dict[str, Any]:
     options, compiler = build.options, build.compiler
     gpu = bool(options.get("cuda_capabilities"))
     return {
@@ -127,7 +127,7 @@ def _of_record(build: Build) -> dict[str, Any]:
     }
 
 
-def _record_in_words(build: Build) -> dict[str, str]:
+def _record_in_words(build: BuildRecord) -> dict[str, str]:
     """A record has only the digests of its source and patches, so those can differ but cannot be borrowed."""
     more = {
         "compiler": str(build.compiler or "hermetic"),

@@ -8,32 +8,32 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.versions import numbers
 from ...module_utils._build.command import has_mkl_config
-from ...module_utils._provision import mkl
-from .model import Wish
+from ...module_utils._tools import mkl
+from .model import NodeVariant
 
 
-def blas_of(wish: Wish) -> str:
-    settings = wish.settings
+def blas_of(variant: NodeVariant) -> str:
+    settings = variant.settings
     if settings.environment != "conda":
         return ""
     return settings.blas if settings.blas != "auto" else "mkl" if settings.mkl else "openblas"
 
 
-def mkl_request(wish: Wish) -> mkl.Request:
+def mkl_request(variant: NodeVariant) -> mkl.MklRequest:
     """The site's oneMKL, else one to install."""
-    node, settings = wish.node, wish.settings
+    node, settings = variant.node, variant.settings
     site = node.software(settings.modules).mkl.get(node.path(settings.mkl_path) if settings.mkl_path else "MKLROOT")
     if settings.mkl_path and site is None:
         raise mkl.no_mkl(f"tensorflow_mkl_path, {settings.mkl_path},")
-    return mkl.Request(site.version, site.path) if site else mkl.Request(settings.mkl_version or mkl.VERSION)
+    return mkl.MklRequest(site.version, site.path) if site else mkl.MklRequest(settings.mkl_version or mkl.VERSION)
 
 
-def mkl_root(wish: Wish) -> str:
-    return str(mkl.home_of(Prefix(Path(wish.node.prefix)), mkl_request(wish))) if wish.settings.mkl else ""
+def mkl_root(variant: NodeVariant) -> str:
+    return str(mkl.home_of(Prefix(Path(variant.node.prefix)), mkl_request(variant))) if variant.settings.mkl else ""
 
 
-def check_maths(wish: Wish) -> None:
-    settings, architecture = wish.settings, wish.node.survey.architecture
+def check_maths(variant: NodeVariant) -> None:
+    settings, architecture = variant.settings, variant.node.survey.architecture
     if (settings.mkl or settings.blas == "mkl") and architecture != "x86_64":
         raise mkl.not_on(architecture)
     if settings.blas != "auto" and settings.environment != "conda":
@@ -45,19 +45,20 @@ def check_maths(wish: Wish) -> None:
         return
     if settings.package == "tflite_runtime":
         raise Failure("tflite_runtime uses neither MKL nor oneDNN.", "Set tensorflow_mkl: false.")
-    if settings.origin == "pypi" and numbers(wish.inputs.version) < (2, 5, 0) and not _is_intels(wish):
+    if settings.origin == "pypi" and numbers(variant.inputs.version) < (2, 5, 0) and not _is_intels(variant):
         raise Failure(
-            f"The official wheel of {wish.inputs.version} has no oneDNN kernels, so tensorflow_mkl would do nothing.",
+            f"The official wheel of {variant.inputs.version} has no oneDNN kernels, "
+            "so tensorflow_mkl would do nothing.",
             "Set tensorflow_distribution: intel-tensorflow, or compile with tensorflow_origin: source.",
         )
-    mkl_request(wish)
+    mkl_request(variant)
 
 
-def mkl_effect(wish: Wish) -> str:
+def mkl_effect(variant: NodeVariant) -> str:
     """In words, for the plan."""
-    source = wish.inputs.source
-    if (source and has_mkl_config(source.tree)) or _is_intels(wish):
-        old = numbers(wish.inputs.version) < (2, 4, 0)
+    source = variant.inputs.source
+    if (source and has_mkl_config(source.tree)) or _is_intels(variant):
+        old = numbers(variant.inputs.version) < (2, 4, 0)
         kernels = (
             "MKL-DNN on the MKL-ML and OpenMP that it bundles" if old else "oneDNN on Intel OpenMP, which is preloaded"
         )
@@ -66,9 +67,9 @@ def mkl_effect(wish: Wish) -> str:
         )
     else:
         effect = "The wheel's own oneDNN kernels are switched on."
-    numpy = "NumPy uses MKL." if blas_of(wish) == "mkl" else "NumPy keeps OpenBLAS."
-    return f"{effect}\noneMKL {mkl_request(wish).version} is at MKLROOT; TensorFlow itself does not use it. {numpy}"
+    numpy = "NumPy uses MKL." if blas_of(variant) == "mkl" else "NumPy keeps OpenBLAS."
+    return f"{effect}\noneMKL {mkl_request(variant).version} is at MKLROOT; TensorFlow itself does not use it. {numpy}"
 
 
-def _is_intels(wish: Wish) -> bool:
-    return wish.settings.origin == "pypi" and wish.settings.distribution.startswith("intel-")
+def _is_intels(variant: NodeVariant) -> bool:
+    return variant.settings.origin == "pypi" and variant.settings.distribution.startswith("intel-")

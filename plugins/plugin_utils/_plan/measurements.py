@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .model import Build, Wish
+from .model import Build, NodeVariant
 from .releases import newest_tuning, release_of
 from .sharing import choose_leader, leaders_of, sharers
 
@@ -24,32 +24,35 @@ class Measurements:
 def assign_measurements(builds: Sequence[Build], purpose: str) -> dict[str, Measurements]:
     """`purpose` is the playbook's: tune, benchmark, or site, which tunes only what the settings ask for."""
     found: dict[str, Measurements] = collections.defaultdict(Measurements)
-    tuning, leaders = newest_tuning(builds), leaders_of({wish.node for build in builds for wish in build.wishes})
+    tuning, leaders = (
+        newest_tuning(builds),
+        leaders_of({variant.node for build in builds for variant in build.variants}),
+    )
     shared = sharers(list(leaders))
-    alike: dict[str, list[tuple[Build, Wish]]] = {}
-    for build, wish in [(each, wish) for each in builds if not each.deferred for wish in each.wishes]:
+    alike: dict[str, list[tuple[Build, NodeVariant]]] = {}
+    for build, variant in [(each, variant) for each in builds if not each.deferred for variant in each.variants]:
         if purpose == "benchmark":
-            alike.setdefault(wish.node.node_class, []).append((build, wish))
-        elif purpose == "tune" or (purpose == "site" and wish.settings.tune):
-            alike.setdefault(release_of(build, wish).tuning_key, []).append((build, wish))
+            alike.setdefault(variant.node.node_class, []).append((build, variant))
+        elif purpose == "tune" or (purpose == "site" and variant.settings.tune):
+            alike.setdefault(release_of(build, variant).tuning_key, []).append((build, variant))
     for key, pairs in alike.items():
-        chosen = choose_leader(wish.node for _build, wish in pairs)
-        own = [(release_of(build, wish), wish) for build, wish in pairs if wish.node is chosen]
-        spec, wish = own[0]
-        where = {"prefix": chosen.prefix, "conda_channel": wish.settings.conda_channel}
+        chosen = choose_leader(variant.node for _build, variant in pairs)
+        own = [(release_of(build, variant), variant) for build, variant in pairs if variant.node is chosen]
+        spec, variant = own[0]
+        where = {"prefix": chosen.prefix, "conda_channel": variant.settings.conda_channel}
         if purpose == "benchmark":
             official = any(each.origin == "pypi" and not each.requirement and not each.mkl_root for each, _ in own)
-            arguments = ["bench", *wish.settings.benchmark_arguments]
+            arguments = ["bench", *variant.settings.benchmark_arguments]
             found[chosen.name].benchmarks.append(
                 {**where, "class": key, "arguments": arguments, "baseline": "" if official else spec.name}
             )
             continue
-        for profile in wish.settings.tune_profiles or (wish.settings.profile,):
+        for profile in variant.settings.tune_profiles or (variant.settings.profile,):
             if purpose == "tune" or profile not in tuning.get(key, {}):
-                arguments = ["tune", f"--profile={profile}", *wish.settings.tune_arguments]
+                arguments = ["tune", f"--profile={profile}", *variant.settings.tune_arguments]
                 source = {"host": chosen.name, "number": len(found[chosen.name].tunes), "tuned": profile}
                 found[chosen.name].tunes.append({**where, "release": spec.name, "arguments": arguments})
-                for build, each in (pair for pair in pairs if pair[1] is not wish):
+                for build, each in (pair for pair in pairs if pair[1] is not variant):
                     if leaders[each.node] is not each.node:
                         continue
                     site = {

@@ -14,13 +14,13 @@ from ...module_utils._base.process import redact
 from ...module_utils._base.versions import numbers, series
 from ...module_utils._build.command import Setup
 from ...module_utils._build.options import Options
-from ...module_utils._gpu.chain import Chain
 from ...module_utils._known.model import Facts, Row
 from ...module_utils._known.table import rows_for
-from ...module_utils._provision.compilers import Compiler
+from ...module_utils._release.chain import Chain
 from ...module_utils._survey.installed import Installed
 from ...module_utils._survey.software import Software
 from ...module_utils._survey.survey import Survey, software_key
+from ...module_utils._tools.compilers import Compiler
 from .compatibility import Cuda, Release
 from .cpus import Cpu, fold, identify
 from .inputs import Inputs
@@ -53,7 +53,7 @@ class Node:
 
     @cached_property
     def cpu(self) -> Cpu:
-        """That of its class: its own, unless a baseline folds it."""
+        """The node's CPU, or the `tensorflow_baseline` CPU that replaces it."""
         return fold(self.base.baseline, identify(self.survey.architecture, self.survey.cpu), self.survey.cpu)
 
     @property
@@ -61,8 +61,7 @@ class Node:
         return self.host.settings.base
 
     @property
-    def fed(self) -> bool:
-        """Whether it gets every download from the controller."""
+    def downloads_via_controller(self) -> bool:
         return bool(self.base.bundle) or self.base.downloads == "controller"
 
     def volume(self, path: str) -> str:
@@ -122,11 +121,11 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Wish:
-    """One variant on one node, with all decided that does not depend on other nodes."""
+class NodeVariant:
+    """One variant's resolved settings on one node."""
 
     node: Node
-    variant: str
+    name: str
     settings: Settings
     inputs: Inputs
     release: Release
@@ -188,10 +187,10 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Build:
-    """One wheel, and those who want it. Only a source build has a recipe."""
+    """One wheel, and the variants that install it. Only a source build has a recipe."""
 
     key: str
-    wishes: tuple[Wish, ...]
+    variants: tuple[NodeVariant, ...]
     recipe: Recipe | None = None
 
     @property
@@ -202,7 +201,7 @@ class Build:
     @property
     def deferred(self) -> bool:
         """Whether this run only starts it."""
-        return bool(self.recipe and self.recipe.holder is None and not self.wishes[0].settings.wait)
+        return bool(self.recipe and self.recipe.holder is None and not self.variants[0].settings.wait)
 
 
 @dataclass
@@ -220,7 +219,7 @@ class Work:
 
 
 @dataclass
-class Findings:
+class FindingsCollector:
     """Problems and warnings. One that several hosts share is listed once."""
 
     problems: dict[tuple[str, str], dict[str, None]] = field(default_factory=dict)
@@ -246,6 +245,6 @@ class Plan:
     nodes: tuple[Node, ...]
     builds: tuple[Build, ...]
     work: dict[str, Work]
-    findings: Findings
+    findings: FindingsCollector
     unreachable: tuple[str, ...]
     pending: frozenset[tuple[str, str]] = frozenset()  # hosts and variants that are not as the settings ask

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ...module_utils._base.process import redact
-from ...module_utils._provision.compilers import Compiler
+from ...module_utils._tools.compilers import Compiler
 from .gpus import installed_cudnn
 from .known import handled
 from .maths import mkl_effect
-from .model import Build, Findings, Plan
+from .model import Build, FindingsCollector, Plan
 from .releases import is_default, release_of
 from .work import transit
 
@@ -31,10 +31,10 @@ def as_data(plan: Plan) -> dict[str, Any]:
 
 
 def _build(build: Build, plan: Plan) -> dict[str, Any]:
-    wish, recipe = build.wishes[0], build.recipe
+    variant, recipe = build.variants[0], build.recipe
     work = plan.work.get(recipe.builder.name) if recipe else None
     releases: dict[tuple[str, str, bool], dict[str, Any]] = {}
-    for each in build.wishes:
+    for each in build.variants:
         spec, installed = release_of(build, each), each.node.installed
         place = {"prefix": each.node.prefix, "name": spec.name, "default": is_default(each)}
         entry = releases.setdefault(
@@ -45,29 +45,29 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         entry["tuning"] = installed.tuning.get(spec.tuning_key, {}) | entry["tuning"]
     return {
         "key": build.key,
-        "variant": wish.variant,
-        "package": wish.settings.package,
-        "origin": wish.settings.origin,
-        "version": wish.inputs.version,
-        "python": wish.python,
+        "variant": variant.name,
+        "package": variant.settings.package,
+        "origin": variant.settings.origin,
+        "version": variant.inputs.version,
+        "python": variant.python,
         "bazel": recipe.setup.bazel if recipe else None,
         "compiler": _named(recipe.compiler) if recipe else None,
         "march": recipe.compiled_for.name if recipe else None,
-        "cuda": wish.gpu.cuda if wish.gpu else None,
-        "cudnn": installed_cudnn(wish)[0] if wish.gpu else None,
-        "cudnn_or_newer": bool(wish.gpu and installed_cudnn(wish)[1]),
-        "tensorrt": (wish.gpu.tensorrt or None) if wish.gpu else None,
-        "capabilities": list(wish.gpu.capabilities) if wish.gpu and recipe else [],
+        "cuda": variant.gpu.cuda if variant.gpu else None,
+        "cudnn": installed_cudnn(variant)[0] if variant.gpu else None,
+        "cudnn_or_newer": bool(variant.gpu and installed_cudnn(variant)[1]),
+        "tensorrt": (variant.gpu.tensorrt or None) if variant.gpu else None,
+        "capabilities": list(variant.gpu.capabilities) if variant.gpu and recipe else [],
         "xla": recipe.options.xla if recipe else None,
-        "distribution": (wish.settings.origin == "pypi" and wish.settings.distribution) or None,
-        "environment": wish.settings.environment,
-        "mkl": mkl_effect(wish) if wish.settings.mkl else None,
+        "distribution": (variant.settings.origin == "pypi" and variant.settings.distribution) or None,
+        "environment": variant.settings.environment,
+        "mkl": mkl_effect(variant) if variant.settings.mkl else None,
         "container": {key: recipe.container[key] for key in ("engine", "image", "packages")}
         if recipe and recipe.container
         else None,
-        "like": {"file": wish.settings.like, "build": transit(build)} if recipe and wish.settings.like else None,
+        "like": {"file": variant.settings.like, "build": transit(build)} if recipe and variant.settings.like else None,
         "fixes": list(
-            dict.fromkeys([*(row.name for row in recipe.rows if row.edits), *wish.release.fixes_for(wish.python)])
+            dict.fromkeys([*(row.name for row in recipe.rows if row.edits), *variant.release.fixes_for(variant.python)])
         )
         if recipe
         else [],
@@ -76,8 +76,8 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "builder": recipe.builder.name if recipe else None,
         "compile": bool(work and any(each["key"] == build.key for each in work.builds)),
         "deferred": build.deferred,
-        "hosts": [each.node.name for each in build.wishes],
-        "pending": [each.node.name for each in build.wishes if (each.node.name, each.variant) in plan.pending],
+        "hosts": [each.node.name for each in build.variants],
+        "pending": [each.node.name for each in build.variants if (each.node.name, each.name) in plan.pending],
         "releases": list(releases.values()),
     }
 
@@ -86,7 +86,7 @@ def _named(compiler: Compiler) -> str:
     return str(compiler) if compiler.origin == "system" else f"{compiler} ({compiler.origin})"
 
 
-def findings_as_data(findings: Findings) -> dict[str, Any]:
+def findings_as_data(findings: FindingsCollector) -> dict[str, Any]:
     return {
         "problems": [
             {"hosts": list(hosts), "problem": problem, "remedy": remedy}

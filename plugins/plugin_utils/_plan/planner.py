@@ -10,11 +10,11 @@ from .builds import group_builds
 from .cpus import ARCHITECTURES, check_baseline
 from .inputs import Inputs
 from .known import wrong_results
-from .model import Build, Findings, Host, Node, Plan, Work
+from .model import Build, FindingsCollector, Host, Node, Plan, Work
+from .node_variants import node_variants_of
 from .readiness import obstacles
 from .settings import Settings
 from .sharing import check_sharing, leaders_of, sharers
-from .wishes import wishes_of
 from .work import assign_work
 
 _NEED_RELEASES = ("tune", "benchmark", "verify", "package")
@@ -29,7 +29,7 @@ def make_plan(
     now: str = "",
 ) -> Plan:
     """`inputs` has an entry for each variant of each host that is a target."""
-    findings = Findings()
+    findings = FindingsCollector()
     for host in hosts:
         _note_settings(host, inputs, findings)
     nodes = [node for host in hosts if (node := _node(host, findings))]
@@ -41,8 +41,8 @@ def make_plan(
     elif unreachable:
         findings.warn(unreachable, "Cannot be reached, and is left out. The next run catches up.")
 
-    wishes = [wish for node in nodes if node.host.target for wish in wishes_of(node, inputs, findings)]
-    builds = group_builds(wishes, nodes, has_builders, findings)
+    variants = [variant for node in nodes if node.host.target for variant in node_variants_of(node, inputs, findings)]
+    builds = group_builds(variants, nodes, has_builders, findings)
     leaders, shared = leaders_of(nodes), sharers(nodes)
     check_sharing(nodes, builds, leaders, findings)
     work, pending = assign_work(builds, leaders, shared, now)
@@ -65,9 +65,9 @@ def _check_nodes(
     work: Mapping[str, Work],
     leaders: Mapping[Node, Node],
     shared: Collection[Node],
-    findings: Findings,
+    findings: FindingsCollector,
 ) -> None:
-    planned = {wish.node.name for build in builds for wish in build.wishes}
+    planned = {variant.node.name for build in builds for variant in build.variants}
     for node in nodes:
         # A node whose settings gave no build is still told about its prefix.
         undecided = leaders.get(node) is node and node.name not in planned
@@ -78,7 +78,7 @@ def _check_nodes(
             findings.warn([node.name], f"Other users cannot enter {node.prefix}, or a folder above it. See chmod o+x.")
 
 
-def _note_settings(host: Host, inputs: Mapping[Settings, Inputs], findings: Findings) -> None:
+def _note_settings(host: Host, inputs: Mapping[Settings, Inputs], findings: FindingsCollector) -> None:
     for failure in host.settings.problems:
         findings.refuse([host.name], failure)
     with findings.noting(host.name):
@@ -95,7 +95,7 @@ def _note_settings(host: Host, inputs: Mapping[Settings, Inputs], findings: Find
             findings.warn([host.name], warning)
 
 
-def _node(host: Host, findings: Findings) -> Node | None:
+def _node(host: Host, findings: FindingsCollector) -> Node | None:
     survey, failure = host.survey, host.failure
     if survey and survey.architecture not in ARCHITECTURES:
         failure = Failure(

@@ -10,8 +10,8 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import FORMAT, newer_format
 from ...module_utils._base.records import load
 from ...module_utils._build.preflight import BUILD_MIB, unfit_for_output
-from ...module_utils._gpu.provide import license_needed
-from ...module_utils._release.release import Spec
+from ...module_utils._release.release import ReleaseSpec
+from ...module_utils._tools.toolkit import license_needed
 from .model import Node, Work
 
 # In MiB. A release is counted twice over, for uv's cache.
@@ -46,7 +46,7 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
     new = [
         release
         for release in work.releases
-        if load(Spec, {**release, "gpu": release["gpu"] or None}).name not in node.installed.releases
+        if load(ReleaseSpec, {**release, "gpu": release["gpu"] or None}).name not in node.installed.releases
     ]
     folders = []
     if work.releases or work.builds or undecided:

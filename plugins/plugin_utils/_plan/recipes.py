@@ -10,17 +10,17 @@ from ...module_utils._base.records import fingerprint
 from ...module_utils._build import command
 from ...module_utils._build.known import build_facts, corrections
 from ...module_utils._build.options import Options, build_key
+from ...module_utils._host.machine import cpu_flags
 from ...module_utils._known.model import Facts, Row
 from ...module_utils._known.table import rows_for
-from ...module_utils._provision.compilers import Compiler
 from ...module_utils._source.origin import source_identity
 from ...module_utils._source.prepare import override_paths
-from ...module_utils._survey.machine import cpu_flags
+from ...module_utils._tools.compilers import Compiler
 from . import compilers, cpus
 from .bazels import choose_bazel
 from .inputs import Source
 from .isolation import container_arguments, isolate
-from .model import Node, Recipe, Wish
+from .model import Node, NodeVariant, Recipe
 from .toolkits import toolkit_versions, toolkits_for
 
 
@@ -29,18 +29,18 @@ def source_dir(builder: Node, key: str) -> str:
 
 
 def recipe_for(
-    wish: Wish, source: Source, builder: Node, holders: dict[str, Node], past: Sequence[Compiler]
+    variant: NodeVariant, source: Source, builder: Node, holders: dict[str, Node], past: Sequence[Compiler]
 ) -> tuple[str, Recipe]:
-    settings, tree = wish.settings, source.tree
-    isolation = isolate(builder, wish)
+    settings, tree = variant.settings, source.tree
+    isolation = isolate(builder, variant)
     inside = isolation.inside if isolation else builder
-    bazel = choose_bazel(inside, wish, tree)
+    bazel = choose_bazel(inside, variant, tree)
     software = inside.software(settings.modules)
     content = source_identity(
-        source.ref or source.sha256, wish.release.fixes_for(wish.python), source.patches, source.repositories
+        source.ref or source.sha256, variant.release.fixes_for(variant.python), source.patches, source.repositories
     )
 
-    toolkits = toolkits_for(builder, wish, to_build=True)
+    toolkits = toolkits_for(builder, variant, to_build=True)
     if archives := sorted(archive.sha256 for request in toolkits.values() for archive in request.archives):
         content = fingerprint([content, archives], 64)
 
@@ -50,30 +50,30 @@ def recipe_for(
     def options_for(compiler: Compiler) -> Options:
         return Options(
             package=settings.package,
-            cpu_flags=cpus.spell(wish.target, compiler)[1],
+            cpu_flags=cpus.spell(variant.target, compiler)[1],
             compiler_flags=settings.compiler_flags,
             libcxx=settings.libcxx,
-            xla=wish.xla,
+            xla=variant.xla,
             system_libs=settings.system_libs,
             bazel_flags=settings.bazel_flags,
-            cuda_capabilities=wish.gpu.capabilities if wish.gpu else (),
-            cuda_compiler=compilers.device_compiler(wish, compiler),
+            cuda_capabilities=variant.gpu.capabilities if variant.gpu else (),
+            cuda_compiler=compilers.device_compiler(variant, compiler),
             mkl=settings.mkl,
             sycl="computecpp" in toolkits,
-            runs_on_builder=_runs_on(builder, wish),
-            **toolkit_versions(wish),
+            runs_on_builder=_runs_on(builder, variant),
+            **toolkit_versions(variant),
         )
 
     def facts_with(compiler: Compiler) -> Facts:
         facts = build_facts(
-            tree.version, options_for(compiler), compiler, inside.survey.architecture, wish.python, bazel
+            tree.version, options_for(compiler), compiler, inside.survey.architecture, variant.python, bazel
         )
         from_modules = any(name.endswith(("CPATH", "INCLUDE_PATH")) for name in software.variables)
         own_headers = inside.survey.system.glibc if compiler.origin in ("system", "site") else ""
         return dataclasses.replace(
             facts,
-            cuda=wish.facts.cuda,
-            cudnn=wish.facts.cudnn,
+            cuda=variant.facts.cuda,
+            cudnn=variant.facts.cudnn,
             glibc=facts.glibc or own_headers,
             system_libs=facts.system_libs and not from_modules,
         )
@@ -84,12 +84,14 @@ def recipe_for(
     def key_for(compiler: Compiler, corrected: bool = True) -> str:
         machine = inside.survey.architecture, inside.survey.system
         mended = corrections(facts_with(compiler)) if corrected else ()
-        return build_key(content, options_for(compiler), compiler, wish.python, software.loaded, *machine, mended)
+        return build_key(content, options_for(compiler), compiler, variant.python, software.loaded, *machine, mended)
 
-    allowed = compilers.candidates(inside, wish, tree, bazel, rows_with)
+    allowed = compilers.candidates(inside, variant, tree, bazel, rows_with)
     # Where the settings leave the compiler open, what exists is kept: a wheel, a build under way, or a bundle's tools.
     # Otherwise a new default, a new compiler on the builder, or a --limit that leaves it out would cost a day.
-    earlier = [] if settings.compiler.startswith(("/", "~")) else [c for c in past if compilers.suits(c, wish, bazel)]
+    earlier = (
+        [] if settings.compiler.startswith(("/", "~")) else [c for c in past if compilers.suits(c, variant, bazel)]
+    )
     under_way = {status.key for status in builder.installed.builds if status.state in ("running", "lost")}
     kept = itertools.chain(
         (each for each in (allowed[0], *earlier) if key_for(each) in holders),
@@ -101,11 +103,11 @@ def recipe_for(
     options = dataclasses.replace(options, cpu_flags=cpus.as_typed(options.cpu_flags, settings.march))
 
     # How hard to drive the builder is the builder's own setting.
-    own = builder.settings_for(wish.variant)
+    own = builder.settings_for(variant.name)
     memory = own.bazel_memory or builder.survey.memory_mib
     setup = command.Setup(
         bazel=bazel,
-        python=wish.python,
+        python=variant.python,
         compiler=compiler,
         jobs=own.bazel_jobs or command.compile_jobs(builder.survey.cpus, memory),
         memory_mib=memory,
@@ -116,8 +118,8 @@ def recipe_for(
         architecture=builder.survey.architecture,
     )
     arguments = tuple(command.build_arguments(tree, options, setup))
-    container = container_arguments(isolation, wish, compiler) if isolation else {}
-    compiled_for, headers = cpus.spell(wish.target, compiler)[0], compilers.conda_glibc(inside, wish)
+    container = container_arguments(isolation, variant, compiler) if isolation else {}
+    compiled_for, headers = cpus.spell(variant.target, compiler)[0], compilers.conda_glibc(inside, variant)
     wrong = (key_for(each, corrected=False) for each in (compiler, *earlier) if corrections(facts_with(each)))
     return key, Recipe(
         *(builder, compiler, setup, options, compiled_for, arguments, holders.get(key), container, headers),
@@ -127,12 +129,16 @@ def recipe_for(
     )
 
 
-def _runs_on(builder: Node, wish: Wish) -> bool:
+def _runs_on(builder: Node, variant: NodeVariant) -> bool:
     """Whether the machine that compiles is sure to run the wheel's code. Under Slurm, that machine is unknown."""
-    own_flags = (flag.removeprefix("--copt=") for flag in (*wish.settings.compiler_flags, *wish.settings.bazel_flags))
+    own_flags = (
+        flag.removeprefix("--copt=") for flag in (*variant.settings.compiler_flags, *variant.settings.bazel_flags)
+    )
     return (
-        builder.settings_for(wish.variant).executor == "local"
-        and wish.target.features <= cpu_flags(builder.survey.cpu)
-        and (wish.target.architecture == "x86_64" or builder.cpu == wish.node.cpu)  # Arm's versions are not features
+        builder.settings_for(variant.name).executor == "local"
+        and variant.target.features <= cpu_flags(builder.survey.cpu)
+        and (
+            variant.target.architecture == "x86_64" or builder.cpu == variant.node.cpu
+        )  # Arm's versions are not features
         and not any(flag.startswith("-m") for flag in own_flags)
     )

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils._build.options import PACKAGES
-from ...module_utils._provision.mkl import VERSION as MKL_VERSION
-from ...module_utils._tuning.knobs import PROFILES
+from ...module_utils._release.knobs import PROFILES
+from ...module_utils._tools.mkl import VERSION as MKL_VERSION
 from . import values
 
 PREFIX = "tensorflow_"

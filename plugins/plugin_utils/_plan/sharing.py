@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from ...module_utils._base.errors import Failure
-from .model import Build, Findings, Node
+from .model import Build, FindingsCollector, Node
 from .releases import release_of
 
 
@@ -48,7 +48,7 @@ def sharers(nodes: Sequence[Node]) -> set[Node]:
 
 
 def check_sharing(
-    nodes: Sequence[Node], builds: Sequence[Build], leaders: dict[Node, Node], findings: Findings
+    nodes: Sequence[Node], builds: Sequence[Build], leaders: dict[Node, Node], findings: FindingsCollector
 ) -> None:
     for group in by_volume(nodes):
         if len({node.survey.architecture for node in group}) > 1:
@@ -56,8 +56,8 @@ def check_sharing(
             findings.refuse((node.name for node in group), Failure(problem, "Give each its own tensorflow_prefix."))
     wanted: dict[Node, dict[str, str]] = {}
     for build in builds:
-        for wish in build.wishes:
-            wanted.setdefault(wish.node, {})[wish.variant] = release_of(build, wish).name
+        for variant in build.variants:
+            wanted.setdefault(variant.node, {})[variant.name] = release_of(build, variant).name
     for node, own in wanted.items():
         if own != wanted.get(leaders[node], own):
             findings.refuse(

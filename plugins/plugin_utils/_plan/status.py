@@ -36,6 +36,6 @@ def as_text(builds: Builds, left_out: Sequence[str]) -> str:
     parts = [table(["BUILDER", "KEY", "BUILD", "BY", "STATE"], rows) if rows else "There are no builds."]
     for _node, each in builds:
         if each.state in ("running", "failed", "lost"):
-            said = "\n".join(filter(None, [each.problem or each.progress.note, f"Log: {each.log}"]))
-            parts.append(f"{each.key}:\n{textwrap.indent(said, '  ')}")
+            output = "\n".join(filter(None, [each.problem or each.progress.note, f"Log: {each.log}"]))
+            parts.append(f"{each.key}:\n{textwrap.indent(output, '  ')}")
     return "\n\n".join(parts + [f"No answer from {host_list(left_out)}."] * bool(left_out)) + "\n"

@@ -1,4 +1,4 @@
-"""Where each node gets the toolkits that a wish needs: the site's own, files, a download, or Python wheels."""
+"""Where each node gets the toolkits that a variant needs: the site's own, files, a download, or Python wheels."""
 
 from __future__ import annotations
 
@@ -8,58 +8,61 @@ from pathlib import Path
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.versions import major, numbers, series
-from ...module_utils._gpu.provide import CONDA_COMPILER_FROM, Request, home_of
-from ...module_utils._gpu.toolkits import TITLES, Toolkit, check_made_for, made_for_other, same_cuda
-from .model import Node, Wish
+from ...module_utils._tools.toolkit import CONDA_COMPILER_FROM, ToolkitRequest, home_of
+from ...module_utils._tools.toolkits import TITLES, Toolkit, check_made_for, made_for_other, same_cuda
+from .model import Node, NodeVariant
 
 # How NVIDIA's file names say which CUDA they are for: cudnn-10.1-linux, _cuda12-archive, +cuda11.8_amd64, .cuda-10.1.
 _CUDA_IN_NAME = re.compile(r"(?:cuda-?|^cudnn-(?=\d\d\.\d-linux))(\d\d(?:\.\d)?)")
 
 
-def from_wheels(wish: Wish) -> bool:
+def from_wheels(variant: NodeVariant) -> bool:
     """Whether the release gets CUDA's libraries as Python packages, and so needs no toolkit on the node."""
-    source = wish.inputs.source
-    return source.tree.hermetic_cuda if source else bool(wish.release.gpu_wheel.extra)
+    source = variant.inputs.source
+    return source.tree.hermetic_cuda if source else bool(variant.release.gpu_wheel.extra)
 
 
-def gpu_packages(wish: Wish) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+def gpu_packages(variant: NodeVariant) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
     """The wheel's name on the index if it has another, its extras, and more packages."""
-    if not wish.gpu:
+    if not variant.gpu:
         return "", (), ()
-    if from_wheels(wish):
-        return "", (wish.release.gpu_wheel.extra or "and-cuda",), ()
+    if from_wheels(variant):
+        return "", (variant.release.gpu_wheel.extra or "and-cuda",), ()
     # CUDA's run-time libraries come without ptxas, which XLA calls.
-    ptxas = ("nvidia-cuda-nvcc-cu11",) if not wish.inputs.source and major(wish.gpu.cuda) == 11 else ()
-    return wish.release.gpu_wheel.name if wish.settings.origin == "pypi" else "", (), ptxas
+    ptxas = ("nvidia-cuda-nvcc-cu11",) if not variant.inputs.source and major(variant.gpu.cuda) == 11 else ()
+    return variant.release.gpu_wheel.name if variant.settings.origin == "pypi" else "", (), ptxas
 
 
-def toolkit_versions(wish: Wish) -> dict[str, str]:
+def toolkit_versions(variant: NodeVariant) -> dict[str, str]:
     """The build's options. A tree that downloads CUDA is told a version only where that is not its own default."""
-    chain, catalog = wish.gpu, wish.inputs.catalog
-    if not (chain and wish.cuda and catalog):
+    chain, catalog = variant.gpu, variant.inputs.catalog
+    if not (chain and variant.cuda and catalog):
         return {}
-    if not from_wheels(wish):
+    if not from_wheels(variant):
         return {"cuda_version": chain.cuda, "cudnn_version": chain.cudnn, "tensorrt_version": chain.tensorrt}
     full = {
-        "cuda": _full(wish, "cuda", wish.cuda.full),
-        "cudnn": _full(wish, "cudnn", catalog.cudnn.get(chain.cudnn, "")),
+        "cuda": _full(variant, "cuda", variant.cuda.full),
+        "cudnn": _full(variant, "cudnn", catalog.cudnn.get(chain.cudnn, "")),
     }
-    usual = {"cuda": catalog.cuda[wish.release.cuda.prefer].full, "cudnn": catalog.cudnn.get(wish.release.cudnn.prefer)}
+    usual = {
+        "cuda": catalog.cuda[variant.release.cuda.prefer].full,
+        "cudnn": catalog.cudnn.get(variant.release.cudnn.prefer),
+    }
     return {f"{name}_version": version for name, version in full.items() if version != usual[name]}
 
 
-def site_toolkits(node: Node, wish: Wish, name: str) -> list[Toolkit]:
+def site_toolkits(node: Node, variant: NodeVariant, name: str) -> list[Toolkit]:
     """Those that the node has and that could be used unasked. Upstream advises against that for hermetic CUDA."""
-    if from_wheels(wish) and name != "tensorrt":
+    if from_wheels(variant) and name != "tensorrt":
         return []
-    return [toolkit for toolkit in node.software(wish.settings.modules).toolkits if toolkit.name == name]
+    return [toolkit for toolkit in node.software(variant.settings.modules).toolkits if toolkit.name == name]
 
 
-def named_toolkit(node: Node, wish: Wish, name: str) -> Toolkit | None:
+def named_toolkit(node: Node, variant: NodeVariant, name: str) -> Toolkit | None:
     """The one that a path in the settings, or a module, points at."""
-    software, path = node.software(wish.settings.modules), getattr(wish.settings, f"{name}_path")
+    software, path = node.software(variant.settings.modules), getattr(variant.settings, f"{name}_path")
     if not path:
-        return next((each for each in site_toolkits(node, wish, name) if each.path in software.module_roots), None)
+        return next((each for each in site_toolkits(node, variant, name) if each.path in software.module_roots), None)
     real = software.named.get(node.path(path))
     found = next((each for each in software.toolkits if (each.name, each.path) == (name, real)), None)
     if found is None:
@@ -70,62 +73,64 @@ def named_toolkit(node: Node, wish: Wish, name: str) -> Toolkit | None:
     return found
 
 
-def toolkits_for(node: Node, wish: Wish, to_build: bool) -> dict[str, Request]:
+def toolkits_for(node: Node, variant: NodeVariant, to_build: bool) -> dict[str, ToolkitRequest]:
     """What a node needs to build the wheel, or to run it."""
-    settings, chain = wish.settings, wish.gpu
+    settings, chain = variant.settings, variant.gpu
     if settings.computecpp_path or settings.computecpp_archives:
         path = settings.computecpp_path and node.path(settings.computecpp_path)
-        return {"computecpp": Request("computecpp", path=path, archives=wish.inputs.archives["computecpp"])}
+        return {"computecpp": ToolkitRequest("computecpp", path=path, archives=variant.inputs.archives["computecpp"])}
     if chain is None:
         return {}
     versions = {"cuda": chain.cuda, "cudnn": chain.cudnn, "tensorrt": chain.tensorrt}
-    if from_wheels(wish):
-        local = [name for name in versions if getattr(settings, f"{name}_path") or wish.inputs.archives[name]]
+    if from_wheels(variant):
+        local = [name for name in versions if getattr(settings, f"{name}_path") or variant.inputs.archives[name]]
         versions = {
             name: version for name, version in versions.items() if name == "tensorrt" or (to_build and name in local)
         }
-    return {name: _request(node, wish, name, version, chain.cuda) for name, version in versions.items() if version}
+    return {name: _request(node, variant, name, version, chain.cuda) for name, version in versions.items() if version}
 
 
-def homes(node: Node, requests: dict[str, Request]) -> dict[str, str]:
+def homes(node: Node, requests: dict[str, ToolkitRequest]) -> dict[str, str]:
     return {name: str(home_of(Prefix(Path(node.prefix)), request)) for name, request in requests.items()}
 
 
-def _request(node: Node, wish: Wish, name: str, version: str, cuda: str) -> Request:
-    settings, for_cuda, compiled = wish.settings, cuda if name == "cudnn" else "", bool(wish.inputs.source)
-    if archives := wish.inputs.archives[name]:
+def _request(node: Node, variant: NodeVariant, name: str, version: str, cuda: str) -> ToolkitRequest:
+    settings, for_cuda, compiled = (variant.settings, cuda if name == "cudnn" else "", bool(variant.inputs.source))
+    if archives := variant.inputs.archives[name]:
         for archive in archives if name != "cuda" else ():
             if (stated := _CUDA_IN_NAME.search(archive.name)) and not same_cuda(stated.group(1), cuda):
                 raise made_for_other(f"{archive.name} is {TITLES[name]}", stated.group(1), cuda)
-        return Request(name, version, archives=archives, cuda=for_cuda)
+        return ToolkitRequest(name, version, archives=archives, cuda=for_cuda)
 
     def serves(toolkit: Toolkit) -> bool:
         if name == "cuda" and not compiled:
             return same_cuda(toolkit.version, version) and numbers(toolkit.version) >= numbers(version)
         return series(toolkit.version) == version and toolkit.complete
 
-    if named := named_toolkit(node, wish, name):
+    if named := named_toolkit(node, variant, name):
         check_made_for(named, cuda, named.path)
         if not serves(named):
             raise Failure(
                 f"{named.path} on {node.name} holds {named}, and a complete {TITLES[name]} {version} is needed.",
                 "Give builders and nodes the same one.",
             )
-        return Request(name, version, named.path, cuda=for_cuda)
-    for toolkit in site_toolkits(node, wish, name):
+        return ToolkitRequest(name, version, named.path, cuda=for_cuda)
+    for toolkit in site_toolkits(node, variant, name):
         if serves(toolkit) and (not toolkit.for_cuda or same_cuda(toolkit.for_cuda, cuda)):
-            return Request(name, version, toolkit.path, cuda=for_cuda)
+            return ToolkitRequest(name, version, toolkit.path, cuda=for_cuda)
 
-    if wish.cuda is None or wish.inputs.catalog is None:
-        raise ValueError("Only a GPU wish needs a toolkit.")
+    if variant.cuda is None or variant.inputs.catalog is None:
+        raise ValueError("Only a GPU variant needs a toolkit.")
     conda_only = settings.nvidia_origin == "conda-forge" and major(version) < CONDA_COMPILER_FROM
-    if name == "tensorrt" or (name == "cuda" and compiled and (conda_only or not wish.cuda.download)):
+    if name == "tensorrt" or (name == "cuda" and compiled and (conda_only or not variant.cuda.download)):
         raise Failure(
             f"{node.name} has no {TITLES[name]} {version}, and it cannot be downloaded.",
             f"Load its module, set tensorflow_{name}_path, or get it from NVIDIA and set tensorflow_{name}_archives.",
         )
-    full = _full(wish, name, wish.cuda.full if name == "cuda" else wish.inputs.catalog.cudnn.get(version, version))
-    return Request(
+    full = _full(
+        variant, name, variant.cuda.full if name == "cuda" else variant.inputs.catalog.cudnn.get(version, version)
+    )
+    return ToolkitRequest(
         name,
         full,
         cuda=for_cuda,
@@ -136,7 +141,7 @@ def _request(node: Node, wish: Wish, name: str, version: str, cuda: str) -> Requ
     )
 
 
-def _full(wish: Wish, name: str, known: str) -> str:
+def _full(variant: NodeVariant, name: str, known: str) -> str:
     """The version in full: as the user wrote it if they did, else as the data has it."""
-    stated = getattr(wish.settings, f"{name}_version")
+    stated = getattr(variant.settings, f"{name}_version")
     return str(stated if stated.count(".") == 2 else known or stated + ".0")

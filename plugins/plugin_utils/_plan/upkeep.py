@@ -9,15 +9,15 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import not_ours
 from ...module_utils._base.text import host_list, table
 from ...module_utils._base.versions import numbers
-from ...module_utils._upkeep.holdings import Holdings, Variant
+from ...module_utils._upkeep.prefix_state import LiveVariant, PrefixState
 from ...module_utils._upkeep.uninstall import in_use
-from .model import Findings, Node
+from .model import FindingsCollector, Node
 from .sharing import by_volume, choose_leader
 
 Orders = dict[str, list[dict[str, Any]]]  # by host, a module's arguments
 
 
-def plan_rollback(nodes: Sequence[Node], limited: bool, findings: Findings) -> Orders:
+def plan_rollback(nodes: Sequence[Node], limited: bool, findings: FindingsCollector) -> Orders:
     """Undoes the latest change, wherever it is live. Run again, it only catches up with nodes that missed it."""
     held = []
     for actor, group in _prefixes(nodes, findings):
@@ -40,7 +40,7 @@ def plan_rollback(nodes: Sequence[Node], limited: bool, findings: Findings) -> O
     return orders
 
 
-def _named(wanted: str, variant: Variant, holdings: Holdings) -> str:
+def _named(wanted: str, variant: LiveVariant, holdings: PrefixState) -> str:
     """A release's name counts for a variant on which it has been live."""
     if wanted in (variant.live, variant.previous, *variant.versions.values()):
         return wanted
@@ -50,7 +50,9 @@ def _named(wanted: str, variant: Variant, holdings: Holdings) -> str:
     return variant.versions[max(versions, key=numbers)] if versions else ""
 
 
-def _check_rollback(held: Sequence[tuple[Node, Variant]], latest: str, orders: Orders, findings: Findings) -> None:
+def _check_rollback(
+    held: Sequence[tuple[Node, LiveVariant]], latest: str, orders: Orders, findings: FindingsCollector
+) -> None:
     for actor in dict.fromkeys(actor for actor, _variant in held if actor.name not in orders):
         own, wanted = [variant for each, variant in held if each is actor], actor.base.rollback_to
         undone = [variant for variant in own if variant.switch.change == latest]
@@ -85,7 +87,7 @@ def rollback_as_text(orders: Orders) -> str:
     )
 
 
-def plan_prune(nodes: Sequence[Node], findings: Findings) -> Orders:
+def plan_prune(nodes: Sequence[Node], findings: FindingsCollector) -> Orders:
     return {
         actor.name: [
             {
@@ -99,7 +101,7 @@ def plan_prune(nodes: Sequence[Node], findings: Findings) -> Orders:
     }
 
 
-def plan_uninstall(nodes: Sequence[Node], limited: bool, findings: Findings) -> Orders:
+def plan_uninstall(nodes: Sequence[Node], limited: bool, findings: FindingsCollector) -> Orders:
     actors = dict(_prefixes(nodes, findings))
     for node in nodes:
         for name in _held(node).in_use[:1]:
@@ -120,7 +122,7 @@ def plan_uninstall(nodes: Sequence[Node], limited: bool, findings: Findings) -> 
     }
 
 
-def _prefixes(nodes: Sequence[Node], findings: Findings) -> list[tuple[Node, list[Node]]]:
+def _prefixes(nodes: Sequence[Node], findings: FindingsCollector) -> list[tuple[Node, list[Node]]]:
     """For each prefix of ours, the node that acts on it, and all that use it."""
     found = []
     for group in by_volume(nodes):
@@ -132,5 +134,5 @@ def _prefixes(nodes: Sequence[Node], findings: Findings) -> list[tuple[Node, lis
     return found
 
 
-def _held(node: Node) -> Holdings:
-    return node.survey.holdings or Holdings()
+def _held(node: Node) -> PrefixState:
+    return node.survey.holdings or PrefixState()

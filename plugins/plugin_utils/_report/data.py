@@ -8,9 +8,9 @@ from typing import Any
 
 from ...module_utils._base.files import read_json, write_json
 from ...module_utils._base.records import load, now
-from ...module_utils._command.bench import as_text
-from ...module_utils._tuning.bench import Report
-from ...module_utils._tuning.statistics import Estimate
+from ...module_utils._base.statistics import Estimate
+from .._cli.bench import as_text
+from .._measuring.bench import Report
 
 Runs = Sequence[Mapping[str, Any]]  # results of the module _measure, each with its loop item
 _SHOWN = ("key", "variant", "package", "distribution", "origin", "version", "python", "compiler", "march", "cuda")

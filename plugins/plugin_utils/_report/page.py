@@ -8,10 +8,10 @@ from typing import Any
 
 import jinja2
 
+from ...module_utils._base.statistics import Estimate
 from ...module_utils._base.text import host_list
-from ...module_utils._tuning.bench import SETTINGS
-from ...module_utils._tuning.statistics import Estimate
-from ...module_utils._tuning.trials import TOLERANCE
+from .._measuring.bench import SETTINGS
+from .._measuring.trials import TOLERANCE
 
 _PLOT_WIDTH = 300
 

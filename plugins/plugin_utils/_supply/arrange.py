@@ -9,24 +9,28 @@ from typing import Any
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.records import plain
+from .._plan.downloads import Download, Renamed, build_download_name, renamed
 from .._plan.model import Plan
-from .._plan.needs import Need, Renamed, build_need_name, renamed
 from .._plan.settings import Settings
 from .bundle import folder_for
 from .depot import Depot
 from .own_files import OwnFiles
 
 
-def arrange(plan: Plan, needs: Mapping[str, Sequence[Need]], reports: Path) -> tuple[dict[str, Any], list[Any]]:
+def arrange(plan: Plan, needs: Mapping[str, Sequence[Download]], reports: Path) -> tuple[dict[str, Any], list[Any]]:
     """For each host, where its downloads are; and the needs still to fetch. What a bundle lacks becomes a problem."""
     supply = {}
-    to_fetch: dict[str, Need] = {}
+    to_fetch: dict[str, Download] = {}
     for folder in {_folder(node.base, reports) for node in plan.nodes if node.base.bundle and node.name in needs}:
         _carry_over(Depot(folder), set(renamed(plan)))
-    for node in (node for node in plan.nodes if node.fed or node.name in needs):
+    for node in (node for node in plan.nodes if node.downloads_via_controller or node.name in needs):
         own, base = needs.get(node.name, ()), node.base
         folder = _folder(base, reports)
-        supply[node.name] = {"depot": str(folder), "needs": [need.name for need in own], "only": node.fed}
+        supply[node.name] = {
+            "depot": str(folder),
+            "needs": [need.name for need in own],
+            "only": node.downloads_via_controller,
+        }
         lacking = [need for need in own if not Depot(folder).recorded(need.name)]
         if base.bundle and lacking:
             problem = f"{base.bundle} lacks {'; '.join(need.what for need in lacking)}."
@@ -53,7 +57,7 @@ def bundled_builds(settings: Settings) -> frozenset[str]:
     """The build keys whose downloads the bundle has, if there is one."""
     with contextlib.suppress(Failure):  # the plan names a bundle that cannot be read
         if settings.bundle:
-            folder, start = _folder(settings, Path(settings.report_dir)), build_need_name("")
+            folder, start = _folder(settings, Path(settings.report_dir)), build_download_name("")
             return frozenset(path.stem.removeprefix(start) for path in folder.glob(f"needs/{start}*.json"))
     return frozenset()
 
@@ -61,8 +65,8 @@ def bundled_builds(settings: Settings) -> frozenset[str]:
 def own_files(plan: Plan, given: Mapping[str, Mapping[str, Any]]) -> OwnFiles:
     """`given` are each host's variables."""
     found = OwnFiles()
-    for wish in (wish for build in plan.builds for wish in build.wishes):
-        with plan.findings.noting(wish.node.name):
-            commit = wish.inputs.source.ref if wish.inputs.source else ""
-            found.note(given[wish.node.name], wish.variant, wish.settings, commit)
+    for variant in (variant for build in plan.builds for variant in build.variants):
+        with plan.findings.noting(variant.node.name):
+            commit = variant.inputs.source.ref if variant.inputs.source else ""
+            found.note(given[variant.node.name], variant.name, variant.settings, commit)
     return found

@@ -19,14 +19,14 @@ from ...module_utils._base.records import load
 from ...module_utils._build import workspace
 from ...module_utils._build.configure import configure
 from ...module_utils._build.repositories import repositories_entry
-from ...module_utils._gpu import provide as toolkits
-from ...module_utils._provision import bazel, python_env, toolchain
-from ...module_utils._provision.installers import Installers
-from ...module_utils._provision.requirements import Packages, placeholder, with_extras
 from ...module_utils._source import prepare as sources
 from ...module_utils._source.origin import is_git
 from ...module_utils._source.tree import Tree, read_folder
-from .._plan.needs import Need
+from ...module_utils._tools import bazel, python_env, toolchain
+from ...module_utils._tools import toolkit as toolkits
+from ...module_utils._tools.installers import Installers
+from ...module_utils._tools.requirements import Packages, placeholder, with_extras
+from .._plan.downloads import Download
 from . import conda, wheels
 from .depot import Depot
 from .here import run_here
@@ -36,7 +36,7 @@ from .sources import digested, packed
 
 @dataclass(frozen=True)
 class _Bench:
-    need: Need
+    need: Download
     depot: Depot
     scratch: Path
 
@@ -49,7 +49,7 @@ class _Bench:
         return run_here(work, self.scratch / "prefix", self.need.target.conda_channel, offer, find).values
 
 
-def fetch_build(need: Need, depot: Depot, scratch: Path) -> None:
+def fetch_build(need: Download, depot: Depot, scratch: Path) -> None:
     build, bench = need.arguments, _Bench(need, depot, scratch)
     if platform.machine() != need.target.architecture:
         raise Failure(
@@ -62,7 +62,7 @@ def fetch_build(need: Need, depot: Depot, scratch: Path) -> None:
     _resolve_releases(bench, tree)
     request, more = _bazel(bench, source["source"])
     entries += [*more, _python_packages(bench, tree)]
-    python = python_env.Request(
+    python = python_env.PythonRequest(
         build["python_version"], source["source"], build["options"]["package"], tuple(build["python"]["constraints"])
     )
     arguments = {
@@ -75,7 +75,7 @@ def fetch_build(need: Need, depot: Depot, scratch: Path) -> None:
         "toolkits": build["toolkits"] | {each["name"]: _toolkit(bench, each) for each in build["to_install"]},
         "work_dir": str(scratch / "work"),
     }
-    place = load(workspace.Request, arguments)
+    place = load(workspace.WorkspaceRequest, arguments)
     bench.run(lambda here: configure(place, here.context))
     cache = depot.root / "bazel" / build["key"]  # kept, so that a fetch that fails loses nothing
     files = fetch_repositories(workspace.open_workspace(place), source["repositories"], cache, build["offline"])
@@ -85,7 +85,7 @@ def fetch_build(need: Need, depot: Depot, scratch: Path) -> None:
 
 
 def _resolve_releases(bench: _Bench, tree: Tree) -> None:
-    """A builder that is fed has no index to try the wheel's requirements on."""
+    """A builder that downloads via the controller has no index to try the wheel's requirements on."""
     build = bench.need.arguments
     wheel = placeholder(tree, build["options"]["package"], bench.scratch)
     for each in (load(Packages, release) for release in build["releases"]):
@@ -93,16 +93,16 @@ def _resolve_releases(bench: _Bench, tree: Tree) -> None:
         wheels.resolve(wanted, each.constraints, build["python_version"], bench.need.target, bench.scratch)
 
 
-def _toolchain(build: dict[str, Any]) -> toolchain.Request:
+def _toolchain(build: dict[str, Any]) -> toolchain.ToolchainRequest:
     """The builder's kind of compiler, as that decides which toolchains Bazel downloads."""
     compiler = build["compiler"]
     family = "none" if compiler["origin"] == "hermetic" else compiler["family"]
-    return toolchain.Request(family, compiler["version"], libcxx=build["options"]["libcxx"])
+    return toolchain.ToolchainRequest(family, compiler["version"], libcxx=build["options"]["libcxx"])
 
 
 def _source(bench: _Bench, path: list[str]) -> tuple[Any, list[str]]:
     given = {**bench.need.arguments["source"], "dest": str(bench.scratch / "source"), "cache": "", "path": path}
-    request = load(sources.Request, digested(dict(given)))
+    request = load(sources.SourceRequest, digested(dict(given)))
     entry, archive = entry_name("file", sources.remote_identity(request)), bench.scratch / "archive"
     git = is_git(request.location, request.ref)
     remote = git or is_url(request.location)
@@ -120,11 +120,11 @@ def _source(bench: _Bench, path: list[str]) -> tuple[Any, list[str]]:
     return found, [entry] * remote
 
 
-def _bazel(bench: _Bench, source: str) -> tuple[bazel.Request, list[str]]:
+def _bazel(bench: _Bench, source: str) -> tuple[bazel.BazelRequest, list[str]]:
     """The entries, and the request that gives the controller the very Bazel that the builder will get from them."""
     given, target = bench.need.arguments["bazel"], bench.need.target
     request = load(
-        bazel.Request, {**given, "source": source, "version": "" if "/" in given["version"] else given["version"]}
+        bazel.BazelRequest, {**given, "source": source, "version": "" if "/" in given["version"] else given["version"]}
     )
     accepted, version = bazel.wanted(request, request.version)
 
@@ -161,7 +161,7 @@ def _python_packages(bench: _Bench, tree: Tree) -> str:
 def _toolkit(bench: _Bench, given: dict[str, Any]) -> str:
     files = {sha256(Path(path)): Path(path) for path in given["archives"]}
     archives = [{"name": path.name, "sha256": digest} for digest, path in files.items()]
-    request = load(toolkits.Request, {**given, "archives": archives})
+    request = load(toolkits.ToolkitRequest, {**given, "archives": archives})
     found = bench.run(
         lambda here: toolkits.provide(request, here), lambda name: files.get(name.removeprefix("archive-"))
     )

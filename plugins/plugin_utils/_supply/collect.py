@@ -13,13 +13,13 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import locked, remove
 from ...module_utils._base.records import load
 from ...module_utils._build.store import read_build
-from ...module_utils._gpu import provide as toolkits
-from ...module_utils._provision import mkl
 from ...module_utils._release.conda import conda_specs
 from ...module_utils._release.install import wheels_entry
-from ...module_utils._release.release import Spec
+from ...module_utils._release.release import ReleaseSpec
 from ...module_utils._release.verify import CHECK_LIBRARIES, checks_entry
-from .._plan.needs import Need, build_need_name
+from ...module_utils._tools import mkl
+from ...module_utils._tools import toolkit as toolkits
+from .._plan.downloads import Download, build_download_name
 from . import conda, programs, wheels
 from .builds import fetch_build
 from .depot import Depot
@@ -27,7 +27,7 @@ from .depot import Depot
 OLDEST_PYTHON = "3.9"  # for packages that the node's own Python installs, which suit every later one
 
 
-def collect(need: Need, depot: Depot) -> None:
+def collect(need: Download, depot: Depot) -> None:
     with locked(depot.root / "needs" / need.name, for_hours=True):
         if depot.recorded(need.name):
             return
@@ -44,7 +44,7 @@ def collect(need: Need, depot: Depot) -> None:
             remove(scratch)
 
 
-def _programs(need: Need, depot: Depot, _scratch: Path) -> list[str]:
+def _programs(need: Download, depot: Depot, _scratch: Path) -> list[str]:
     architecture, channel = need.target.architecture, need.target.conda_channel
     return [
         depot.add(
@@ -54,21 +54,21 @@ def _programs(need: Need, depot: Depot, _scratch: Path) -> list[str]:
     ]
 
 
-def _conda(need: Need, depot: Depot, scratch: Path) -> list[str]:
+def _conda(need: Download, depot: Depot, scratch: Path) -> list[str]:
     return [conda.fetch(need.arguments["specs"], need.target, depot, scratch)]
 
 
-def _checks(need: Need, depot: Depot, scratch: Path) -> list[str]:
+def _checks(need: Download, depot: Depot, scratch: Path) -> list[str]:
     return [_for_any_python(checks_entry(need.target.architecture), CHECK_LIBRARIES, need, depot, scratch)]
 
 
-def _for_any_python(entry: str, requirements: Sequence[str], need: Need, depot: Depot, scratch: Path) -> str:
+def _for_any_python(entry: str, requirements: Sequence[str], need: Download, depot: Depot, scratch: Path) -> str:
     pins = wheels.resolve(requirements, (), OLDEST_PYTHON, need.target, scratch)
     return depot.name(entry, wheels.fetch(pins, OLDEST_PYTHON, need.target, depot, scratch))
 
 
-def _toolkit(need: Need, depot: Depot, scratch: Path) -> list[str]:
-    request, architecture = load(toolkits.Request, need.arguments), need.target.architecture
+def _toolkit(need: Download, depot: Depot, scratch: Path) -> list[str]:
+    request, architecture = load(toolkits.ToolkitRequest, need.arguments), need.target.architecture
     if request.name == "mkl":
         return [
             _for_any_python(
@@ -90,8 +90,12 @@ def _toolkit(need: Need, depot: Depot, scratch: Path) -> list[str]:
     return [conda.fetch([spec for spec in specs if spec != toolkits.NVTX], need.target, depot, scratch)]
 
 
-def _release(need: Need, depot: Depot, scratch: Path) -> list[str]:
-    spec, python, location = load(Spec, need.arguments["spec"]), need.arguments["python"], need.arguments["wheel"]
+def _release(need: Download, depot: Depot, scratch: Path) -> list[str]:
+    spec, python, location = (
+        load(ReleaseSpec, need.arguments["spec"]),
+        need.arguments["python"],
+        need.arguments["wheel"],
+    )
     wheel, entries = Path(location) if location else None, []
     if is_url(location):
         wheel = download(location, scratch / file_name(location), spec.wheel_sha256)
@@ -106,7 +110,7 @@ def _release(need: Need, depot: Depot, scratch: Path) -> list[str]:
         sets = [wheels.without(resolve(spec.main_requirement(wheel)), wheel.name.partition("-")[0])]
     elif spec.build_key:
         # The wheel is yet to be compiled. Its tree declares what it needs, and so does its official twin, if any.
-        sets = [resolve(*depot.recorded(build_need_name(spec.build_key)).get("requirements", ()))]
+        sets = [resolve(*depot.recorded(build_download_name(spec.build_key)).get("requirements", ()))]
         with contextlib.suppress(Failure):
             sets.append(wheels.without(resolve(spec.main_requirement()), spec.package))
     else:

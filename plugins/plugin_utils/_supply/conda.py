@@ -10,8 +10,8 @@ from typing import Any
 
 from ...module_utils._base.download import download
 from ...module_utils._base.errors import Failure
-from ...module_utils._provision.installers import ORDER, conda_entry
-from .._plan.needs import Target
+from ...module_utils._tools.installers import ORDER, conda_entry
+from .._plan.downloads import Target
 from .depot import Depot
 from .programs import solve
 

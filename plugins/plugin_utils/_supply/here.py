@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ...module_utils._base.context import Context, Missing, Offer
 from ...module_utils._base.layout import Prefix
-from ...module_utils._provision.installers import Installers
+from ...module_utils._tools.installers import Installers
 from . import programs
 
 T = TypeVar("T")

@@ -11,8 +11,8 @@ from typing import Any
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.records import fingerprint
-from ...module_utils._gpu.toolkits import TITLES
 from ...module_utils._source.origin import is_git
+from ...module_utils._tools.toolkits import TITLES
 from .._plan import values
 from .._plan.settings import PREFIX, Settings
 

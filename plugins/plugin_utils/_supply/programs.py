@@ -14,7 +14,7 @@ from typing import Any
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import make_once
 from ...module_utils._base.process import run
-from ...module_utils._provision.installers import client_environment
+from ...module_utils._tools.installers import client_environment
 
 NAMES = ("uv", "micromamba")
 _CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}

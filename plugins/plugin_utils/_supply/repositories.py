@@ -91,8 +91,8 @@ def _pack(folder: Path, dest: Path) -> Path:
     return dest
 
 
-def _failure(problem: str, said: str) -> Failure:
-    errors = "\n".join(re.findall(r"(?m)^(?:ERROR|FATAL|Error).*", said)[:6]) or said
+def _failure(problem: str, output: str) -> Failure:
+    errors = "\n".join(re.findall(r"(?m)^(?:ERROR|FATAL|Error).*", output)[:6]) or output
     return Failure(
         f"{problem}\n{last_lines(errors, 6)}",
         "Check the controller's proxy settings, or replace that repository in tensorflow_repository_overrides.",

@@ -11,8 +11,8 @@ from pathlib import Path
 from ...module_utils._base.depot import entry_name
 from ...module_utils._base.process import run
 from ...module_utils._base.versions import numbers
-from ...module_utils._provision.installers import client_environment
-from .._plan.needs import Target
+from ...module_utils._tools.installers import client_environment
+from .._plan.downloads import Target
 from .depot import Depot
 
 _UV_KNOWS = (17, 28, *range(31, 41))  # the glibc 2.x that it can resolve for

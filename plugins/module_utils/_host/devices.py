@@ -1,0 +1,152 @@
+"""A node's NVIDIA GPUs and their driver."""
+
+from __future__ import annotations
+
+import csv
+import glob
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import CompletedProcess
+
+from .._base.files import read_text
+from .._base.process import SYSTEM_PATH, attempt
+
+Ask = Callable[[Sequence[str]], "CompletedProcess[str]"]
+
+# nvidia-smi rejects a whole query for one field that it lacks: compute_cap came with driver 510, and MIG with 450.
+_QUERIES = (
+    "uuid,name,driver_version,memory.total,mig.mode.current,compute_cap",
+    "uuid,name,driver_version,memory.total,mig.mode.current",
+    "uuid,name,driver_version,memory.total",
+)
+_ASK_DRIVER = """
+import ctypes
+cuda, count, device, major, minor = ctypes.CDLL("libcuda.so.1"), *(ctypes.c_int() for _ in range(4))
+if cuda.cuInit(0) == 0 and cuda.cuDeviceGetCount(ctypes.byref(count)) == 0:
+    for index in range(count.value):
+        cuda.cuDeviceGet(ctypes.byref(device), index)
+        cuda.cuDeviceComputeCapability(ctypes.byref(major), ctypes.byref(minor), device)
+        print("%d.%d" % (major.value, minor.value))
+"""
+# The last resort, for the cards that drivers before 510 can run. The first match counts.
+_BY_NAME = (
+    (r"\bK80\b", "3.7"),
+    (r"\bK[24]0[a-zA-Z]*\b|\bK6000\b|\bK5200\b|GTX 780\b|GTX TITAN( Black| Z)?$", "3.5"),
+    (r"\bK10\b|\bK(420|600|2000|4000|4200|5000)\b|GTX (6[5-9]0|7[67]0)\b|GRID K", "3.0"),
+    (r"\bM10\b|\bK(620|1200|2200)\b|GTX 750\b", "5.0"),
+    (r"\bM[46]0\b|\bM[2456]000\b|GTX 9[5-8]0\b|GTX TITAN X", "5.2"),
+    (r"\bG?P100\b", "6.0"),
+    (r"\bP40?\b|\bP[2456]000\b|GTX 10[5-8]0\b|TITAN X", "6.1"),
+    (r"\bG?V100S?\b|TITAN V", "7.0"),
+    (r"\bT4\b|RTX 20[678]0\b|GTX 16[56]0\b|Quadro RTX|TITAN RTX", "7.5"),
+    (r"\bA(100|30)\b", "8.0"),
+    (r"\bA(2|10G?|16|40)\b|RTX A\d000\b|RTX 30[5-9]0\b", "8.6"),
+)
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    capability: str  # empty if nothing tells
+    memory_mib: int = 0
+    uuid: str = ""
+    mig: bool = False
+    instances: tuple[str, ...] = ()  # the UUIDs of its MIG instances
+
+    @property
+    def data_centre(self) -> bool:
+        """Only these may use a forward-compatibility package."""
+        return not re.search(r"GeForce|TITAN|Quadro|RTX", self.name)
+
+
+@dataclass(frozen=True)
+class Devices:
+    gpus: tuple[Gpu, ...] = ()
+    driver: str = ""
+    cards: int = 0  # on the PCI bus, with or without a driver
+    fault: str = ""  # why the driver does not answer, where there are cards
+    compat: tuple[str, ...] = ()  # the libcuda.so.VERSION files of forward-compatibility packages
+
+    @property
+    def present(self) -> bool:
+        return bool(self.gpus or self.cards)
+
+    @property
+    def capabilities(self) -> tuple[str, ...]:
+        return tuple(sorted({gpu.capability for gpu in self.gpus if gpu.capability}, key=float))
+
+    @property
+    def selectors(self) -> list[str]:
+        """A value of CUDA_VISIBLE_DEVICES for each thing that can compute: a process sees one MIG instance at most."""
+        return [uuid for gpu in self.gpus for uuid in (gpu.instances if gpu.mig else (gpu.uuid,))]
+
+
+def find_devices(toolkits: Sequence[str] = ()) -> Devices:
+    """`toolkits` are CUDA folders, beside the usual ones, that may hold a forward-compatibility package."""
+    program = shutil.which("nvidia-smi", path=f"{SYSTEM_PATH}:/usr/sbin:{os.environ.get('PATH', '')}")
+    ask = (lambda arguments: attempt([program, *arguments], timeout=60)) if program else None
+    patterns = [f"{folder}/compat/libcuda.so.*.*" for folder in ("/usr/local/cuda*", *map(glob.escape, toolkits))]
+    compat = sorted({os.path.realpath(path) for pattern in patterns for path in glob.glob(pattern)})
+    return read_devices(ask, count_cards(Path("/sys/bus/pci/devices")), _capabilities_from_driver, tuple(compat))
+
+
+def count_cards(bus: Path) -> int:
+    """NVIDIA's display and 3D controllers. Not their audio functions, nor cards set aside for virtual machines."""
+    return sum(
+        (read_text(device / "vendor") or "").strip() == "0x10de"
+        and (read_text(device / "class") or "").startswith("0x03")
+        and (device / "driver").resolve().name != "vfio-pci"
+        for device in bus.glob("*")
+    )
+
+
+def read_devices(
+    ask: Ask | None, cards: int, from_driver: Callable[[], list[str]], compat: tuple[str, ...] = ()
+) -> Devices:
+    """`ask` runs nvidia-smi. A node image may have it with no card, which is no fault."""
+    if ask is None:
+        return Devices(cards=cards, fault="nvidia-smi is not installed" if cards else "")
+    for query in _QUERIES:
+        done = ask([f"--query-gpu={query}", "--format=csv,noheader,nounits"])
+        if "not a valid field" not in done.stdout + done.stderr:
+            break
+    fields = query.split(",")
+    lines = csv.reader(done.stdout.splitlines(), skipinitialspace=True)
+    rows = [dict(zip(fields, line)) for line in lines if len(line) == len(fields) and line[0].startswith("GPU-")]
+    if done.returncode != 0 or not rows:
+        output = (done.stdout + done.stderr).strip().splitlines() or ["no GPU is listed"]
+        return Devices(cards=cards, fault=f"nvidia-smi says: {output[0]}" if cards else "")
+
+    stated = [row.get("compute_cap", "") for row in rows]
+    if not all(re.fullmatch(r"\d+\.\d", each) for each in stated):
+        stated = from_driver()
+        stated = stated if len(stated) == len(rows) else [capability_by_name(row["name"]) for row in rows]
+    in_mig = [row.get("mig.mode.current") == "Enabled" for row in rows]
+    listing = re.split(r"(?m)^GPU \d+:", ask(["-L"]).stdout)[1:] if any(in_mig) else []
+    gpus = (
+        Gpu(
+            name=row["name"],
+            capability=stated[index],
+            memory_mib=int(row["memory.total"]) if row["memory.total"].isdigit() else 0,
+            uuid=row["uuid"],
+            mig=in_mig[index],
+            instances=tuple(re.findall(r"UUID: (MIG-[^)]+)", "".join(listing[index : index + 1]))),
+        )
+        for index, row in enumerate(rows)
+    )
+    return Devices(tuple(gpus), rows[0]["driver_version"], cards, compat=compat)
+
+
+def capability_by_name(name: str) -> str:
+    return next((capability for pattern, capability in _BY_NAME if re.search(pattern, name)), "")
+
+
+def _capabilities_from_driver() -> list[str]:
+    """In a process of its own, as a sick driver can hang or crash its caller."""
+    env = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}  # nvidia-smi's order
+    return attempt([sys.executable, "-I", "-c", _ASK_DRIVER], env, timeout=60).stdout.split()

@@ -1,0 +1,81 @@
+"""Does a module's work in a Slurm job, for a compute node that is busy or closed to SSH."""
+
+from __future__ import annotations
+
+import json
+import platform
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._base.errors import Failure
+from .._base.process import attempt, last_lines
+from .machine import operating_system
+from .slurm_client import Slurm, allocation, environment
+
+ANY = "any"
+_NOT_STARTED = 75
+# The node may share no folder with this one yet, so the code comes on standard input, after the call.
+_RECEIVE = """
+import importlib, json, sys, tempfile
+call = json.loads(sys.stdin.buffer.readline())
+with tempfile.NamedTemporaryFile(suffix=".zip") as code:
+    code.write(sys.stdin.buffer.read())
+    code.flush()
+    sys.path.insert(0, code.name)
+    print("\\n" + json.dumps(importlib.import_module(call["entry"]).answer(call)))
+"""
+
+
+@dataclass(frozen=True)
+class Step:
+    node: str  # its name in Slurm, or `any`
+    slurm: Slurm = field(default_factory=Slurm)
+    patience: int = 3600  # seconds in the queue
+    whole_node: bool = False
+
+
+class Busy(Failure):
+    """As a host that does not answer, it is left for the next run."""
+
+
+def command_for(step: Step) -> list[str]:
+    return [
+        "srun",
+        "--job-name=tensorsmith",
+        "--chdir=/",
+        "--cpu-bind=none",
+        f"--immediate={step.patience}",
+        *([] if step.node == ANY else [f"--nodelist={step.node}"]),
+        *allocation(step.slurm, step.whole_node),
+    ]
+
+
+def this_system() -> str:
+    return f"{platform.machine()} {operating_system().name}"
+
+
+def require_system(submitter: str) -> None:
+    if submitter != this_system():
+        raise Failure(
+            f"The compute node is {this_system()}, but the host that installs for it is {submitter}.",
+            "Set ansible_host to a login node with the same architecture and distribution.",
+        )
+
+
+def run_in_job(step: Step, call: Mapping[str, Any], code: bytes) -> dict[str, Any]:
+    command = [*command_for(step), sys.executable, "-IBc", _RECEIVE]
+    env = {**environment(), "SLURM_EXIT_IMMEDIATE": str(_NOT_STARTED)}
+    done = attempt(command, env, stdin=json.dumps({**call, "system": this_system()}).encode() + b"\n" + code)
+    if done.returncode == _NOT_STARTED:
+        raise Busy(
+            f"Slurm did not start a job on {step.node} within {step.patience} seconds.",
+            "Run again later, or raise tensorflow_slurm_patience.",
+        )
+    if done.returncode != 0:
+        raise Failure(
+            f"The Slurm job on {step.node} failed.\n{last_lines(done.stderr, 4)}",
+            f"Check the tensorflow_slurm_* settings, and that the node has {sys.executable}.",
+        )
+    return dict(json.loads(done.stdout.splitlines()[-1]))

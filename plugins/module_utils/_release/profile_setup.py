@@ -1,0 +1,82 @@
+"""Gives a release its profiles, and the node an allocator for them."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._base.context import Outcome
+from .._base.errors import Failure
+from .._base.files import locked, read_json
+from .._base.process import attempt
+from .._host import packages
+from .._host.machine import operating_system
+from .._tools.installers import Installers, conda_home, is_complete
+from .knobs import Traits
+from .profiles import Applied, applied, apply
+from .release import MANIFEST
+from .traits import traits_of
+
+_LIBRARY = "libtcmalloc_minimal.so.4"
+FROM_CONDA = ("gperftools", ["gperftools"])
+
+
+@dataclass(frozen=True)
+class ProfilesRequest:
+    release: str
+    profile: str = "training"
+    allocator: str = "tcmalloc"  # or system
+    results: dict[str, Any] = field(default_factory=dict)  # by profile, from other nodes of the class
+    shared: bool = False  # other nodes use the prefix, so the allocator must be in it
+
+
+def set_up(request: ProfilesRequest, installers: Installers) -> Outcome:
+    prefix, check_mode = installers.prefix, installers.context.check_mode
+    manifest = read_json(prefix.release(request.release) / MANIFEST)
+    if not manifest:
+        if check_mode:
+            return Outcome(True, after=f"profile {request.profile}\n")
+        raise Failure(f"There is no release {request.release}.", "Install it first.")
+    warnings, tcmalloc = [], ""
+    if request.allocator == "tcmalloc" and manifest["package"] == "tensorflow":
+        try:
+            tcmalloc = provide_tcmalloc(installers, request.shared)
+        except Failure as failure:
+            warnings.append(f"The profiles do without tcmalloc. {failure.problem}")
+    traits = traits_of(manifest, tcmalloc)
+    if request.allocator == "system":
+        traits = Traits(tuple(name for name in traits.has if name not in ("tunables", "huge pages")))
+    before, site = applied(prefix, request.release).profile, Applied(request.profile, request.allocator, traits)
+    changed = apply(prefix, request.release, site, request.results, check_mode=True)
+    if changed and not check_mode:
+        with locked(prefix.profiles(request.release)):
+            apply(prefix, request.release, site, request.results, check_mode=False)
+    return Outcome(changed, {}, before and f"profile {before}\n", f"profile {request.profile}\n", tuple(warnings))
+
+
+def provide_tcmalloc(installers: Installers, shared: bool) -> str:
+    """The node's own, else the distribution's, else conda-forge's."""
+    system, home = operating_system(), conda_home(installers.prefix, *FROM_CONDA)
+    own = "" if shared else _on_node()
+    if is_complete(home):
+        return str(home / "lib" / _LIBRARY)
+    if own or installers.context.check_mode:
+        return own
+    if not shared and system.family and system.family.tcmalloc and installers.may_use(system):
+        packages.install(system, [system.family.tcmalloc])
+        own = _on_node()
+    return own or str(installers.conda(*FROM_CONDA)[0] / "lib" / _LIBRARY)
+
+
+def before_job(request: ProfilesRequest, installers: Installers) -> None:
+    package = read_json(installers.prefix.release(request.release) / MANIFEST).get("package")
+    if request.allocator == "tcmalloc" and package == "tensorflow":
+        with contextlib.suppress(Failure):  # `set_up` warns of it
+            provide_tcmalloc(installers, shared=True)
+
+
+def _on_node() -> str:
+    found = re.search(rf"{re.escape(_LIBRARY)} \(libc6,.*=> (\S+)", attempt(["/sbin/ldconfig", "-p"]).stdout)
+    return found[1] if found else ""

@@ -1,0 +1,176 @@
+"""uv and micromamba. A bare node has neither, so the controller sends each the first time that it is needed."""
+
+from __future__ import annotations
+
+import configparser
+import contextlib
+import os
+import platform
+import re
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .._base.context import Context
+from .._base.depot import entry_name, supplied
+from .._base.files import locked, remove, replacing, write_text
+from .._base.layout import Prefix
+from .._base.process import Command, ca_bundle, clean_environment, redact, run
+from .._base.records import fingerprint
+from .._host.distributions import System
+from .._host.machine import operating_system
+from .._host.packages import can_install
+
+ORDER = "order.txt"  # in an entry of conda packages: their names, dependencies first
+_CLIENT_SETTINGS = re.compile(
+    r"UV_(INDEX.*|DEFAULT_INDEX|EXTRA_INDEX_URL|FIND_LINKS|NO_INDEX|HTTP_.*|CONFIG_FILE|INSECURE_HOST|OFFLINE)"
+    r"|UV_KEYRING_PROVIDER|XDG_CONFIG_.*|NETRC|CONDARC|MAMBARC|(CONDA|MAMBA)_(CHANNEL_ALIAS|SSL_VERIFY)"
+)
+_PIP_TO_UV = {
+    "index-url": "UV_INDEX_URL",
+    "extra-index-url": "UV_EXTRA_INDEX_URL",
+    "find-links": "UV_FIND_LINKS",
+    "trusted-host": "UV_INSECURE_HOST",
+    "cert": "SSL_CERT_FILE",
+}
+
+
+def conda_home(prefix: Prefix, name: str, specs: Sequence[str]) -> Path:
+    """Where the environment of these packages is. Other packages get another folder, so versions stand side by side."""
+    return prefix.tools / f"{name}-{fingerprint(specs, 8)}"
+
+
+def conda_entry(specs: Sequence[str], architecture: str, glibc: str) -> str:
+    return entry_name("conda", specs, architecture, glibc)
+
+
+def own_indexes() -> tuple[str, ...]:
+    """A digest of each package index that this machine's settings name."""
+    named = " ".join(value for name, value in client_environment().items() if re.fullmatch("UV_.*INDEX(_URL)?", name))
+    return tuple(sorted({fingerprint(redact(url).replace("***@", "").rstrip("/"), 8) for url in named.split()}))
+
+
+def is_complete(home: Path) -> bool:
+    return (home / ".complete").exists()
+
+
+def pip_settings(environ: Mapping[str, str], files: Sequence[Path]) -> dict[str, str]:
+    """The user's pip configuration as uv's variables: sites set their mirror for pip, which uv does not read."""
+    parser = configparser.RawConfigParser(strict=False)
+    parser.read(files, encoding="utf-8")
+    settings = {}
+    for key, variable in _PIP_TO_UV.items():
+        value = parser.get("install", key, fallback="") or parser.get("global", key, fallback="")
+        words = environ.get("PIP_" + key.upper().replace("-", "_"), value).split()
+        if key == "find-links":  # pip passes over a folder that is not there, and uv stops
+            words = [",".join(word for word in words if "://" in word or os.path.exists(word))]
+        if any(words):
+            settings[variable] = " ".join(words)
+    if "UV_EXTRA_INDEX_URL" in settings:
+        settings["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # how pip reads several indexes
+    return settings
+
+
+def client_environment() -> dict[str, str]:
+    """A clean environment, plus the user's settings for package indexes and channels."""
+    home = Path.home()
+    files = [
+        Path("/etc/xdg/pip/pip.conf"),
+        Path("/etc/pip.conf"),
+        home / ".pip/pip.conf",
+        home / ".config/pip/pip.conf",
+    ]
+    files += [Path(os.environ["PIP_CONFIG_FILE"])] if "PIP_CONFIG_FILE" in os.environ else []
+    bundle = ca_bundle()
+    return {
+        **({"SSL_CERT_FILE": bundle, "MAMBA_SSL_VERIFY": bundle} if bundle else {}),
+        **pip_settings(os.environ, files),
+        **clean_environment(),
+        **{name: value for name, value in os.environ.items() if _CLIENT_SETTINGS.fullmatch(name)},
+        "UV_PYTHON_DOWNLOADS": "never",
+        "UV_NO_PROGRESS": "1",
+    }
+
+
+@dataclass(frozen=True)
+class Installers:
+    prefix: Prefix
+    context: Context
+    channel: str = "conda-forge"
+    wheelhouse: Path | None = None  # in place of every package index
+
+    def may_use(self, system: System) -> bool:
+        """Whether tools may come from the distribution."""
+        return can_install(system) and not self.context.keep_to_prefix
+
+    @contextlib.contextmanager
+    def with_wheels(self, name: str, what: str) -> Iterator[Installers]:
+        """These installers, with the controller's wheels of that name if it has them."""
+        with supplied(name, what, self.context, self.prefix.cache) as folder:
+            yield replace(self, wheelhouse=folder)
+
+    def requirements(self, lines: Sequence[str]) -> list[str]:
+        """A package that is named with its address is in the wheelhouse too."""
+        return [re.sub(r"^([\w.\[\],-]+)\s*@\s*\S+", r"\1", line) if self.wheelhouse else line for line in lines]
+
+    def program(self, name: str) -> Path:
+        path = self.prefix.tools / name
+        if not path.exists():
+            upload = self.context.upload(name)
+            self.prefix.claim()
+            with replacing(path) as temporary:
+                shutil.copyfile(upload, temporary)
+                temporary.chmod(0o755)
+        return path
+
+    def uv(self, arguments: Command, problem: str, remedy: str, variables: Mapping[str, str] | None = None) -> str:
+        # Copies, not hard links: a file changed in one release must not change in the cache or in another release.
+        own = {"UV_CACHE_DIR": str(self.prefix.cache / "uv"), "UV_LINK_MODE": "copy"}
+        env = {**client_environment(), **(variables or {}), **own}
+        if self.wheelhouse and arguments[1] in ("install", "compile"):
+            env = {name: value for name, value in env.items() if not re.search("^UV_.*(INDEX|FIND_LINKS)", name)}
+            local: Command = ["--no-config", "--offline", "--no-index", "--find-links", self.wheelhouse]
+            arguments = [*arguments[:2], *local, *arguments[2:]]
+        return run([self.program("uv"), *arguments], problem, remedy, env, cwd=self.prefix.root)
+
+    def conda(self, name: str, specs: Sequence[str], finish: Callable[[Path], None] | None = None) -> tuple[Path, bool]:
+        """The environment of these packages, and whether it had to be made.
+
+        Conda writes the folder's path into its files, so this cannot be renamed into place. A mark, written last,
+        says that it is whole.
+        """
+        home = conda_home(self.prefix, name, specs)
+        if is_complete(home) or self.context.check_mode:
+            return home, not is_complete(home)
+        self.program("micromamba")
+        with locked(home):
+            if not is_complete(home):
+                self.create_conda(home, specs)
+                if finish:
+                    finish(home)
+                write_text(home / ".complete", "\n".join(specs) + "\n")
+        return home, True
+
+    def create_conda(self, home: Path, specs: Sequence[str], options: Sequence[str] = ()) -> None:
+        """Makes an environment at `home`, in place of anything there."""
+        remove(home)
+        cache = self.prefix.cache / "conda"
+        cache.mkdir(parents=True, exist_ok=True)
+        # HOME is where micromamba lists its environments; the user's .condarc is named instead.
+        condarc = [path for path in (Path.home() / ".mambarc", Path.home() / ".condarc") if path.exists()]
+        env = {**({"CONDARC": str(condarc[0])} if condarc else {}), **client_environment(), "HOME": str(cache)}
+        create: Command = [self.program("micromamba"), "create", "--yes", *options, "--root-prefix", cache, "-p", home]
+        name = conda_entry(specs, platform.machine(), operating_system().glibc)
+        with supplied(name, " ".join(specs), self.context, cache) as folder:
+            wanted: Command = ["--override-channels", "--channel", self.channel, *specs]
+            if folder:
+                files = (folder / ORDER).read_text().split()
+                write_text(folder / "explicit.txt", "\n".join(["@EXPLICIT", *(f"file://{folder}/{n}" for n in files)]))
+                wanted = ["--offline", "--file", folder / "explicit.txt"]
+            run(
+                [*create, *wanted],
+                f"Cannot install {' '.join(specs)} from {self.channel}.",
+                "Check that the node reaches the channel, or name a mirror in tensorflow_conda_channel.",
+                env,
+            )

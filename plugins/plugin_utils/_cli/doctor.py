@@ -1,0 +1,106 @@
+"""`tensorsmith doctor`: checks this installation, as this user, on this node, and names the link that is broken."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...module_utils._base.files import read_json
+from ...module_utils._base.layout import Prefix
+from ...module_utils._base.process import attempt, last_lines
+from ...module_utils._base.records import load
+from ...module_utils._host.devices import find_devices
+from ...module_utils._release.chain import Chain
+from ...module_utils._release.checks import Check, compute, suite_for
+from ...module_utils._release.environment import Environment
+from ...module_utils._release.gpu_checks import device_links, library_link
+from ...module_utils._release.release import MANIFEST, is_verified
+from .options import add_json, add_prefix, print_json
+
+EXAMPLES = (
+    "tensorsmith doctor",
+    "srun --gres=gpu:1 tensorsmith doctor --json",
+)
+STATUSES = {"0": "all is well", "1": "a check failed"}
+_WHERE = """
+import importlib.util, json, sys
+def origin(name):
+    try:
+        return importlib.util.find_spec(name).origin
+    except Exception:
+        return None
+print(json.dumps([sys.prefix, {name: origin(name) for name in sys.argv[1:]}]))
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_prefix(parser)
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    checks = []
+    for check in examine(options.prefix):
+        checks.append(check)
+        if not options.json:
+            text = textwrap.indent("\n".join(filter(None, (check.detail, check.remedy))), " " * 23).lstrip()
+            print(f"{'ok' if check.passed else 'BROKEN':7}{check.name:16}{text}", flush=True)
+    passed = all(check.passed for check in checks)
+    if options.json:
+        print_json({"passed": passed, "checks": checks})
+    return 0 if passed else 1
+
+
+def examine(prefix: Prefix) -> Iterator[Check]:
+    """Everything goes through the launcher and the user's own environment, as a job would."""
+    python, env = prefix.root / "bin/python", dict(os.environ)
+    done = attempt([python, "-c", _WHERE, "tensorflow", "tflite_runtime", "numpy", "google.protobuf"], env, timeout=120)
+    if done.returncode != 0:
+        yield Check("release", False, last_lines(done.stderr, 1).strip(), "Run site.yml for this node.")
+        return
+    home, origins = json.loads(done.stdout.splitlines()[-1])
+    release = Path(home).parent
+    manifest = read_json(release / MANIFEST)
+    if not is_verified(prefix, release.name):
+        yield Check("release", False, f"{release} is damaged, or was never verified", "Run site.yml for this node.")
+        return
+    yield Check("release", True, release.name)
+    if strangers := [
+        f"{name} from {origin}" for name, origin in origins.items() if origin and not origin.startswith(home)
+    ]:
+        yield Check(
+            "python path",
+            False,
+            "; ".join(strangers),
+            "Unset PYTHONPATH, unload the module that sets it, or leave this folder.",
+        )
+    else:
+        yield Check("python path", True, "nothing shadows the release's packages")
+
+    suite = suite_for(manifest)
+    if manifest.get("gpu"):
+        links = list(
+            _gpu_links(load(Chain, manifest["gpu"]), release, python, load(Environment, manifest["environment"]), env)
+        )
+        yield from links
+        suite = "gpu" if any(link.name == "driver" for link in links) else suite
+    tools = sorted(prefix.tools.glob("checks-*"))
+    yield from compute(python, suite, env, tools, manifest)
+
+
+def _gpu_links(
+    chain: Chain, release: Path, python: Path, environment: Environment, env: dict[str, str]
+) -> Iterator[Check]:
+    devices = find_devices()
+    if not devices.present:
+        yield Check("gpus", True, "this node has none, so TensorFlow uses the CPU")
+    else:
+        yield from device_links(chain, devices)
+        if env.get("CUDA_VISIBLE_DEVICES") in ("", "-1", "NoDevFiles"):
+            detail = f"CUDA_VISIBLE_DEVICES is {env['CUDA_VISIBLE_DEVICES']!r}, which hides every GPU"
+            yield Check("visibility", False, detail, "Ask the batch system for a GPU (--gres=gpu:1), or unset it.")
+    yield library_link(chain, python, environment.folders(release), env)

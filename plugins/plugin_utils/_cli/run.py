@@ -1,0 +1,95 @@
+"""`tensorsmith run`: starts a command bound, preloaded and tuned for its allocation."""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import os
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._host.topology import Topology, read_topology
+from ...module_utils._in_release.startup import slurm_tasks_here
+from .._running import placement
+from .._running.binding import bind, visible_gpus
+from .._running.instances import supervise
+from .._running.placement import Place
+from .._running.start import start
+from .options import add_prefix, add_profile, count, say
+
+EXAMPLES = (
+    "tensorsmith run -- python train.py",
+    "tensorsmith run --numa-node 1 -- python train.py",
+    "tensorsmith run --profile throughput --instances numa -- python predict.py",
+    "srun -n 4 tensorsmith run -- python train.py",
+)
+STATUSES = {"other": "the command's own, or that of the first instance to fail"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Each instance finds its shard in TENSORSMITH_INSTANCE (from 0) and TENSORSMITH_INSTANCES."
+    add_profile(parser, "none")
+    parser.add_argument(
+        "--instances",
+        type=lambda text: text if text in ("numa", "tuned") else count(text),
+        metavar="N",
+        help="start N copies on disjoint cores; `numa` is one for each NUMA node, and `tuned` as many as tune found",
+    )
+    parser.add_argument("--cpus", default="", metavar="LIST", help="bind to these CPUs, such as 0-7, and their memory")
+    parser.add_argument("--numa-node", type=int, metavar="N", help="bind to this node's CPUs and memory")
+    add_prefix(parser)
+    parser.add_argument(
+        "command", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="what to start, with its arguments"
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    command = options.command[options.command[:1] == ["--"] :]
+    if not command:
+        raise Failure("No command is given.", "Put it after --, as in: tensorsmith run -- python train.py")
+    variables = {"TENSORSMITH_PROFILE": options.profile} if options.profile else {}
+    topology, gpus = placement.narrow(read_topology(), options.cpus, options.numa_node), visible_gpus(os.environ)
+    named = bool(options.cpus) or options.numa_node is not None
+    own = placement.place_on(topology, topology.cores) if named else None
+    rank, tasks = 0, 1
+    if (here := slurm_tasks_here()) > 1:
+        number = int(os.environ.get("SLURM_LOCALID", 0)) % here
+        places = placement.slurm_places(read_topology(confined=False), topology, here, os.environ)
+        own, topology = places[number], topology.only(places[number].cpus)
+        if len(gpus) > 1:
+            gpus = {name: gpus[name] for name in placement.assign_gpus(places, gpus)[number].split(",")}
+            variables |= _showing(",".join(gpus))
+    if "SLURM_STEP_ID" in os.environ:
+        rank, tasks = int(os.environ.get("SLURM_PROCID", 0)), int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))
+
+    def become(place: Place | None, more: dict[str, str]) -> None:
+        if place and (fallback := bind(place)):
+            say(f"tensorsmith: {fallback}.")
+        start(str(options.prefix.root), command, variables | more)
+
+    if not options.instances:
+        become(own, {})
+    places = _places(options, topology)
+    shown = placement.assign_gpus(places, gpus) if len(gpus) > 1 else [""] * len(places)
+    shard = [
+        {"TENSORSMITH_INSTANCE": str(rank * len(places) + n), "TENSORSMITH_INSTANCES": str(tasks * len(places))}
+        for n in range(len(places))
+    ]
+    return supervise(
+        [functools.partial(become, place, shard[n] | _showing(shown[n])) for n, place in enumerate(places)]
+    )
+
+
+def _places(options: argparse.Namespace, topology: Topology) -> list[Place]:
+    if options.instances == "numa":
+        return placement.by_node(topology)
+    if options.instances != "tuned":
+        return placement.split(topology, options.instances)
+    from .._measuring.trials import instance_count
+    from .._running.live import look
+
+    return placement.split(topology, instance_count(look(options.prefix, profile=options.profile).choices, topology))
+
+
+def _showing(gpus: str) -> dict[str, str]:
+    order = os.environ.get("CUDA_DEVICE_ORDER", "PCI_BUS_ID")
+    return {"CUDA_VISIBLE_DEVICES": gpus, "CUDA_DEVICE_ORDER": order} if gpus else {}

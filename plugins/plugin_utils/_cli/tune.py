@@ -1,0 +1,85 @@
+"""`tensorsmith tune`: searches for the best settings, and keeps them."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from dataclasses import replace
+
+from ...module_utils._base.records import now
+from ...module_utils._release.profiles import Result
+from .._measuring.trials import arena
+from .._measuring.tune import TuneRequest, default_workloads, store, tune
+from .._running.binding import visible_gpus
+from .._running.live import look
+from . import measuring
+from .options import print_json, say, seconds
+
+EXAMPLES = (
+    "tensorsmith tune",
+    "tensorsmith tune --profile latency --model saved_model/ --budget 30m",
+    "tensorsmith tune -- python train.py --steps 50",
+    "tensorsmith tune --reset",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The result is stored for the site if you may write to the prefix, and else for you alone."
+    parser.add_argument("--budget", type=seconds, default="10m", metavar="TIME", help="default: %(default)s")
+    parser.add_argument("--reduced-precision", action="store_true", help="also try bfloat16, which changes results")
+    parser.add_argument("--reset", action="store_true", help="go back to the profile's own settings")
+    measuring.add_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    live = look(options.prefix, profile=options.profile)
+    workloads = tuple(measuring.named_workloads(options, live.profile))
+    if live.profile == "none" or (workloads and not options.profile):
+        live = replace(live, profile=workloads[0].profile if workloads else live.site.profile)
+    if options.reset:
+        store(live, Result(live.profile, now()))
+        say(f"The profile {live.profile} is no longer tuned.")
+        return 0
+    measuring.check_quiet(options.force)
+    workloads = workloads or default_workloads(live.spec.package, live.profile)
+    request = TuneRequest(
+        workloads, options.budget, bool(live.spec.gpu and visible_gpus(os.environ)), options.reduced_precision
+    )
+    say(f"Tuning the profile {live.profile} of {live.release} on {', '.join(each.name for each in workloads)}.")
+    with arena(live.prefix, options.trial_limit) as ring:
+        verdict, result = tune(live, request, ring, say)
+
+    lines = [
+        f"Tried {verdict.tried} settings."
+        + (
+            f" {verdict.untried} more need a larger --budget, of which part is kept for confirming a winner."
+            if verdict.untried
+            else ""
+        )
+    ]
+    previous = live.result(live.profile)
+    if result.choices:
+        lines.append(
+            f"Confirmed: {result.gain} with {', '.join(f'{key} = {value}' for key, value in result.choices.items())}."
+        )
+        lines.append(f"Outputs differ by {result.error:.1e} of the largest. Stored in {store(live, result)}.")
+    else:
+        lines.append(
+            "Nothing beat the profile's own settings" + (f": the best gave {verdict.gain}." if verdict.gain else ".")
+        )
+        if previous and previous.choices:
+            lines.append("The earlier result stays in force. --reset removes it.")
+        else:
+            store(live, result)
+    if options.json:
+        print_json(
+            {
+                "won": verdict.won,
+                "tried": verdict.tried,
+                "untried": verdict.untried,
+                "result": live.result(live.profile) or result,
+            }
+        )
+    else:
+        print(*lines, sep="\n")
+    return 0

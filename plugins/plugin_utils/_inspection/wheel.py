@@ -1,0 +1,190 @@
+"""How a wheel was built, read from its files."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import struct
+import tempfile
+import zipfile
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...module_utils._base import limits
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.versions import numbers
+from ...module_utils._host.elf import Library, is_elf
+from .binaries import Evidence
+
+# The two libraries that hold TensorFlow itself, under their names in every era, and tflite_runtime's one.
+_CORE = re.compile(
+    r"(tensorflow|tensorflow_core|tflite_runtime)/(python/)?"
+    r"(libtensorflow_(cc|framework)\.so\.\d+|_pywrap_tensorflow_(internal|interpreter_wrapper)\.so)"
+)
+_WANTED = "Name a Linux wheel of TensorFlow or tflite_runtime."
+
+
+@dataclass(frozen=True)
+class Facts:
+    """None means that it could not be told, and `unknown` then says why. Empty means that the wheel has none."""
+
+    distribution: str
+    package: str
+    version: str
+    python: tuple[str, ...]
+    architecture: str
+    compiler: str | None = None
+    cxx_abi: str | None = None
+    glibc: str | None = None
+    required_instructions: tuple[str, ...] | None = None
+    dispatched_instructions: tuple[str, ...] | None = None
+    maths_libraries: tuple[str, ...] = ()
+    onednn: str | None = None  # none, contractions, threadpool or openmp
+    xla: bool | None = None
+    cuda: str | None = None
+    cudnn: str | None = None
+    tensorrt: bool | None = None
+    capabilities: tuple[str, ...] | None = None
+    unknown: dict[str, str] = field(default_factory=dict)
+
+
+class _Bounded(Library):
+    """A library from anywhere, whose headers may call all of it one table."""
+
+    def read(self, offset: int, size: int) -> bytes:
+        limits.LIBRARY_TABLE.check(min(size, self._size - offset), "A library in the wheel")
+        return super().read(offset, size)
+
+
+def package_of(distribution: str) -> str:
+    """What a distribution lets one import. Empty for something else altogether."""
+    name = distribution.lower().replace("_", "-")
+    if name.startswith("tflite-runtime"):
+        return "tflite_runtime"
+    pattern = r"(\w+-)?(tensorflow|tf-nightly)(-(cpu|gpu|mkl|rocm|aarch64|avx512|intel|aws|macos))*"
+    return "tensorflow" if re.fullmatch(pattern, name) else ""
+
+
+def inspect_wheel(path: Path) -> Facts:
+    try:
+        limits.refuse_special(path)
+        with zipfile.ZipFile(path) as wheel:
+            limits.ARCHIVE_MEMBERS.check(len(wheel.infolist()), path)
+            return _facts(path, wheel)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+        raise Failure(f"{path} is no wheel, or a damaged one.", _WANTED) from None
+    except (struct.error, IndexError, KeyError):
+        raise Failure(f"{path} holds a damaged library.", "Get a complete copy of the wheel.") from None
+    except OSError as error:
+        remedy = "Its libraries are unpacked to /var/tmp: free some space there." if path.is_file() else _WANTED
+        raise Failure(f"Cannot read {path}: {error.strerror}.", remedy) from None
+
+
+def _facts(path: Path, wheel: zipfile.ZipFile) -> Facts:
+    metadata, tags = _text(wheel, r"[^/]+\.dist-info/METADATA"), _text(wheel, r"[^/]+\.dist-info/WHEEL")
+    name, version = (_first(rf"(?m)^{key}: *(\S+)", metadata) for key in ("Name", "Version"))
+    if not (name and version and tags):
+        raise Failure(f"{path} is an archive, but no wheel.", _WANTED)
+    if not package_of(name):
+        raise Failure(f"{path} is a wheel of {name}, which is not TensorFlow.", _WANTED)
+    platforms = sorted(set(re.findall(r"(?m)^Tag: *\S+-(\S+)", tags)))
+    evidence = _evidence(wheel) if any("linux" in each or each == "any" for each in platforms) else Evidence()
+    if not evidence.architecture:
+        raise Failure(f"{path} is for {', '.join(platforms)}, and holds no Linux build of TensorFlow.", _WANTED)
+
+    unknown = {"compiler_flags": "a binary does not record them"}
+    decoded = bool(evidence.required["functions"])
+    required = set(evidence.required) - {"functions"}
+    lite, marks = package_of(name) == "tflite_runtime", evidence.marks
+    named = lite or not evidence.stripped  # whether a missing symbol shows that a part is missing
+    values = {
+        "compiler": (next(iter(evidence.compilers), None), "no compiler has signed its libraries"),
+        "cxx_abi": (next((abi for abi, _count in evidence.abis.most_common(1)), None), "no symbol shows it"),
+        "glibc": (max(evidence.glibc, key=numbers, default=None), "it asks for no version"),
+        "required_instructions": (
+            tuple(sorted(required)) if decoded else None,
+            evidence.undecoded or "it names no functions",
+        ),
+        "dispatched_instructions": (
+            tuple(sorted(set(evidence.dispatched) - required - {"functions"})) if decoded else None,
+            evidence.undecoded or "it names no functions",
+        ),
+        "onednn": (_onednn(evidence) if named or "onednn kernels" in marks else None, "its symbols are stripped"),
+        "xla": ("xla" in marks if named or "xla" in marks else None, "its symbols are stripped"),
+        **_gpu(wheel, lite),
+    }
+    unknown |= {key: reason for key, (value, reason) in values.items() if value is None}
+    built_in = [each for each in ("Eigen", "XNNPACK", "ruy", "Arm Compute Library") if each in marks]
+    return Facts(
+        distribution=name,
+        package=package_of(name),
+        version=version,
+        python=tuple(sorted({f"3.{minor}" for minor in re.findall(r"(?m)^Tag: *cp3(\d+)-", tags)}, key=numbers)),
+        architecture=evidence.architecture,
+        maths_libraries=(*built_in, *sorted(evidence.linked)),
+        unknown=unknown,
+        **{key: value for key, (value, _reason) in values.items()},  # type: ignore[arg-type]
+    )
+
+
+def _evidence(wheel: zipfile.ZipFile) -> Evidence:
+    core = [member for member in wheel.infolist() if _CORE.fullmatch(member.filename.rpartition("purelib/")[2])]
+    core = sorted(core, key=lambda member: -member.file_size)[:2]
+    for member in core:
+        limits.LIBRARY.check(member.file_size, f"{member.filename} in {wheel.filename}")
+    evidence = Evidence()
+    # On disk, as each may be a gigabyte. /tmp is often memory.
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, ThreadPoolExecutor() as pool:
+
+        def unpack(number: int) -> Path:
+            with wheel.open(core[number]) as content, Path(folder, str(number)).open("wb") as out:
+                shutil.copyfileobj(content, out, 1 << 20)
+            return Path(out.name)
+
+        for library in pool.map(unpack, range(len(core))):
+            if is_elf(library):
+                evidence.add(_Bounded(library))
+    return evidence
+
+
+def _onednn(evidence: Evidence) -> str:
+    if "onednn kernels" not in evidence.marks:
+        return "contractions" if "onednn" in evidence.marks else "none"
+    return "openmp" if any("omp" in name for name in evidence.linked) else "threadpool"
+
+
+def _gpu(wheel: zipfile.ZipFile, lite: bool) -> dict[str, tuple[object, str]]:
+    """From the two files that the build generates. Which of them says what has changed with the years."""
+    info, header = _text(wheel, r".*/python/platform/build_info\.py"), _text(wheel, r".*/cuda/cuda_config\.h")
+
+    def stated(key: str) -> str:
+        return _first(rf"\b{key}(?:_number)?['\"]?\s*[,=:]\s*(\[.*?\]|'[^']*'|\w+)", info).strip("'")
+
+    reason = "the wheel does not record it"
+    if lite or stated("is_cuda_build") == "False":
+        return {"cuda": ("", ""), "cudnn": ("", ""), "tensorrt": (False, ""), "capabilities": ((), "")}
+    listed = _first(r"#define TF_CUDA(?:_COMPUTE)?_CAPABILITIES (.*)", header) or stated("cuda_compute_capabilities")
+    capabilities = sorted({".".join(pair) for pair in re.findall(r"(\d+)\.?(\d)", listed)}, key=numbers)
+    return {
+        "cuda": (_first(r'#define TF_CUDA_VERSION "(.+)"', header) or stated("cuda_version") or None, reason),
+        "cudnn": (_first(r'#define TF_CUDNN_VERSION "(.+)"', header) or stated("cudnn_version") or None, reason),
+        "tensorrt": ({"True": True, "False": False}.get(stated("is_tensorrt_build")), reason),
+        "capabilities": (tuple(capabilities) or None, reason),
+    }
+
+
+def _text(wheel: zipfile.ZipFile, pattern: str) -> str:
+    name = next(filter(re.compile(pattern).fullmatch, wheel.namelist()), None)
+    if name is None:
+        return ""
+    size = wheel.getinfo(name).file_size
+    limits.WHEEL_TEXT.check(size, f"{name} in {wheel.filename}")
+    with wheel.open(name) as content:
+        return content.read(size).decode(errors="replace")
+
+
+def _first(pattern: str, text: str) -> str:
+    found = re.search(pattern, text)
+    return found[1] if found else ""

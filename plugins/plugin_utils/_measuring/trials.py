@@ -1,0 +1,214 @@
+"""Times several sides on one workload, interleaved in short turns, so that a node's changing speed hits all alike."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import json
+import math
+import os
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._base.files import write_text
+from ...module_utils._base.layout import Prefix
+from ...module_utils._base.records import plain
+from ...module_utils._host.topology import Topology, read_topology
+from ...module_utils._in_release import lite_model
+from ...module_utils._in_release.startup import PER, THREAD_VARIABLES, read, usable_cores, usable_cpus
+from ...module_utils._release.knobs import PRELOAD, Traits, settings_for
+from ...module_utils._release.release import python_of
+from .._running import placement
+from .._running.live import users_environment
+from .._running.start import launch_command
+from .._workloads import builtin, folding, freezing, models, strides, worker
+from .workers import CommandWorker, Process, TrialFailed, Worker
+from .workloads import Workload
+
+TURN_SECONDS = 0.25
+TURNS = 6
+LIMIT_SECONDS = 600.0
+TOLERANCE = 1e-3  # of outputs, relative to the largest. Another order of summing gives about 1e-5
+
+
+@dataclass(frozen=True)
+class Side:
+    release: str
+    variables: dict[str, str] = field(default_factory=dict)
+    threads: bool = False  # whether the thread counts follow the CPUs
+    instances: int = 1
+    frozen: bool = False
+    gpu: bool = False
+    optimised: bool = True  # whether a frozen graph gets our own optimisations, or only TensorFlow's freezing
+
+
+@dataclass(frozen=True)
+class Timing:
+    rates: tuple[float, ...] = ()  # of each turn
+    outputs: Sequence[Sequence[float]] = ()
+    failure: TrialFailed | None = None
+
+    @property
+    def rate(self) -> float:
+        return statistics.median(self.rates)
+
+    def over(self, other: Timing) -> float:
+        """How many times as fast, turn against turn. A median, as a neighbour's burst spoils single turns."""
+        return statistics.median(ours / theirs for ours, theirs in zip(self.rates, other.rates))
+
+    def error(self, other: Timing) -> float:
+        if list(map(len, self.outputs)) != list(map(len, other.outputs)):
+            return math.inf
+        errors = [0.0]
+        for ours, theirs in zip(self.outputs, other.outputs):
+            largest = max((abs(value) for value in theirs if math.isfinite(value)), default=0) or 1
+            errors += [
+                abs(a - b) / largest for a, b in zip(ours, theirs) if a != b and not (math.isnan(a) and math.isnan(b))
+            ]
+        return math.inf if any(map(math.isnan, errors)) else max(errors)
+
+
+def instance_count(choices: Mapping[str, str], topology: Topology) -> int:
+    """A result gives cores for each instance, so that it holds for a job of any size."""
+    each, cores = choices.get("instances", "one"), placement.usable_cores(topology)
+    if each.isdigit():
+        return max(1, len(cores) // int(each))
+    return len({core.node for core in cores}) if each == "numa" else 1
+
+
+def side_for(release: str, traits: Traits, profile: str, choices: Mapping[str, str], gpu: bool) -> Side:
+    variables = {each.name: each.value for each in settings_for(traits, profile, choices)}
+    return Side(release, variables, True, instance_count(choices, read_topology()), gpu=gpu)
+
+
+def busy_share() -> float:
+    """How much of this process's CPUs others are using."""
+
+    def ticks() -> tuple[int, int]:
+        names = {f"cpu{cpu}" for cpu in os.sched_getaffinity(0)}
+        rows = [list(map(int, row[1:9])) for row in map(str.split, read("/proc/stat").splitlines()) if row[0] in names]
+        return sum(map(sum, rows)), sum(row[3] + row[4] for row in rows)
+
+    total, idle = ticks()
+    time.sleep(1)
+    later_total, later_idle = ticks()
+    return 1 - (later_idle - idle) / (later_total - total) if later_total > total else 0.0
+
+
+class Arena:
+    """Holds the workloads' code and frozen models for as long as comparisons go on."""
+
+    def __init__(self, prefix: Prefix, folder: Path, limit: float) -> None:
+        self.prefix, self.folder, self.limit = prefix, folder, limit
+        self._frozen: dict[tuple[str, str, bool], str] = {}
+        self._order = random.Random(0)
+        for module in (builtin, folding, freezing, models, strides, worker):
+            write_text(folder / "workloads" / f"{module.__name__.rpartition('.')[2]}.py", inspect.getsource(module))
+        write_text(folder / "lite_model.py", inspect.getsource(lite_model))
+
+    def compare(self, workload: Workload, sides: Sequence[Side]) -> list[Timing]:
+        """In new processes. Once one side has set the pace, another may take only ten times as long."""
+        failures: dict[int, TrialFailed] = {}
+        workers: dict[int, Worker] = {}
+        rates: dict[int, list[float]] = {number: [] for number in range(len(sides))}
+
+        @contextlib.contextmanager
+        def trying(number: int) -> Iterator[None]:
+            try:
+                yield
+            except TrialFailed as failure:
+                failures[number] = failure
+                if number in workers:
+                    workers.pop(number).close()
+
+        try:
+            for number, side in enumerate(sides):
+                with trying(number):
+                    workers[number] = self._worker(workload, side)
+            for each in workers.values():
+                each.start()
+            begin, limit = time.monotonic(), self.limit
+            for number in list(workers):
+                with trying(number):
+                    workers[number].wait_until_ready(begin + limit)
+                    limit = min(limit, 30 + 10 * (time.monotonic() - begin))
+            begin, limit = time.monotonic(), self.limit
+            # Long steps, and whole commands, even out noise by themselves.
+            enough = 0 if workload.kind == "command" else 3 * len(sides) * TURNS * TURN_SECONDS
+            for turn in range(TURNS):
+                if turn and time.monotonic() - begin > enough:
+                    break
+                for number in self._order.sample(list(workers), len(workers)):
+                    with trying(number):
+                        start = time.monotonic()
+                        rates[number].append(workers[number].rate(TURN_SECONDS, start + limit))
+                        limit = min(limit, 30 + 10 * (time.monotonic() - start))
+            return [
+                Timing(failure=failures[n]) if n in failures else Timing(tuple(rates[n]), workers[n].outputs)
+                for n in rates
+            ]
+        finally:
+            for each in workers.values():
+                each.close()
+
+    def freeze(self, workload: Workload, release: str, folder: str, optimised: bool = True) -> dict[str, Any]:
+        """Into that folder, from which frozen sides then take the model."""
+        side = Side(release, optimised=optimised)
+        process = Process(self._command(workload, side, folder), self._environment(workload, side, None), None)
+        try:
+            made = process.answer(time.monotonic() + self.limit)
+        finally:
+            process.close()
+        self._frozen[workload.model, release, optimised] = folder
+        return made
+
+    def prepared(self, workload: Workload, side: Side) -> Workload:
+        """As that side runs it."""
+        if not side.frozen or workload.kind != "inference":
+            return workload
+        key = (workload.model, side.release, side.optimised)
+        if key not in self._frozen:
+            self.freeze(workload, side.release, tempfile.mkdtemp(dir=self.folder) + "/frozen", side.optimised)
+        return replace(workload, model=self._frozen[key], signature="")
+
+    def _worker(self, workload: Workload, side: Side) -> Worker:
+        workload = self.prepared(workload, side)
+        places: Sequence[placement.Place | None] = (
+            placement.split(read_topology(), side.instances) if side.instances > 1 else [None]
+        )
+        envs = [self._environment(workload, side, place) for place in places]
+        return (CommandWorker if workload.kind == "command" else Worker)(self._command(workload, side), envs, places)
+
+    def _command(self, workload: Workload, side: Side, freeze_to: str = "") -> list[str]:
+        job = json.dumps({**plain(workload), "gpu": side.gpu, "optimised": side.optimised, "freeze_to": freeze_to})
+        own = [str(python_of(self.prefix.release(side.release))), "-m", "workloads.worker", job]
+        return launch_command(str(self.prefix.root), list(workload.command) or own)
+
+    def _environment(self, workload: Workload, side: Side, place: placement.Place | None) -> dict[str, str]:
+        own = users_environment(self.prefix)
+        cores, cpus = (
+            (len(read_topology().only(place.cpus).cores), len(place.cpus)) if place else (usable_cores(), usable_cpus())
+        )
+        count = str(cpus if {**side.variables, **own}.get(PER) == "cpu" else cores)
+        env = {**dict.fromkeys(THREAD_VARIABLES if side.threads else (), count), **side.variables, **own}
+        if PRELOAD in own and PRELOAD in side.variables and "malloc" not in own[PRELOAD]:
+            env[PRELOAD] += ":" + side.variables[PRELOAD]
+        env |= {"TENSORSMITH_RELEASE": side.release, "TENSORSMITH_PROFILE": "none"}
+        env |= {"TF_FORCE_GPU_ALLOW_GROWTH": "true"} if side.gpu else {"CUDA_VISIBLE_DEVICES": ""}  # the sides share it
+        if workload.kind != "command":
+            paths = [str(self.folder), *filter(None, [own.get("PYTHONPATH")])]
+            paths += map(str, sorted(self.prefix.tools.glob("checks-*"))) if workload.kind == "lite" else []
+            env |= {"PYTHONPATH": ":".join(paths), "KERAS_HOME": str(self.folder), "PYTHONSAFEPATH": "1"}
+        return env
+
+
+@contextlib.contextmanager
+def arena(prefix: Prefix, limit: float = LIMIT_SECONDS) -> Iterator[Arena]:
+    with tempfile.TemporaryDirectory(prefix="tensorsmith-") as folder:
+        yield Arena(prefix, Path(folder), limit)

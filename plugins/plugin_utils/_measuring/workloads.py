@@ -1,0 +1,52 @@
+"""What can be timed."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+
+from ...module_utils._base.errors import Failure
+
+BULK_BATCH = 32
+MATMUL_SIZE = 10_000
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    kind: str  # matmul, mnist, inference, lite or command
+    profile: str  # the one whose settings suit it
+    unit: str
+    size: int = 1  # a matrix's side, or a batch
+    model: str = ""  # a path; none means the built-in one
+    shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    signature: str = ""
+    command: tuple[str, ...] = ()
+
+
+def built_in(size: int = MATMUL_SIZE) -> dict[str, Workload]:
+    listed = (
+        Workload("matmul", "matmul", "training", "GFLOP/s", size),
+        Workload("mnist", "mnist", "training", "images/s"),
+        Workload("resnet-latency", "inference", "latency", "images/s"),
+        Workload("resnet-bulk", "inference", "throughput", "images/s", BULK_BATCH),
+        Workload("lite", "lite", "latency", "inferences/s"),
+    )
+    return {each.name: each for each in listed}
+
+
+def of_model(path: str, profile: str, batch: int | None, shapes: dict[str, tuple[int, ...]]) -> Workload:
+    if not os.path.exists(path) and not os.path.exists(path + ".meta"):
+        raise Failure(f"{path} does not exist.", "Name a SavedModel, a Keras file, or a .tflite file.")
+    profile = profile if profile in ("latency", "throughput") else "throughput" if (batch or 1) > 1 else "latency"
+    size = batch or (BULK_BATCH if profile == "throughput" else 1)
+    kind = "lite" if path.endswith(".tflite") else "inference"
+    return Workload(
+        os.path.basename(os.path.normpath(path)), kind, profile, "inputs/s", size, os.path.abspath(path), shapes
+    )
+
+
+def of_command(command: list[str], profile: str) -> Workload:
+    return Workload("command", "command", profile, "per second", command=tuple(command))

@@ -1,0 +1,182 @@
+"""What the controller must fetch for the nodes. Each need is plain data, under a name that says what it is for."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._base.depot import entry_name
+from ...module_utils._base.layout import Prefix
+from ...module_utils._base.records import plain
+from ...module_utils._build.repositories import repositories_entry
+from ...module_utils._release.install import wheels_entry
+from ...module_utils._release.profile_setup import FROM_CONDA
+from ...module_utils._tools import python_env, toolchain
+from .model import Build, Node, NodeVariant, Plan, Recipe
+from .releases import release_of, toolkit_arguments
+from .work import build_arguments, release_packages, transit
+
+
+@dataclass(frozen=True)
+class Target:
+    architecture: str
+    glibc: str
+    conda_channel: str
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    kind: str  # programs, checks, conda, toolkit, release or build
+    what: str
+    target: Target
+    arguments: dict[str, Any]
+    stage: str = "deploy"
+    optional: bool = False  # the nodes can download it themselves
+
+
+@dataclass(frozen=True)
+class Renamed:
+    """Each is the earlier name and today's."""
+
+    need: tuple[str, ...]
+    entry: tuple[str, ...]
+
+
+def downloads_of(plan: Plan, indexes: Collection[str] = (), everything: bool = False) -> dict[str, list[Download]]:
+    """By host. `everything` is for a bundle, which must not count on what the nodes have now.
+
+    `indexes` are the controller's. It fetches unasked only what two hosts need, and only if it has their indexes.
+    """
+    found: dict[Node, dict[str, Download]] = collections.defaultdict(dict)
+    for build in plan.builds:
+        recipe = build.recipe
+        builder_work = plan.work.get(recipe.builder.name) if recipe else None
+        compiles = bool(builder_work and any(each["key"] == build.key for each in builder_work.builds))
+        if recipe and recipe.builder.downloads_via_controller and (everything or compiles):
+            found[recipe.builder] |= {need.name: need for need in _to_build(build, recipe)}
+        for variant in build.variants:
+            work = plan.work.get(variant.node.name)
+            if everything or (work and any(each["variant"] == variant.name for each in work.releases)):
+                found[variant.node] |= {need.name: need for need in _to_deploy(build, variant, everything)}
+    auto = [
+        node for node in found if node.base.downloads == "auto" and found[node] and not node.downloads_via_controller
+    ]
+    willing = {node for node in auto if set(node.survey.indexes) <= set(indexes)}
+    if len(auto) > len(willing) + 1:
+        plan.findings.warn(
+            (node.name for node in auto if node not in willing),
+            "Each downloads for itself, as it uses a package index that the controller does not.",
+        )
+    askers = collections.Counter(name for node in willing for name in found[node])
+    chosen = {
+        node.name: [
+            need
+            for need in needs.values()
+            if node.downloads_via_controller or (node in willing and askers[need.name] > 1)
+        ]
+        for node, needs in found.items()
+    }
+    return {name: needs for name, needs in chosen.items() if needs}
+
+
+def renamed(plan: Plan) -> Iterator[Renamed]:
+    """A row that corrects a wheel's results changes its key, and so the names of downloads that stay the same."""
+    for build in (build for build in plan.builds if build.uncorrected.key != build.key):
+        both = build.uncorrected, build
+        yield Renamed(
+            tuple(build_download_name(each.key) for each in both), tuple(repositories_entry(each.key) for each in both)
+        )
+        for variant in build.variants:
+            specs = [release_of(each, variant) for each in both]
+            names = tuple(_need(variant.node, variant, "release", "", spec.base_name, {}, "").name for spec in specs)
+            yield Renamed(names, tuple(map(wheels_entry, specs)))
+
+
+def build_download_name(key: str) -> str:
+    return f"build-{key}"
+
+
+def _to_deploy(build: Build, variant: NodeVariant, everything: bool) -> Iterator[Download]:
+    node, spec, settings = variant.node, release_of(build, variant), variant.settings
+
+    def need(kind: str, what: str, identity: object, **arguments: Any) -> Download:
+        return _need(node, variant, kind, what, identity, arguments, "deploy")
+
+    for toolkit in toolkit_arguments(node, variant, to_build=False, even_present=everything):
+        yield from _toolkit(node, variant, toolkit, "deploy")
+    if everything:
+        yield need("programs", "uv and micromamba", ())
+    if node.downloads_via_controller and settings.allocator == "tcmalloc" and settings.package == "tensorflow":
+        yield need("conda", "tcmalloc", FROM_CONDA[1], specs=FROM_CONDA[1])
+    if spec.name in node.installed.releases and not everything:
+        return
+    yield need("checks", "verification's libraries", ())
+    if spec.kind == "venv" and not spec.python.startswith("/"):
+        specs = python_env.conda_specs(spec.python)
+        yield need("conda", f"Python {spec.python}", specs, specs=specs)
+    yield need(
+        "release",
+        f"the packages of {spec.base_name}",
+        spec.base_name,
+        spec=plain(spec),
+        python=variant.python,
+        wheel=settings.wheel if variant.inputs.wheel else "",
+        build_copy=transit(build) if build.recipe else "",
+    )
+
+
+def _to_build(build: Build, recipe: Recipe) -> Iterator[Download]:
+    node, variant, arguments = recipe.builder, build.variants[0], build_arguments(build, recipe)
+    environments = {
+        "build tools": list(toolchain.BUILD_TOOLS.values()),
+        f"Python {variant.python}": python_env.conda_specs(variant.python),
+    }
+    if recipe.compiler.origin == "conda-forge":
+        request = toolchain.ToolchainRequest(
+            recipe.compiler.family, recipe.compiler.version, glibc=recipe.glibc_headers, libcxx=recipe.options.libcxx
+        )
+        environments[str(recipe.compiler)] = toolchain.conda_compiler(
+            Prefix(Path(node.prefix)), request, *node.platform[::2]
+        )[1]
+    for what, specs in environments.items():
+        yield _need(node, variant, "conda", what, specs, {"specs": specs}, "build")
+    toolkits = toolkit_arguments(node, variant, to_build=True, even_present=True)
+    for toolkit in toolkits:
+        yield from _toolkit(node, variant, toolkit, "build")
+    more = {
+        "compiler": plain(recipe.compiler),
+        "python_version": variant.python,
+        "releases": plain(release_packages(build, node)),
+        "to_install": toolkits,
+    }
+    what = f"the source, Bazel and Bazel's downloads for build {build.key}"
+    yield replace(
+        _need(node, variant, "build", what, (), {**arguments, **more}, "build"), name=build_download_name(build.key)
+    )
+
+
+def _toolkit(node: Node, variant: NodeVariant, toolkit: dict[str, Any], stage: str) -> Iterator[Download]:
+    """One that is installed from the admin's own archives needs no download."""
+    if not toolkit.get("archives"):
+        identity = [toolkit.get(name) for name in ("name", "version", "cuda", "runtime_only")]
+        yield _need(node, variant, "toolkit", f"{toolkit['name']} {toolkit['version']}", identity, toolkit, stage)
+
+
+def _need(
+    node: Node, variant: NodeVariant, kind: str, what: str, identity: object, arguments: dict[str, Any], stage: str
+) -> Download:
+    architecture, _system, glibc = node.platform
+    target = Target(architecture, glibc, variant.settings.conda_channel)
+    return Download(
+        entry_name(kind, identity, architecture, glibc),
+        kind,
+        what,
+        target,
+        arguments,
+        stage,
+        not node.downloads_via_controller,
+    )

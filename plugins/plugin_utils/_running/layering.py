@@ -1,0 +1,79 @@
+"""A user's environment on top of a release.
+
+An ordinary venv would be tied to one class's release, and would bypass the launcher. This one's `python` is the
+launcher, so on every node it gets that node's build and settings. The start-up hook then adds the user's packages.
+"""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.files import link, read_json, read_text, write_text
+from ...module_utils._base.layout import Prefix
+from ...module_utils._base.process import run
+from ...module_utils._in_release.startup import VENV
+from ...module_utils._release.release import MANIFEST, python_of, site_packages
+from ...module_utils._tools.installers import client_environment
+
+_MARK = "# Written by `tensorsmith venv`."
+_ACTIVATE = """{mark}
+_tensorsmith_outer_path=${{_tensorsmith_outer_path-$PATH}}
+export VIRTUAL_ENV={home} PATH={home}/bin:"$_tensorsmith_outer_path"
+hash -r 2>/dev/null || true
+
+deactivate() {{
+    PATH=$_tensorsmith_outer_path
+    unset VIRTUAL_ENV _tensorsmith_outer_path
+    unset -f deactivate
+    hash -r 2>/dev/null || true
+}}
+"""
+
+
+def make_layer(home: Path, prefix: Prefix, release: str, variant: str, with_pip: bool) -> None:
+    """On one that we made, this moves it to the release, and keeps its packages."""
+    if (
+        home.exists()
+        and (not home.is_dir() or any(home.iterdir()))
+        and _MARK not in (read_text(home / "bin/activate") or "")
+    ):
+        raise Failure(f"{home} is not empty.", "Name a new folder.")
+    base = prefix.release(release)
+    site = home / site_packages(base).relative_to(base / "env")
+    chosen = {
+        VENV: str(home),
+        "TENSORSMITH_VARIANT": variant,
+        "TENSORSMITH_VERSION": read_json(base / MANIFEST)["version"],
+    }
+    variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in chosen.items())
+    write_text(home / "bin/activate", _ACTIVATE.format(mark=_MARK, home=shlex.quote(str(home))))
+    site.mkdir(parents=True, exist_ok=True)
+    launch = f'{variables} exec {shlex.quote(str(prefix.root / "bin/python"))} "$@"'
+    write_text(home / "bin/python", f"#!/bin/sh\n{_MARK}\n{launch}\n", executable=True)
+    write_text(home / "pyvenv.cfg", f"home = {prefix.root}/bin\ninclude-system-site-packages = true\n")
+    link(home / "bin/python3", "python")
+    link(home / "lib64", "lib")
+    if with_pip and not (site / "pip").exists():
+        run(
+            [
+                prefix.tools / "uv",
+                "pip",
+                "install",
+                "--quiet",
+                "--no-cache",
+                "--python",
+                python_of(base),
+                "--target",
+                site,
+                "pip",
+            ],
+            f"{home} was made, but pip cannot be installed in it.",
+            "Run this again where the package index can be reached.",
+            client_environment(),
+        )
+    if (site / "pip").exists():
+        write_text(
+            home / "bin/pip", f'#!/bin/sh\nexec {shlex.quote(str(home / "bin/python"))} -m pip "$@"\n', executable=True
+        )

@@ -1,0 +1,114 @@
+"""Folds batch normalisation, and any other scaling by channel, into the convolution or product before it.
+
+Runs under a release's own Python, 3.7 at the oldest. TensorFlow's own folding knows only FusedBatchNorm, and Keras 3
+writes batch normalisation as a product and a sum. What is left, convolution then BiasAdd, is what oneDNN fuses.
+"""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterable
+from typing import Any
+
+_LINEAR = ("Conv2D", "DepthwiseConv2dNative", "MatMul")
+
+
+def fold_scaling(tf: Any, graph: Any, outputs: Iterable[str]) -> int:
+    """Changes the GraphDef in place, and returns how many scalings it folded. Nodes left unused stay in it."""
+    nodes = {node.name: node for node in graph.node}
+    readers = readers_of(graph, outputs)
+
+    def constant(name: str) -> Any:
+        node = nodes[node_name(name)]
+        if node.op == "Identity":
+            return constant(node.input[0])
+        return tf.make_ndarray(node.attr["value"].tensor) if node.op == "Const" else None
+
+    folded = 0
+    for node in list(graph.node):
+        weights = constant(node.input[1]) if node.op in _LINEAR and channels_last(node) else None
+        if weights is None or weights.dtype != "float32" or _flag(node, "transpose_b"):
+            continue
+        by_channel = weights.shape[2:] if node.op == "DepthwiseConv2dNative" else weights.shape[-1:]
+        last, scale, shift, scalings = _follow(node, readers, constant, weights.ndim, by_channel)
+        if last is node:
+            continue
+        node.input[1] = _add_constant(tf, graph, node.name + "/folded_weights", weights * scale.reshape(by_channel))
+        bias = _add_constant(tf, graph, last.name + "/folded_bias", shift)
+        last.op = "BiasAdd"
+        last.ClearField("attr")
+        last.attr["T"].type = tf.float32.as_datatype_enum
+        last.input[:] = [node.name, bias]
+        folded += bool(scalings)
+    return folded
+
+
+def readers_of(graph: Any, outputs: Iterable[str]) -> dict[str, list[Any]]:
+    """The nodes that read each node. None stands for the graph's caller."""
+    readers: dict[str, list[Any]] = collections.defaultdict(list)
+    for node in graph.node:
+        for name in node.input:
+            readers[node_name(name)].append(node)
+    for name in outputs:
+        readers[node_name(name)].append(None)
+    return readers
+
+
+def node_name(tensor: str) -> str:
+    return tensor.lstrip("^").partition(":")[0]
+
+
+def _follow(node: Any, readers: Any, constant: Any, rank: int, by_channel: Any) -> tuple[Any, Any, Any, int]:
+    """Goes on while the one reader only scales or shifts each channel. Returns where it ends, and what it all does."""
+    import numpy
+
+    channels = int(numpy.prod(by_channel))
+    last, scale, shift, scalings = node, numpy.ones(channels), numpy.zeros(channels), 0
+    while len(readers[last.name]) == 1 and readers[last.name][0] is not None:
+        reader = readers[last.name][0]
+        others = [constant(name) for name in reader.input if node_name(name) != last.name and name[0] != "^"]
+        first = node_name(reader.input[0]) == last.name
+        if not channels_last(reader) or any(
+            each is None or each.ndim > rank or each.size not in (1, channels) or each.size != (each.shape or (1,))[-1]
+            for each in others
+        ):
+            break
+        values = [each.reshape(-1).astype("float64") for each in others]
+        if reader.op in ("BiasAdd", "Add", "AddV2") and values:
+            times, plus = 1.0, values[0]
+        elif reader.op == "Sub" and first and values:
+            times, plus = 1.0, -values[0]
+        elif reader.op == "Mul" and values:
+            times, plus = values[0], 0.0
+        elif reader.op.startswith("FusedBatchNorm") and first and _only_infers(reader, readers):
+            gamma, beta, mean, variance = values
+            times = gamma / numpy.sqrt(variance + (reader.attr["epsilon"].f if "epsilon" in reader.attr else 1e-4))
+            plus = beta - mean * times
+        elif reader.op == "Identity":
+            times, plus = 1.0, 0.0
+        else:
+            break
+        scalings += reader.op == "Mul" or reader.op.startswith("Fused")
+        last, scale, shift = reader, scale * times, shift * times + plus
+    return last, scale, shift, scalings
+
+
+def _only_infers(node: Any, readers: Any) -> bool:
+    """And nothing reads its other results, the statistics."""
+    read = {name for reader in readers[node.name] if reader for name in reader.input if node_name(name) == node.name}
+    return "is_training" in node.attr and not _flag(node, "is_training") and read <= {node.name, node.name + ":0"}
+
+
+def channels_last(node: Any) -> bool:
+    return "data_format" not in node.attr or bool(node.attr["data_format"].s == b"NHWC")
+
+
+def _flag(node: Any, name: str) -> bool:
+    return name in node.attr and bool(node.attr[name].b)
+
+
+def _add_constant(tf: Any, graph: Any, name: str, values: Any) -> str:
+    node = graph.node.add(name=name, op="Const")
+    node.attr["dtype"].type = tf.float32.as_datatype_enum
+    node.attr["value"].tensor.CopyFrom(tf.compat.v1.make_tensor_proto(values.astype("float32")))
+    return name
