@@ -40,26 +40,28 @@ def planning_task(folder: Path) -> None:
     """What the action plugin _plan does. Prints its own seconds, which leave out Python's start and the imports."""
     sys.path.insert(0, str(ROOT / ".collections"))
     from ansible_collections.tensorsmith.hpc.plugins.module_utils._base.files import write_json
-    from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._actions import hosts, orders
+    from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._actions import hosts, play_data
     from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._plan import (
         compatibility,
+        downloads,
         inputs,
+        model,
+        operations,
         plan_data,
         plan_text,
         planner,
     )
-    from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._plan import downloads as needs
     from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._supply.arrange import arrange
 
     given = {"tensorflow_surveys": str(folder / "surveys"), **SETTINGS}
     results = {path.stem: {"settings": given} for path in sorted(folder.glob("surveys/*.json"))}
     compatibility.catalog("")
     before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
-    fleet = hosts.hosts_from(results, None, (), "plan")
+    fleet = hosts.hosts_from(results, None, (), operations.OPERATIONS["plan"])
     wanted = {settings for host in fleet for settings in host.settings.variants.values()}
     made = planner.make_plan(fleet, {settings: inputs.resolve(settings) for settings in wanted})
-    arrange(made, needs.downloads_of(made), folder)
-    orders.orders_for(made, "plan")
+    arrange(made, downloads.downloads_of(made), folder, model.FindingsCollector())
+    play_data.play_data(made, operations.OPERATIONS["plan"])
     plan_text.as_text(data := plan_data.as_data(made))
     write_json(folder / "plan.json", data)
     print(time.perf_counter() - start, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024)

@@ -4,6 +4,8 @@ plugin_routing:
   modules:
     _bazel:
       action_plugin: tensorsmith.hpc._supplying
+    _check:
+      action_plugin: tensorsmith.hpc._supplying
     _container:
       action_plugin: tensorsmith.hpc._supplying
     _mkl:
@@ -12,15 +14,21 @@ plugin_routing:
       action_plugin: tensorsmith.hpc._supplying
     _python_env:
       action_plugin: tensorsmith.hpc._supplying
-    _toolchain:
-      action_plugin: tensorsmith.hpc._supplying
-    _check:
+    _repositories:
       action_plugin: tensorsmith.hpc._supplying
     _requirements:
       action_plugin: tensorsmith.hpc._supplying
-    _repositories:
+    _toolchain:
       action_plugin: tensorsmith.hpc._supplying
+    _drift:
+      action_plugin: tensorsmith.hpc._show_messages
+    _follow:
+      action_plugin: tensorsmith.hpc._show_messages
     _prune:
+      action_plugin: tensorsmith.hpc._show_messages
+    _rollback:
       action_plugin: tensorsmith.hpc._show_messages
     _uninstall:
       action_plugin: tensorsmith.hpc._show_messages
+    _activate:
+      action_plugin: tensorsmith.hpc._command

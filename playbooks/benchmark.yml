@@ -3,7 +3,7 @@
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_purpose: benchmark
+    __tensorsmith_operation: benchmark
 
 - name: Benchmark
   import_playbook: stages/benchmark.yml

@@ -3,7 +3,7 @@
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_purpose: build
+    __tensorsmith_operation: build
 
 - name: Compile
   import_playbook: stages/build.yml

@@ -3,7 +3,7 @@
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_purpose: bundle
+    __tensorsmith_operation: bundle
 
 - name: Make the bundle
   hosts: "{{ groups | tensorsmith.hpc._hosts }}"

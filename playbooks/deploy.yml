@@ -3,7 +3,7 @@
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_purpose: deploy
+    __tensorsmith_operation: deploy
 
 - name: Hand over finished builds
   import_playbook: stages/export.yml

@@ -3,7 +3,7 @@
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_purpose: package
+    __tensorsmith_operation: package
 
 - name: Package
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"

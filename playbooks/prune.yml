@@ -1,9 +1,9 @@
 ---
 # Removes releases, but for those that are live, the ones before, and those that are pinned or in use.
 - name: Survey and plan
-  import_playbook: stages/upkeep.yml
+  import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_purpose: prune
+    __tensorsmith_operation: prune
 
 - name: Prune
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
@@ -11,13 +11,10 @@
   tasks:
     - name: Remove what nobody needs
       tensorsmith.hpc._prune:
-        prefix: "{{ item.prefix }}"
-        pins: "{{ item.pins }}"
-        in_use: "{{ item.in_use }}"
-        module_refresh: "{{ item.module_refresh }}"
+        request: "{{ item.request }}"
       loop: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
       loop_control:
-        label: "{{ item.prefix }}"
+        label: "{{ item.request.prefix }}"
 
 - name: Name the hosts that were left out
   import_playbook: stages/left_out.yml

@@ -3,7 +3,7 @@
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_purpose: report
+    __tensorsmith_operation: report
 
 - name: Write the report
   import_playbook: stages/report.yml

@@ -3,7 +3,7 @@
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_purpose: site
+    __tensorsmith_operation: site
 
 - name: Compile
   import_playbook: stages/build.yml

@@ -3,7 +3,7 @@
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_purpose: tune
+    __tensorsmith_operation: tune
 
 - name: Tune
   import_playbook: stages/tune.yml

@@ -1,9 +1,9 @@
 ---
 # Removes all that Tensorsmith made on the nodes, compiled wheels included. Try it with --check first.
 - name: Survey and plan
-  import_playbook: stages/upkeep.yml
+  import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_purpose: uninstall
+    __tensorsmith_operation: uninstall
 
 - name: Uninstall
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
@@ -11,14 +11,10 @@
   tasks:
     - name: Remove what we made
       tensorsmith.hpc._uninstall:
-        prefix: "{{ item.prefix }}"
-        whole: "{{ item.whole }}"
-        only_for: "{{ item.only_for }}"
-        build_dir: "{{ item.build_dir }}"
-        modulefiles: "{{ item.modulefiles }}"
+        request: "{{ item.request }}"
       loop: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
       loop_control:
-        label: "{{ item.prefix }}"
+        label: "{{ item.request.prefix }}"
 
 - name: Name the hosts that were left out
   import_playbook: stages/left_out.yml

@@ -3,7 +3,7 @@
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_purpose: verify
+    __tensorsmith_operation: verify
 
 - name: Verify
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
@@ -11,11 +11,10 @@
   tasks:
     - name: Compute with the release
       tensorsmith.hpc._check:
-        prefix: "{{ item.prefix }}"
-        release: "{{ item.release }}"
+        request: "{{ item.request }}"
       loop: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
       loop_control:
-        label: "{{ item.release }}"
+        label: "{{ item.request.release }}"
 
 - name: Name the hosts that were left out
   import_playbook: stages/left_out.yml

@@ -192,9 +192,10 @@ def limits_page() -> str:
 
 def with_fragments(spec: dict[str, Any]) -> dict[str, Any]:
     for name in listed(spec.get("extends_documentation_fragment", [])):
-        module = importlib.import_module(f"{PLUGINS}.doc_fragments.{name.rpartition('.')[2]}")
-        fragment = yaml.safe_load(module.ModuleDocFragment.DOCUMENTATION)
-        spec = spec | {key: shared | spec.get(key, {}) for key, shared in fragment.items()}
+        file, _dot, part = name.removeprefix("tensorsmith.hpc.").partition(".")
+        module = importlib.import_module(f"{PLUGINS}.doc_fragments.{file}")
+        fragment = yaml.safe_load(getattr(module.ModuleDocFragment, part.upper() or "DOCUMENTATION"))
+        spec = spec | {key: spec.get(key, {}) | shared for key, shared in fragment.items()}
     return spec
 
 

@@ -16,7 +16,7 @@ EXCUSED = {
     "^bin/tensorsmith:": "it is a shell script, and ansible-test takes all in bin/ for Python",
     "DOCUMENTATION.author": "it wants a GitHub account's name",
     r"plugin_utils/.*No module named '(archspec|jsonschema|packaging)'": "the controller's libraries: requirements.txt",
-    r"action/_(supplying|show_messages|command)\.py.*no matching module": "shared by several modules: meta/runtime.yml",
+    r"action/_(supplying|show_messages)\.py.*no matching module": "shared by several modules: meta/runtime.yml",
     r"ansible-bad-function|instead of `urlopen`|subprocess-run-check": "node logic also runs without Ansible",
     'Disallowed name "_"': "it is Python's usual name for an unused value",
     r"numerics\.py.*unnecessary-negation": "a NaN must fail the comparison",

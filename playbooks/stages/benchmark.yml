@@ -5,11 +5,8 @@
   tasks:
     - name: Compare builds and settings on one node of each class, which takes minutes
       tensorsmith.hpc._measure:
-        prefix: "{{ item.prefix }}"
-        baseline: "{{ item.baseline }}"
-        arguments: "{{ item.arguments }}"
-        conda_channel: "{{ item.conda_channel }}"
+        request: "{{ item.request }}"
       loop: "{{ __tensorsmith.measurements[inventory_hostname].benchmarks }}"
       loop_control:
-        label: "{{ item.class }}"
+        label: "{{ item.node_class }}"
       register: __benchmarked

@@ -12,13 +12,9 @@
         __stages: [build]
 
     - name: Provide the GPU toolkits
-      ansible.builtin.include_tasks: ../tasks/toolkit.yml
-      loop: "{{ range(__toolkits | length) | list }}"
-      loop_control:
-        loop_var: __number
+      ansible.builtin.import_tasks: ../tasks/toolkits.yml
       vars:
         __toolkits: "{{ __work.build_toolkits }}"
-        __toolkit: "{{ __toolkits[__number] }}"
 
     - name: Make each wheel that no store has
       ansible.builtin.include_tasks: ../tasks/build.yml

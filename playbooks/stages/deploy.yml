@@ -22,12 +22,10 @@
 
     - name: Check that this node can use the result
       tensorsmith.hpc._check:
-        prefix: "{{ item.prefix }}"
-        release: "{{ item.release }}"
-        system_packages: "{{ item.system_packages }}"
+        request: "{{ item.request }}"
       loop: "{{ __work.checks }}"
       loop_control:
-        label: "{{ item.release }}"
+        label: "{{ item.request.release }}"
       register: __checked
 
 - name: Install, verify and switch
@@ -51,3 +49,13 @@
 
     - name: Bring this node up to date
       ansible.builtin.import_tasks: ../tasks/releases.yml
+
+- name: Replace the tensorsmith command
+  hosts: "{{ groups | tensorsmith.hpc._hosts('updating') }}"
+  gather_facts: false
+  tags: deploy
+  tasks:
+    - name: Replace the command, and leave the releases alone
+      tensorsmith.hpc._command:
+        request: "{{ __tensorsmith.work[inventory_hostname].commands | default([]) }}"
+      when: __tensorsmith.work[inventory_hostname].commands | default([]) is truthy

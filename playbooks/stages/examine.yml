@@ -2,7 +2,7 @@
 - name: Survey and plan
   import_playbook: plan.yml
   vars:
-    __tensorsmith_purpose: audit
+    __tensorsmith_operation: audit
 
 - name: Read the releases
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
@@ -10,12 +10,12 @@
   tasks:
     - name: Compare each file with its digest
       tensorsmith.hpc._drift:
-        prefix: "{{ item.prefix }}"
-        release: "{{ item.release }}"
-        condemn: "{{ __tensorsmith_condemn }}"
+        request:
+          - "{{ item.request }}"
+          - condemn: "{{ __tensorsmith_condemn }}"
       loop: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
       loop_control:
-        label: "{{ item.release }}"
+        label: "{{ item.request.release }}"
       register: __examined
       ignore_errors: true  # the audit names it
       ignore_unreachable: true

@@ -10,9 +10,16 @@
 
     - name: Plan  # noqa: run-once[task]
       tensorsmith.hpc._plan:
-        purpose: "{{ __tensorsmith_purpose | default('plan') }}"
+        operation: "{{ __tensorsmith_operation | default('plan') }}"
       run_once: true
       register: __tensorsmith
 
-    - name: Sort the hosts
-      ansible.builtin.import_tasks: ../tasks/groups.yml
+    - name: Pick out the hosts with work to do  # noqa: run-once[task]
+      ansible.builtin.add_host:
+        name: "{{ item.name }}"
+        groups: "{{ item.groups }}"
+      loop: "{{ __tensorsmith.members }}"
+      loop_control:
+        label: "{{ item.name }}"
+      run_once: true
+      changed_when: false

@@ -6,26 +6,20 @@
   tasks:
     - name: Search on one node of each class, which takes minutes
       tensorsmith.hpc._measure:
-        prefix: "{{ item.prefix }}"
-        release: "{{ item.release }}"
-        arguments: "{{ item.arguments }}"
+        request: "{{ item.request }}"
       loop: "{{ __tensorsmith.measurements[inventory_hostname].tunes }}"
       loop_control:
-        label: "{{ item.release }} {{ item.arguments[1] }}"
+        label: "{{ item.request.release }} {{ item.request.arguments[1] }}"
       register: __tuned
 
     - name: Give the results to the rest of the class
       tensorsmith.hpc._profiles:
-        prefix: "{{ item.prefix }}"
-        release: "{{ item.release }}"
-        profile: "{{ item.profile }}"
-        allocator: "{{ item.allocator }}"
-        shared: "{{ item.shared }}"
-        results: "{{ {item.tuned: __found.report.result} }}"
-        conda_channel: "{{ item.conda_channel }}"
+        request:
+          - "{{ item.request }}"
+          - results: "{{ {item.tuned: __found.report.result} }}"
       loop: "{{ __tensorsmith.measurements[inventory_hostname].adoptions }}"
       loop_control:
-        label: "{{ item.release }} {{ item.tuned }}"
+        label: "{{ item.request.release }} {{ item.tuned }}"
       when: __found.report is defined
       vars:
         __found: "{{ hostvars[item.host]['__tuned'].results[item.number] | default({}) }}"

@@ -1,9 +1,9 @@
 ---
 - name: Download on the controller, once  # noqa: run-once[task]
   tensorsmith.hpc._collect:
-    needs: "{{ __needs }}"
+    downloads: "{{ __downloads }}"
     depot: "{{ __tensorsmith.reports }}/depot"
   run_once: true
-  when: __needs is truthy
+  when: __downloads is truthy
   vars:
-    __needs: "{{ __tensorsmith.to_fetch | selectattr('stage', 'in', __stages) }}"
+    __downloads: "{{ __tensorsmith.to_fetch | selectattr('stage', 'in', __stages) }}"

@@ -21,9 +21,12 @@ class ActionModule(Action):
         found = plain(arguments["findings"])
         for host, orders in plain(arguments["orders"]).items():
             results = plain(variables["hostvars"][host].get("__examined", {})).get("results", [])
-            drifts = {each["item"]["release"]: load(Drift, each["drift"]) for each in results if "drift" in each}
+            drifts = {
+                each["item"]["request"]["release"]: load(Drift, each["drift"]) for each in results if "drift" in each
+            }
             for order in orders:
-                found += audit.drift_findings(order["hosts"], order["release"], drifts.get(order["release"]))
+                release = order["request"]["release"]
+                found += audit.drift_findings(order["hosts"], release, drifts.get(release))
         found, path = audit.merged(found), Path(arguments["folder"], "audit.json")
         write_json(path, {"format": audit.FORMAT, "time": now(), "findings": found})
         self._display.display(audit.as_text(found))

@@ -23,9 +23,9 @@ class ActionModule(Action):
         named = as_meant(arguments["dest"])
         dest = Path(controller_path(named)) if named else reports / "tensorsmith-bundle.tar"
         if not self._task.check_mode:
-            needs = [need for each in plain(arguments["supply"]).values() for need in each["needs"]]
+            names = [name for each in plain(arguments["supply"]).values() for name in each["downloads"]]
             with explained():
-                digest = write_bundle(dest, Depot(reports / "depot"), needs, own["inputs"], own["settings"])
+                digest = write_bundle(dest, Depot(reports / "depot"), names, own["inputs"], own["settings"])
             self._display.display(
                 f"Wrote {dest} ({dest.stat().st_size >> 20} MiB). Where there is no network, set:\n"
                 f"  tensorflow_bundle={shlex.quote(str(dest))}\n  tensorflow_bundle_sha256={digest}\n"

@@ -23,13 +23,13 @@ class ActionModule(Action):
 
         depot = Depot(Path(arguments["depot"]))
         with explained(), using(*network_of(site_settings(variables, self._templar.template))):
-            for need in (load(Download, each) for each in plain(arguments["needs"])):
-                self._display.display(f"{'Would fetch' if self._task.check_mode else 'Fetching'} {need.what}")
+            for download in (load(Download, each) for each in plain(arguments["downloads"])):
+                self._display.display(f"{'Would fetch' if self._task.check_mode else 'Fetching'} {download.what}")
                 try:
                     if not self._task.check_mode:
-                        collect(need, depot)
+                        collect(download, depot)
                 except Failure as failure:
-                    if not need.optional:
+                    if not download.optional:
                         raise
                     self._display.warning(f"Each node downloads for itself. {failure.problem}")
         return {}

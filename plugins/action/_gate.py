@@ -17,7 +17,7 @@ class ActionModule(Action):
         fallen = set(variables["ansible_play_hosts_all"]) - set(variables["ansible_play_hosts"])
         if arguments["waits"] and fallen:
             raise Failure(f"The roll-out stopped, as {host_list(fallen)} failed.", "Mend that, and run again.")
-        followers = plain(arguments["followers"])
+        followers = {each["name"]: each["hostname"] for each in plain(arguments["followers"])}
         results = {
             name: plain(variables["hostvars"][name].get("__checked", {"unreachable": True})) for name in followers
         }

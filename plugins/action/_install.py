@@ -13,26 +13,27 @@ from ..plugin_utils._actions.supplying import SupplyingAction
 
 
 class ActionModule(SupplyingAction):
-    def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        arguments.pop("build_copy", None)
-        if wheel := _local_wheel(arguments):
-            arguments["wheel_sha256"] = arguments.get("wheel_sha256") or sha256(wheel)
-        return arguments
+    def prepare(self, request: dict[str, Any]) -> dict[str, Any]:
+        spec = request.get("spec") or {**request, "gpu": request["gpu"] or None}  # the role's arguments are flat
+        if wheel := _local_wheel(request):
+            spec = {**spec, "wheel_sha256": spec["wheel_sha256"] or sha256(wheel)}
+        return {**request, "spec": spec}
 
-    def supply(self, name: str, arguments: dict[str, Any], scratch: Path) -> Path | None:
+    def supply(self, name: str, request: dict[str, Any], scratch: Path) -> Path | None:
         if name != "build":
-            return _local_wheel(arguments) if name == "wheel" else None
-        copy = arguments.get("build_copy")
+            return _local_wheel(request) if name == "wheel" else None
+        copy = request.get("build_copy")
         if not copy or not Path(copy).is_dir():
+            key = request.get("spec", request)["build_key"]
             raise Failure(
-                f"The build {arguments['build_key']} is neither in this node's store nor on the controller.",
+                f"The build {key} is neither in this node's store nor on the controller.",
                 "Run site.yml or tensorsmith.hpc.build, and see that its builder finishes.",
             )
         return pack({".": Path(copy)}, scratch / "build.tar.gz")
 
 
-def _local_wheel(arguments: dict[str, Any]) -> Path | None:
-    wheel = arguments.get("wheel")
+def _local_wheel(request: dict[str, Any]) -> Path | None:
+    wheel = request.get("wheel")
     if not wheel or is_url(wheel):
         return None
     if not (path := Path(wheel).expanduser()).is_file():

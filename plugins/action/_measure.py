@@ -10,12 +10,12 @@ from ..plugin_utils._actions.supplying import SupplyingAction
 class ActionModule(SupplyingAction):
     WHOLE_NODE = True
 
-    def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        result = first = super().act(arguments, variables)
+    def call(self, request: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        result = first = super().call(request, variables)
         shown = 0
         while "folder" in result:
             for line in result["messages"][shown:]:
                 self._display.display(f"{variables['inventory_hostname']}: {line}")
             shown = len(result["messages"])
-            result = super().act({**arguments, "folder": result["folder"]}, variables)
+            result = super().call({**request, "folder": result["folder"]}, variables)
         return {**result, "changed": bool(first.get("changed") or result.get("changed"))}

@@ -13,6 +13,7 @@ from ..module_utils._base.errors import Failure, explained
 from ..module_utils._base.files import remove, replacing
 from ..module_utils._base.records import fingerprint, load, plain
 from ..plugin_utils._actions.base import Action
+from ..plugin_utils._actions.requests import failure_in
 from ..plugin_utils._packaging.deb import make_deb
 from ..plugin_utils._packaging.package import Package
 from ..plugin_utils._packaging.rpm import make_rpm
@@ -26,9 +27,9 @@ class ActionModule(Action):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         def ask(step: str) -> dict[str, Any]:
             own = {"prefix": order["prefix"], "node_class": order["node_class"], "step": step}
-            result: dict[str, Any] = self._execute_module(module_args=own, task_vars=variables)
+            result: dict[str, Any] = self._execute_module(module_args={"request": own}, task_vars=variables)
             if result.get("failed"):
-                raise Failure(*str(result.get("msg")).rpartition("\n")[::2])
+                raise failure_in(result)
             return result
 
         order, folder = plain(arguments["order"]), Path(arguments["folder"], "packages")

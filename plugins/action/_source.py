@@ -10,8 +10,8 @@ from ..plugin_utils._supply.sources import digested, packed
 
 
 class ActionModule(SupplyingAction):
-    def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        return digested(arguments)
+    def prepare(self, request: dict[str, Any]) -> dict[str, Any]:
+        return digested(request)
 
-    def supply(self, name: str, arguments: dict[str, Any], scratch: Path) -> Path | None:
-        return packed(name, arguments, scratch)
+    def supply(self, name: str, request: dict[str, Any], scratch: Path) -> Path | None:
+        return packed(name, request, scratch)

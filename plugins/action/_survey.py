@@ -9,20 +9,19 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
-from ..module_utils._base.errors import Failure
-from ..module_utils._base.process import last_lines
+from ..module_utils._base.errors import Busy, Failure
 from ..module_utils._base.records import plain
 from ..plugin_utils._actions import node_python
 from ..plugin_utils._actions.base import Action
+from ..plugin_utils._actions.requests import failure_in
 
 # Ansible loads this file once, and then forks for each host and task. What is imported here costs those nothing. A
 # library that is missing is reported when it is used.
 with contextlib.suppress(ModuleNotFoundError):
-    for _name in ("_actions.survey_request", "_actions.hosts", "_actions.orders", "_plan.planner", "_report.data"):
+    for _name in ("_actions.survey_request", "_actions.hosts", "_actions.play_data", "_plan.planner", "_report.data"):
         importlib.import_module(f"..plugin_utils.{_name}", __package__)
 
 _WITH_LOGIN = ("tensorflow_remote_cache", "tensorflow_proxy", "tensorflow_index_url")
-_UPKEEP = ("rollback", "prune", "uninstall", "status")
 
 
 class ActionModule(Action):
@@ -35,39 +34,38 @@ class ActionModule(Action):
             try:
                 given[name] = plain(self._templar.template(variables[name]))
             except AnsibleError as error:
-                return {"problem": f"{name} cannot be worked out: {error.message}", "remedy": "Correct its template."}
+                return Failure(f"{name} cannot be worked out: {error.message}", "Correct its template.").as_data()
         for name in (name for name in _WITH_LOGIN if isinstance(given.get(name), str)):  # this result is shown with -v
             given[name] = re.sub(r"(?<=://).*@", "", given[name])
         try:
             return {"settings": given, **self._survey(given, variables)}
-        except AnsibleConnectionFailure as error:
-            self._display.warning(f"{variables['inventory_hostname']}: {error.message}")
+        except (AnsibleConnectionFailure, Busy) as error:
+            self._display.warning(f"{variables['inventory_hostname']}: {error}")
             return {"settings": given}
         except Failure as failure:
-            return {"settings": given, "problem": failure.problem, "remedy": failure.remedy}
+            return {"settings": given, **failure.as_data()}
 
     def _survey(self, given: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         from ..plugin_utils._actions.survey_request import survey_request
         from ..plugin_utils._plan.like import borrowed_settings
+        from ..plugin_utils._plan.operations import OPERATIONS
         from ..plugin_utils._plan.parsing import parse
 
         settings = parse(given, borrowed_settings)
         if settings.base.surveys:
             return {}
-        request = survey_request(settings, upkeep=variables.get("__tensorsmith_purpose") in _UPKEEP)
+        operation = OPERATIONS[variables.get("__tensorsmith_operation", "plan")]
+        request = survey_request(settings, upkeep=operation.upkeep is not None)
         result = self._execute_module(module_args=request, task_vars=variables)
-        if result.get("failed") and "kind" not in result:
+        if result.get("failed") and "failure" not in result:
             facts = {"discovered_interpreter_python": self._other_python(settings.base.prefix)}
             result = self._execute_module(module_args=request, task_vars={**variables, "ansible_facts": facts})
             result["ansible_facts"] = facts
-        if result.get("kind") == "Busy":
-            raise AnsibleConnectionFailure(result["msg"])
-        if result.get("kind"):
-            raise Failure(*result["msg"].rpartition("\n")[::2])
+        if "failure" in result:
+            raise failure_in(result)
         if result.get("failed"):
-            said = result.get("module_stderr") or result.get("module_stdout") or result.get("msg", "")
             raise Failure(
-                f"The survey failed.\n{last_lines(said, 1)}",
+                f"The survey failed. {failure_in(result).problem}",
                 f"If ansible_python_interpreter is set, it must be {node_python.OLDEST} or newer. Try it unset.",
             )
         # The facts hold the interpreter that was discovered, which spares later tasks the search.

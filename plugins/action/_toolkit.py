@@ -11,16 +11,16 @@ from ..plugin_utils._actions.supplying import SupplyingAction
 
 
 class ActionModule(SupplyingAction):
-    def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        paths = [Path(path).expanduser() for path in arguments.get("archives") or ()]
+    def prepare(self, request: dict[str, Any]) -> dict[str, Any]:
+        paths = [Path(path).expanduser() for path in request.get("archives") or ()]
         for path in paths:
             if not path.is_file():
                 raise Failure(f"{path} does not exist on the controller.", "Name a file on the controller.")
         self._files = {sha256(path): path for path in paths}
         return {
-            **arguments,
+            **request,
             "archives": [{"name": path.name, "sha256": digest} for digest, path in self._files.items()],
         }
 
-    def supply(self, name: str, arguments: dict[str, Any], scratch: Path) -> Path | None:
+    def supply(self, name: str, request: dict[str, Any], scratch: Path) -> Path | None:
         return self._files.get(name.removeprefix("archive-"))

@@ -10,13 +10,9 @@ from ..plugin_utils._actions.supplying import SupplyingAction
 
 
 class ActionModule(SupplyingAction):
-    def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        arguments.pop("records", None)
-        return arguments
-
-    def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        result = super().act(arguments, variables)
-        if arguments.get("records") and result.get("checks") and not self._task.check_mode:
+    def call(self, request: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        result = super().call(request, variables)
+        if request.get("records") and result.get("checks") and not self._task.check_mode:
             record = {"format": 1, "checks": result["checks"]}
-            write_json(Path(arguments["records"], f"{arguments['release']}.json"), record)
+            write_json(Path(request["records"], f"{request['release']}.json"), record)
         return result

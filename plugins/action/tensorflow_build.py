@@ -7,17 +7,22 @@ import time
 import urllib.parse
 from typing import Any
 
-from ansible.errors import AnsibleError
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._base.errors import Failure
-from ..module_utils._base.records import load
+from ..module_utils._base.records import load, plain
+from ..module_utils._build.following import FollowRequest
+from ..module_utils._build.job import Job
 from ..module_utils._build.state import Status
+from ..module_utils._build.workspace import WorkspaceRequest
 from ..plugin_utils._actions.base import Action
+from ..plugin_utils._actions.requests import failure_in, public_arguments
 from ..plugin_utils._actions.ticker import Ticker
 
 RECONNECT_SECONDS = 900  # long enough for a reboot
 RESTARTS = 5
+_UNREADABLE = "The build's status cannot be read"
 
 
 class ActionModule(Action):
@@ -25,6 +30,7 @@ class ActionModule(Action):
         from ..plugin_utils._actions.site import site_arguments, site_settings
         from ..plugin_utils._plan.values import as_meant
 
+        arguments = public_arguments(arguments, WorkspaceRequest, Job)
         arguments |= site_arguments(site_settings(variables, self._templar.template))
         arguments["remote_cache"] = as_meant(arguments.get("remote_cache")) or ""
         address = urllib.parse.urlsplit(arguments["remote_cache"])
@@ -56,14 +62,20 @@ class ActionModule(Action):
 
     def _follow(self, arguments: dict[str, Any], variables: dict[str, Any], ticker: Ticker) -> Status:
         """Until it is no longer running, or without `wait`, until it is past its checks."""
-        ask = {"store": arguments["store"], "build": arguments["key"], "seconds": 2 if ticker.live else 20}
+        request = FollowRequest(arguments["store"], arguments["key"], 2 if ticker.live else 20)
         heard = time.monotonic()
         while True:
-            answer: dict[str, Any] = {}
-            with contextlib.suppress(AnsibleError):
-                answer = self._execute_module("tensorsmith.hpc._follow", ask, task_vars=variables)
+            try:
+                answer = self._execute_module("tensorsmith.hpc._follow", {"request": plain(request)}, None, variables)
+            except AnsibleError as error:
+                kind = "The connection is lost" if isinstance(error, AnsibleConnectionFailure) else _UNREADABLE
+                self._try_again(kind, error.message, heard, ticker)
+                continue
+            if "failure" in answer:
+                failure = failure_in(answer)
+                raise Failure(f"{_UNREADABLE}. It may well be going on.\n{failure.problem}", failure.remedy)
             if "status" not in answer:
-                self._reconnect(heard, ticker)
+                self._try_again(_UNREADABLE, failure_in(answer).problem, heard, ticker)
                 continue
             heard, status = time.monotonic(), load(Status, answer["status"] or {"key": "", "state": "lost"})
             ticker.show(status)
@@ -71,12 +83,11 @@ class ActionModule(Action):
             if status.state != "running" or (checked and not boolean(arguments.get("wait", True))):
                 return status
 
-    def _reconnect(self, heard: float, ticker: Ticker) -> None:
+    def _try_again(self, kind: str, cause: str, heard: float, ticker: Ticker) -> None:
+        cause = " ".join(cause.split())
         if time.monotonic() - heard > RECONNECT_SECONDS:
-            raise Failure(
-                "The builder has stopped answering. Its build may well be going on.", "Run again to attach to it."
-            )
-        ticker.say("The connection is lost, and is being tried again. The build does not depend on it.")
+            raise Failure(f"{kind}: {cause}", "The build may well be going on. Run again to attach to it.")
+        ticker.say(f"{kind}, and is being tried again. The build does not depend on it.\n  {cause}")
         with contextlib.suppress(AnsibleError):
             self._connection.reset()
         self._connection._shell.tmpdir = None  # a reboot may have emptied it

@@ -12,7 +12,7 @@ description:
   - Fills the depot in the report folder.
   - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.site).
 options:
-  needs:
+  downloads:
     description: From the plan.
     type: list
     elements: str
@@ -26,7 +26,7 @@ options:
 EXAMPLES = r"""
 - name: Fetch on the controller what nodes need
   tensorsmith.hpc._collect:
-    needs: []
+    downloads: []
     depot: reports/depot
 """
 

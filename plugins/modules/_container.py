@@ -11,38 +11,13 @@ author: The Tensorsmith developers
 description:
   - Checks the user's image, or makes one from a base image and packages.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.container).
-extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
-options:
-  engine:
-    description: The container engine.
-    type: str
-    choices: [auto, podman, docker]
-    default: auto
-  image:
-    description: The image, or the base of the one that is made. If empty, that of the node's distribution.
-    type: str
-    default: ""
-  packages:
-    description: The distribution's packages to add.
-    type: list
-    elements: str
-    default: []
-  glibc:
-    description: The newest C library that the image may have.
-    type: str
-    default: ""
-  mounts:
-    description: More folders that the build may use.
-    type: list
-    elements: str
-    default: []
+extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """
 
 EXAMPLES = r"""
-- name: Make an image with a compiler
+- name: Provide an image to build in
   tensorsmith.hpc._container:
-    prefix: /opt/tensorflow
-    packages: [g++]
+    request: "{{ item.request }}"
 """
 
 RETURN = r"""
@@ -57,22 +32,14 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PROVIDERS, STRINGS, TEXT, ArgumentSpec, execute, installers
+from ..module_utils._entry import execute
 from ..module_utils._tools.image import ImageRequest, provide
-
-SPEC: ArgumentSpec = {
-    **PROVIDERS,
-    "engine": {"type": "str", "choices": ["auto", "podman", "docker"], "default": "auto"},
-    "image": TEXT,
-    "packages": STRINGS,
-    "glibc": TEXT,
-    "mounts": STRINGS,
-}
+from ..module_utils._tools.installers import installers_for
 
 
-def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return provide(load(ImageRequest, params), installers(params, context))
+def work(request: Mapping[str, Any], context: Context) -> Outcome:
+    return provide(load(ImageRequest, request), installers_for(request, context))
 
 
 if __name__ == "__main__":
-    execute(SPEC, work)
+    execute(work)

@@ -14,8 +14,9 @@ description:
 options:
   followers:
     description: The hosts that were to check the release, with their host names.
-    type: dict
-    default: {}
+    type: list
+    elements: dict
+    default: []
   waits:
     description: Whether this host is behind the first batch.
     type: bool

@@ -11,32 +11,13 @@ author: The Tensorsmith developers
 description:
   - Runs the node's own C(tensorsmith tune) or C(tensorsmith bench).
   - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.tune) or C(tensorsmith.hpc.benchmark).
-extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
-options:
-  release:
-    description: The release to tune. If empty, all are benchmarked.
-    type: str
-    default: ""
-  baseline:
-    description: A release whose official counterpart is installed, to compare with.
-    type: str
-    default: ""
-  arguments:
-    description: For the command.
-    type: list
-    elements: str
-    default: []
-  folder:
-    description: Set by the action plugin, to follow a command that has been started.
-    type: str
-    default: ""
+extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """
 
 EXAMPLES = r"""
 - name: Tune or benchmark a node
   tensorsmith.hpc._measure:
-    prefix: /opt/tensorflow
-    arguments: [bench, --rounds=3]
+    request: "{{ item.request }}"
 """
 
 RETURN = r"""
@@ -51,15 +32,14 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PROVIDERS, STRINGS, TEXT, ArgumentSpec, execute, installers, nothing
+from ..module_utils._entry import execute, nothing
 from ..module_utils._release.measure import MeasureRequest, measure
+from ..module_utils._tools.installers import installers_for
 
-SPEC: ArgumentSpec = {**PROVIDERS, "release": TEXT, "baseline": TEXT, "folder": TEXT, "arguments": STRINGS}
 
-
-def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return measure(load(MeasureRequest, params), installers(params, context))
+def work(request: Mapping[str, Any], context: Context) -> Outcome:
+    return measure(load(MeasureRequest, request), installers_for(request, context))
 
 
 if __name__ == "__main__":
-    execute(SPEC, work, nothing)
+    execute(work, nothing)

@@ -11,22 +11,13 @@ author: The Tensorsmith developers
 description:
   - Checks the site's copy, or installs Intel's packages under the prefix.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.mkl).
-extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
-options:
-  version:
-    description: The version to install. If empty, the one that is tested.
-    type: str
-    default: ""
-  path:
-    description: The site's MKLROOT.
-    type: str
-    default: ""
+extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """
 
 EXAMPLES = r"""
-- name: Provide oneMKL
+- name: Provide oneMKL and Intel OpenMP
   tensorsmith.hpc._mkl:
-    prefix: /opt/tensorflow
+    request: "{{ item.request }}"
 """
 
 RETURN = r"""
@@ -49,18 +40,20 @@ openmp:
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
-from ..module_utils._entry import PROVIDERS, TEXT, ArgumentSpec, execute, installers
+from ..module_utils._base.records import load
+from ..module_utils._entry import execute
+from ..module_utils._tools.installers import installers_for
 from ..module_utils._tools.mkl import VERSION, MklRequest, provide
 
-SPEC: ArgumentSpec = {**PROVIDERS, "version": TEXT, "path": TEXT}
 
-
-def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return provide(MklRequest(params["version"] or VERSION, params["path"]), installers(params, context))
+def work(request: Mapping[str, Any], context: Context) -> Outcome:
+    wanted = load(MklRequest, request)
+    return provide(replace(wanted, version=wanted.version or VERSION), installers_for(request, context))
 
 
 if __name__ == "__main__":
-    execute(SPEC, work)
+    execute(work)

@@ -11,26 +11,13 @@ author: The Tensorsmith developers
 description:
   - The module packs the files, and its action plugin makes the packages on the controller.
   - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.package).
-options:
-  prefix:
-    description: The installation.
-    type: path
-    required: true
-  node_class:
-    description: The class.
-    type: str
-    required: true
-  step:
-    description: Set by the action plugin, to V(describe), V(pack) or V(clean).
-    type: str
-    default: describe
+extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """
 
 EXAMPLES = r"""
 - name: Make an RPM and a deb of what is live on a class
   tensorsmith.hpc._package:
-    prefix: /opt/tensorflow
-    node_class: default
+    request: "{{ item.request }}"
 """
 
 RETURN = r"""
@@ -41,30 +28,23 @@ payload:
 """
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
-from ..module_utils._base.layout import Prefix
-from ..module_utils._entry import REQUIRED_TEXT, ArgumentSpec, execute
+from ..module_utils._base.destination import prefix_of
+from ..module_utils._entry import execute
 from ..module_utils._upkeep.payload import describe, pack
 
-SPEC: ArgumentSpec = {
-    "prefix": {"type": "path", "required": True},
-    "node_class": REQUIRED_TEXT,
-    "step": {"type": "str", "default": "describe"},
-}
 
-
-def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    prefix = Prefix(Path(params["prefix"]))
-    payload, archive = describe(prefix, params["node_class"]), prefix.cache / f"{params['node_class']}.tar"
-    if params["step"] == "pack":
+def work(request: Mapping[str, Any], context: Context) -> Outcome:
+    prefix, node_class = prefix_of(request), request["node_class"]
+    payload, archive = describe(prefix, node_class), prefix.cache / f"{node_class}.tar"
+    if request["step"] == "pack":
         pack(prefix, payload, archive)
-    elif params["step"] == "clean":
+    elif request["step"] == "clean":
         archive.unlink(missing_ok=True)
     return Outcome(False, {"payload": payload, "archive": str(archive)})
 
 
 if __name__ == "__main__":
-    execute(SPEC, work)
+    execute(work)

@@ -9,12 +9,11 @@ short_description: Plan for all hosts of the play
 version_added: 0.1.0
 author: The Tensorsmith developers
 description:
-  - Runs on the controller, once, after the survey. Shows the plan, writes the reports, and fails if there are
-    problems.
+  - Runs on the controller, once, after the survey. Shows the plan, and fails if it has problems.
   - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.plan).
 options:
-  purpose:
-    description: The playbook that it is for.
+  operation:
+    description: The name of a row in the table of operations.
     type: str
     default: plan
 """
@@ -31,7 +30,7 @@ plan:
   returned: success
   type: dict
 work:
-  description: For each host, the roles' arguments for what is still to be done.
+  description: For each host, the orders for what is still to be done.
   returned: success
   type: dict
 """

@@ -11,42 +11,13 @@ author: The Tensorsmith developers
 description:
   - Takes the node's own, else conda-forge's. Given a source tree, makes an environment with what its build needs.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.python_env).
-extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
-options:
-  python:
-    description: A version or a path.
-    type: str
-    required: true
-  source:
-    description: A source tree on the node.
-    type: str
-    default: ""
-  package:
-    description: What is to be built.
-    type: str
-    choices: [tensorflow, tflite_runtime]
-    default: tensorflow
-  constraints:
-    description: Limits on the packages' versions.
-    type: list
-    elements: str
-    default: []
-  modules:
-    description: Site modules to load.
-    type: list
-    elements: str
-    default: []
-  portable:
-    description: Whether it must come from conda-forge, so that it also works in a container.
-    type: bool
-    default: false
+extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """
 
 EXAMPLES = r"""
-- name: Provide Python 3.11
+- name: Provide a Python
   tensorsmith.hpc._python_env:
-    prefix: /opt/tensorflow
-    python: "3.11"
+    request: "{{ item.request }}"
 """
 
 RETURN = r"""
@@ -61,33 +32,14 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import (
-    PACKAGE,
-    PROVIDERS,
-    REQUIRED_TEXT,
-    STRINGS,
-    SWITCH,
-    TEXT,
-    ArgumentSpec,
-    execute,
-    installers,
-)
+from ..module_utils._entry import execute
+from ..module_utils._tools.installers import installers_for
 from ..module_utils._tools.python_env import PythonRequest, provide
 
-SPEC: ArgumentSpec = {
-    **PROVIDERS,
-    "python": REQUIRED_TEXT,
-    "source": TEXT,
-    "package": PACKAGE,
-    "constraints": STRINGS,
-    "modules": STRINGS,
-    "portable": SWITCH,
-}
 
-
-def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return provide(load(PythonRequest, params), installers(params, context))
+def work(request: Mapping[str, Any], context: Context) -> Outcome:
+    return provide(load(PythonRequest, request), installers_for(request, context))
 
 
 if __name__ == "__main__":
-    execute(SPEC, work)
+    execute(work)

@@ -11,32 +11,13 @@ author: The Tensorsmith developers
 description:
   - Switches one link. Jobs that are running keep the release that they started with.
   - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.rollback).
-options:
-  prefix:
-    description: The installation.
-    type: path
-    required: true
-  release:
-    description: The release's name.
-    type: str
-    required: true
-  variant:
-    description: The variant to switch.
-    type: str
-    required: true
-  module_refresh:
-    description: A command that rebuilds the module system's cache.
-    type: list
-    elements: str
-    default: []
+extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """
 
 EXAMPLES = r"""
 - name: Make an earlier release live again
   tensorsmith.hpc._rollback:
-    prefix: /opt/tensorflow
-    release: "{{ name }}"
-    variant: default
+    request: "{{ item.request }}"
 """
 
 RETURN = r"""
@@ -44,27 +25,18 @@ RETURN = r"""
 """
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
-from ..module_utils._base.layout import Prefix
-from ..module_utils._entry import REQUIRED_TEXT, STRINGS, ArgumentSpec, execute
-from ..module_utils._release.activation import roll_back
-
-SPEC: ArgumentSpec = {
-    "prefix": {"type": "path", "required": True},
-    "release": REQUIRED_TEXT,
-    "variant": REQUIRED_TEXT,
-    "module_refresh": STRINGS,
-}
+from ..module_utils._base.destination import prefix_of
+from ..module_utils._base.records import load
+from ..module_utils._entry import execute
+from ..module_utils._release.activation import RollbackRequest, roll_back
 
 
-def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return roll_back(
-        Prefix(Path(params["prefix"])), params["release"], params["variant"], tuple(params["module_refresh"]), context
-    )
+def work(request: Mapping[str, Any], context: Context) -> Outcome:
+    return roll_back(prefix_of(request), load(RollbackRequest, request), context)
 
 
 if __name__ == "__main__":
-    execute(SPEC, work)
+    execute(work)

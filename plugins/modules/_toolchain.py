@@ -11,51 +11,13 @@ author: The Tensorsmith developers
 description:
   - Takes the node's own, else the distribution's, else conda-forge's.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.toolchain).
-extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
-options:
-  compiler:
-    description: V(gcc), V(clang), a path, or V(none).
-    type: str
-    default: gcc
-  version:
-    description: Its major version. If empty, any.
-    type: str
-    default: ""
-  origin:
-    description: Where it may come from.
-    type: str
-    choices: [auto, conda-forge]
-    default: auto
-  glibc:
-    description: The newest C library that a compiler from conda-forge may compile against.
-    type: str
-    default: ""
-  libcxx:
-    description: Whether libc++ is needed.
-    type: bool
-    default: false
-  modules:
-    description: Site modules to load.
-    type: list
-    elements: str
-    default: []
-  packages:
-    description: More of the distribution's packages.
-    type: list
-    elements: str
-    default: []
-  portable:
-    description: Whether all must come from conda-forge, so that it also works in a container.
-    type: bool
-    default: false
+extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """
 
 EXAMPLES = r"""
-- name: Provide Clang 18
+- name: Provide a compiler and the build tools
   tensorsmith.hpc._toolchain:
-    prefix: /opt/tensorflow
-    compiler: clang
-    version: "18"
+    request: "{{ item.request }}"
 """
 
 RETURN = r"""
@@ -75,25 +37,14 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.records import load
-from ..module_utils._entry import PROVIDERS, STRINGS, SWITCH, TEXT, ArgumentSpec, execute, installers
+from ..module_utils._entry import execute
+from ..module_utils._tools.installers import installers_for
 from ..module_utils._tools.toolchain import ToolchainRequest, provide
 
-SPEC: ArgumentSpec = {
-    **PROVIDERS,
-    "compiler": {"type": "str", "default": "gcc"},
-    "version": TEXT,
-    "origin": {"type": "str", "choices": ["auto", "conda-forge"], "default": "auto"},
-    "glibc": TEXT,
-    "libcxx": SWITCH,
-    "modules": STRINGS,
-    "portable": SWITCH,
-    "packages": STRINGS,
-}
 
-
-def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return provide(load(ToolchainRequest, params), installers(params, context))
+def work(request: Mapping[str, Any], context: Context) -> Outcome:
+    return provide(load(ToolchainRequest, request), installers_for(request, context))
 
 
 if __name__ == "__main__":
-    execute(SPEC, work)
+    execute(work)

@@ -11,24 +11,13 @@ author: The Tensorsmith developers
 description:
   - Checks dependencies, shared libraries, instruction sets, the import, and results against NumPy.
   - Private to the collection, and may change. Use the role C(tensorsmith.hpc.tensorflow_runtime).
-extends_documentation_fragment: [tensorsmith.hpc.providers, tensorsmith.hpc.site]
-options:
-  release:
-    description: The release's name.
-    type: str
-    required: true
-  instruction_sets:
-    description: Those that it was compiled for, as /proc/cpuinfo names them.
-    type: list
-    elements: str
-    default: []
+extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """
 
 EXAMPLES = r"""
-- name: Verify the release
+- name: Prove that a release works on this node
   tensorsmith.hpc._verify:
-    prefix: /opt/tensorflow
-    release: "{{ installed.release }}"
+    request: "{{ item.request }}"
 """
 
 RETURN = r"""
@@ -42,20 +31,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
-from ..module_utils._entry import PROVIDERS, REQUIRED_TEXT, STRINGS, ArgumentSpec, execute, installers
-from ..module_utils._release.verify import check_libraries, verify
-
-SPEC: ArgumentSpec = {**PROVIDERS, "release": REQUIRED_TEXT, "instruction_sets": STRINGS}
-
-
-def work(params: Mapping[str, Any], context: Context) -> Outcome:
-    return verify(params["release"], params["instruction_sets"], installers(params, context))
+from ..module_utils._base.records import load
+from ..module_utils._entry import execute
+from ..module_utils._release.verify import VerifyRequest, check_libraries, verify
+from ..module_utils._tools.installers import installers_for
 
 
-def before_job(params: Mapping[str, Any], context: Context) -> None:
+def work(request: Mapping[str, Any], context: Context) -> Outcome:
+    return verify(load(VerifyRequest, request), installers_for(request, context))
+
+
+def before_job(request: Mapping[str, Any], context: Context) -> None:
     if not context.check_mode:
-        check_libraries(installers(params, context))
+        check_libraries(installers_for(request, context))
 
 
 if __name__ == "__main__":
-    execute(SPEC, work, before_job)
+    execute(work, before_job)

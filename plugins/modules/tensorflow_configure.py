@@ -39,11 +39,13 @@ commands:
 from collections.abc import Mapping
 from typing import Any
 
+from ..module_utils._base.arguments import argument_spec
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._build.steps import perform
-from ..module_utils._entry import WORKSPACE, ArgumentSpec, execute
+from ..module_utils._build.workspace import WorkspaceRequest
+from ..module_utils._entry import execute
 
-SPEC: ArgumentSpec = WORKSPACE
+SPEC = argument_spec(WorkspaceRequest)
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:
@@ -51,4 +53,4 @@ def work(params: Mapping[str, Any], context: Context) -> Outcome:
 
 
 if __name__ == "__main__":
-    execute(SPEC, work)
+    execute(work, spec=SPEC)

@@ -6,6 +6,7 @@ import re
 import subprocess
 
 import yaml
+from ansible_collections.tensorsmith.hpc.plugins.module_utils._entry import PRIVATE_SPEC
 from fleet import ROOT
 
 MODULES = sorted(path.stem for path in ROOT.glob("plugins/modules/*.py"))
@@ -34,8 +35,9 @@ def test_every_module_renders_and_documents_its_arguments():
         module = importlib.import_module(f"ansible_collections.tensorsmith.hpc.plugins.modules.{name}")
         assert f"tensorsmith.hpc.{name}" in yaml.safe_load(page["examples"])[0]
         assert "return" in page
-        if hasattr(module, "SPEC"):
-            assert shape(page["doc"]["options"], "suboptions") == shape(module.SPEC, "options"), name
+        if hasattr(module, "work"):
+            spec = getattr(module, "SPEC", PRIVATE_SPEC)
+            assert shape(page["doc"]["options"], "suboptions") == shape(spec, "options"), name
 
 
 def test_every_role_renders_and_its_defaults_are_its_specs():
@@ -59,3 +61,8 @@ def test_messages_name_playbooks_as_every_kind_of_install_runs_them():
     known = {path.stem for path in ROOT.glob("playbooks/*.yml")} | {*ROLES, *MODULES}
     assert set(re.findall(r"(?<![.\w])tensorsmith\.hpc\.(\w+)", text)) <= known
     assert not re.findall(r"playbooks/\w+\.yml", text)
+
+
+def test_the_scenario_operations_runs_every_playbook():
+    text = (ROOT / "molecule/operations/tests/test_operations.py").read_text()
+    assert set(re.findall(r'"playbooks/(\w+)\.yml"', text)) == {path.stem for path in ROOT.glob("playbooks/*.yml")}

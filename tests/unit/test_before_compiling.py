@@ -15,6 +15,7 @@ from _base.network import Network, using
 from _base.process import clean_environment
 from _build import mirrors, rehearsal, wheel
 from _build.options import Options
+from _plan.model import FindingsCollector
 from _plan.pins import clashes
 from _source.tree import PIP_PACKAGE, read_folder
 from _supply.requirements import check_requirements
@@ -126,15 +127,16 @@ def test_nor_does_a_package_of_an_index_that_only_the_nodes_use():
     def tried(indexes):
         node = host(facts=dataclasses.replace(survey(), indexes=indexes), pip_packages="private")
         (work,) = plan(node, host("builder", target=False, builder=True)).work["builder"].builds
-        return [each["pip_packages"] for each in work["releases"]]
+        return [list(each.pip_packages) for each in work.requirements.releases]
 
     assert (tried(()), tried(("a1b2c3d4",))) == ([["private"]], [[]])
 
 
 def planned_problems(**settings):
     made = plan(host(**settings))
-    check_requirements(made, ())
-    return [text for text, _remedy in made.findings.problems]
+    findings = FindingsCollector.after(made.findings)
+    check_requirements(made, (), findings)
+    return [text for text, _remedy in findings.problems]
 
 
 def test_the_plan_resolves_them_too_from_the_tree_or_else_the_official_wheel(index, tree):

@@ -110,7 +110,7 @@ def test_how_a_build_is_run_is_no_part_of_its_key():
 
 def test_without_waiting_nothing_is_installed_or_called_live():
     made = plan(host(wait=False))
-    assert (len(made.work["node1"].builds), made.work["node1"].releases) == (1, [])
+    assert (len(made.work["node1"].builds), made.work["node1"].releases) == (1, ())
     assert summary(as_data(made), ["node1"], False).startswith("Still compiling on node1.")
 
 

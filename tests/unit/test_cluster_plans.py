@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 from _plan.audit import findings_of
 from _plan.downloads import downloads_of
+from _plan.model import FindingsCollector
+from _plan.orders import Follower
 from _plan.plan_data import as_data
 from _plan.rollout import plan_rollout
 from _release.chain import Chain
@@ -53,7 +55,8 @@ def test_on_a_shared_prefix_one_writer_of_each_class_installs_and_the_rest_check
     read_only = replace(NFS, writable=False)
     made = plan(on_nfs("a1", place=read_only), on_nfs("a2"), on_nfs("a3"), on_nfs("b1", "icelake"))
     assert problems(made) == ""
-    assert {name: (len(work.releases), len(work.checks), list(work.followers)) for name, work in made.work.items()} == {
+    followers = {name: [each.name for each in work.followers] for name, work in made.work.items()}
+    assert {name: (len(work.releases), len(work.checks), followers[name]) for name, work in made.work.items()} == {
         "a1": (0, 1, []),
         "a2": (1, 0, ["a1", "a3"]),
         "a3": (0, 1, []),
@@ -80,7 +83,7 @@ def test_a_folder_with_anothers_files_is_not_taken_for_the_prefix():
 
 def test_a_host_behind_slurm_verifies_for_its_class_and_never_compiles():
     made = plan(on_nfs("big", facts={"cpus": 128}), on_nfs("queue", slurm_node="any"))
-    assert made.work["queue"].followers == {"big": "big"}
+    assert made.work["queue"].followers == (Follower("big", "big"),)
     assert "cannot compile" in problem(slurm_node="any")
     assert (
         as_data(plan(host("queue", slurm_node="any"), host("login", survey("haswell"))))["builds"][0]["builder"]
@@ -117,7 +120,8 @@ def test_the_controller_downloads_unasked_only_what_two_nodes_need_from_its_own_
     assert kinds(two) == {"a": ["checks", "release"], "b": ["checks", "release"]}
     mirrored = plan(*(host(name, replace(survey(), indexes=("mirror",)), **STOCK) for name in "ab"))
     assert kinds(mirrored, indexes=("more", "mirror")) == kinds(two)
-    assert kinds(mirrored) == {} and "downloads for itself" in as_data(mirrored)["warnings"][0]["warning"]
+    findings = FindingsCollector()
+    assert kinds(mirrored, findings=findings) == {} and "downloads for itself" in next(iter(findings.warnings))
     assert kinds(plan(on_nfs("a"), on_nfs("b"))) == {}
     assert kinds(plan(host("a", **STOCK, downloads="node"), host("b", **STOCK))) == {}
 

@@ -135,16 +135,19 @@ def test_an_interrupt_is_status_130(monkeypatch):
 
 
 class Terminal:
-    """An interactive shell, in which `tensorsmith` only shows the words that it got."""
+    """An interactive shell, in which `tensorsmith` completes, but otherwise only shows the words that it got."""
 
-    def __init__(self, words, folder, setup):
+    def __init__(self, words, folder, setup, command):
         self.keys, own = pty.openpty()
         env = {"PATH": f"{folder}/programs:{os.environ['PATH']}", "HOME": str(folder), "TERM": "dumb"}
         self.shell = subprocess.Popen(
             ["setsid", "--ctty", *words], stdin=own, stdout=own, stderr=own, cwd=folder, env=env
         )
         os.close(own)
-        self.enter(f"""PS1='ready''>'; tensorsmith() {{ printf '<%s%s>\\n' got: "$*"; }}; {setup}; tensorsmith""")
+        show = "printf '<%s%s>\\n' got: \"$*\""
+        body = f'if [ -n "${{_ARGCOMPLETE-}}" ]; then {shlex.join(command)}; else {show}; fi'
+        Path(folder, "stand-in").write_text(f"tensorsmith() {{ {body}; }}")
+        self.enter(f"PS1='ready''>'; . ./stand-in; {setup}; tensorsmith")
 
     def enter(self, keys):
         os.write(self.keys, f"{keys}\n".encode())
@@ -177,7 +180,7 @@ def terminal(request, command, tmp_path_factory):
         Path(folder, name).parent.mkdir(exist_ok=True)
         Path(folder, name).touch(0o755)
     Path(folder, "functions/_tensorsmith").write_text(output(*command, "completion", words[0]))
-    terminal = Terminal(words, folder, setup)
+    terminal = Terminal(words, folder, setup, command)
     yield terminal
     terminal.close()
 

@@ -2,17 +2,17 @@
 
 import pytest
 from _base.depot import entry_name
-from _base.records import load, plain
+from _base.records import plain
 from _build.options import Options
 from _build.repositories import repositories_entry
 from _build.state import Status
 from _plan import audit
 from _plan.downloads import downloads_of
 from _plan.inputs import resolve
+from _plan.model import FindingsCollector
 from _plan.plan_data import as_data
 from _plan.planner import make_plan
 from _release.install import wheels_entry
-from _release.release import ReleaseSpec
 from _supply.arrange import arrange, bundled_builds
 from _supply.bundle import folder_for
 from _supply.depot import Depot
@@ -101,11 +101,12 @@ def test_a_bundle_keeps_its_compiler_and_serves_the_corrected_build(tmp_path):
     node = host(facts=survey("icelake", compilers=(GCC12,)), version="2.17", bundle=str(tmp_path / "old.tar"))
     settings = node.settings.base
     made = make_plan([node], {settings: resolve(settings, bundled_builds(settings))})
-    supply, _to_fetch = arrange(made, downloads_of(made), tmp_path / "reports")
+    findings = FindingsCollector.after(made.findings)
+    supply, _to_fetch = arrange(made, downloads_of(made), tmp_path / "reports", findings)
 
     (work,), (release,) = made.work["node1"].builds, made.work["node1"].releases
-    assert made.findings.problems == {}
-    assert work["toolchain"]["compiler"] == GCC12.path and work["key"] != AVX512_KEY
-    asked = [repositories_entry(work["key"]), wheels_entry(load(ReleaseSpec, release | {"gpu": None}))]
-    assert set(asked) <= set(depot.entries_of(supply["node1"]["needs"]))
+    assert findings.problems == {}
+    assert work.toolchain.compiler == GCC12.path and work.job.key != AVX512_KEY
+    asked = [repositories_entry(work.job.key), wheels_entry(release.install.spec)]
+    assert set(asked) <= set(depot.entries_of(supply["node1"]["downloads"]))
     assert [list(depot.digests(name)) for name in asked] == [[name] for name in list(entries.values())[:2]]

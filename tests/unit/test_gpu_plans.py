@@ -83,7 +83,7 @@ def test_every_gpu_plan_satisfies_every_link(version, capability, driver, system
     assert bool(chain.tensorrt) == ("tensorrt" in chosen)
     assert not chain.tensorrt or numbers(version) < (2, 18, 0)
     (release,) = made.work["node1"].releases
-    assert release["extras"] == ["and-cuda"] or {"cuda", "cudnn"} <= set(release["toolkits"])
+    assert release.install.spec.extras == ("and-cuda",) or {"cuda", "cudnn"} <= set(release.install.spec.toolkits)
     if recipe is None:
         assert chain.cuda == variant.release.cuda.prefer
         return
@@ -169,7 +169,7 @@ def test_an_old_driver_leads_to_an_older_cuda_where_the_release_has_one():
 def test_forward_compatibility_counts_for_data_centre_cards_only():
     compat = {"driver": "470.57.02", "compat": ("/usr/local/cuda-12.5/compat/libcuda.so.555.42.06",)}
     made = plan(host(facts=survey(devices=gpus("8.0", name="NVIDIA A100", **compat)), **ACCEPT))
-    assert made.work["node1"].releases[0]["gpu"]["compat"] == "/usr/local/cuda-12.5/compat"
+    assert made.work["node1"].releases[0].install.spec.gpu.compat == "/usr/local/cuda-12.5/compat"
     assert "too old" in problem(survey(devices=gpus("8.6", name="NVIDIA GeForce RTX 3090", **compat)), **ACCEPT)
 
 
@@ -178,7 +178,7 @@ def test_a_driver_is_installed_only_on_request_and_only_where_it_is_needed():
         host(name, survey(devices=gpus(driver=driver)), nvidia_driver_packages="cuda-drivers", **ACCEPT)
         for name, driver in (("old", "470.57.02"), ("new", "590.48.01"))
     ]
-    assert {name: work.releases[0]["system_packages"] for name, work in plan(*hosts).work.items()} == {
+    assert {name: list(work.releases[0].install.system_packages) for name, work in plan(*hosts).work.items()} == {
         "old": ["cuda-drivers"],
         "new": [],
     }
@@ -186,17 +186,17 @@ def test_a_driver_is_installed_only_on_request_and_only_where_it_is_needed():
 
 def test_the_builder_needs_no_gpu_and_gets_the_toolkits():
     made = plan(host("gpu", H100, version="2.15", **ACCEPT), host("build", target=False, builder=True))
-    assert [(each["name"], each["version"]) for each in made.work["build"].build_toolkits] == [
+    assert [(each.request.name, each.request.version) for each in made.work["build"].build_toolkits] == [
         ("cuda", "12.2.2"),
         ("cudnn", "8.9.7.29"),
     ]
-    assert made.work["build"].builds[0]["options"]["cuda_capabilities"] == ["9.0"]
+    assert made.work["build"].builds[0].workspace.options.cuda_capabilities == ("9.0",)
     assert "12.2  8.9" in as_text(as_data(made))
 
 
 def test_a_sites_toolkits_need_no_licence_and_a_modules_outrank_the_rest():
     pair = (toolkit("cuda", "12.2"), toolkit("cudnn", "8.9.7", for_cuda="12.2"))
-    assert plan(host(facts=survey(devices=gpus(), toolkits=pair), version="2.15")).work["node1"].build_toolkits == []
+    assert plan(host(facts=survey(devices=gpus(), toolkits=pair), version="2.15")).work["node1"].build_toolkits == ()
     loaded = Software((PYTHON,), toolkits=(*pair, toolkit("cuda", "12.4")), module_roots=("/apps/cuda/12.4",))
     assert build(survey(devices=gpus(), modules={"cuda": loaded}), version="2.15", modules="cuda")["cuda"] == "12.4"
 
@@ -204,11 +204,12 @@ def test_a_sites_toolkits_need_no_licence_and_a_modules_outrank_the_rest():
 def test_the_official_wheel_gets_the_cuda_that_it_was_made_for():
     def release(version):
         work = plan(host(facts=survey(devices=gpus("7.0")), version=version, origin="pypi", **ACCEPT)).work["node1"]
-        return work.releases[0], [(each["version"], each["runtime_only"]) for each in work.deploy_toolkits]
+        toolkits = [(each.request.version, each.request.runtime_only) for each in work.deploy_toolkits]
+        return work.releases[0].install.spec, toolkits
 
-    assert (release("2.22")[0]["extras"], release("2.22")[1]) == (["and-cuda"], [])
+    assert (release("2.22")[0].extras, release("2.22")[1]) == (("and-cuda",), [])
     assert release("2.11")[1] == [("11.2.2", True), ("8.1", False)]
-    assert release("1.15")[0]["requirement"] == "tensorflow-gpu"
+    assert release("1.15")[0].requirement == "tensorflow-gpu"
 
 
 def test_gpus_make_a_class_and_a_key_of_their_own_however_capabilities_are_typed():

@@ -214,7 +214,8 @@ def test_system_libraries_turn_auto_from_conda_forge_and_the_plan_says_so():
 def test_an_old_gpu_gets_a_cudnn_that_still_has_it_and_the_plan_shows_that_one(origin):
     def planned(capability, version="2.20"):
         made = plan(host(facts=survey(devices=gpus(capability)), version=version, origin=origin, **ACCEPT))
-        return made.work["node1"].releases[0]["constraints"], re.search(r"12\.5 +(9.*?)  ", as_text(as_data(made)))[1]
+        pins = list(made.work["node1"].releases[0].install.spec.constraints)
+        return pins, re.search(r"12\.5 +(9.*?)  ", as_text(as_data(made)))[1]
 
     assert planned("7.0") == (["setuptools<81", "nvidia-cudnn-cu12<9.11"], "9.10")
     assert planned("7.5") == (["setuptools<81"], "9.3 or newer")

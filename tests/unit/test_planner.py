@@ -1,10 +1,12 @@
 import dataclasses
 
 import pytest
+from _base.destination import Destination
 from _base.errors import Failure
 from _base.text import host_list
 from _plan.command import command_digest
 from _plan.model import Host
+from _plan.orders import Work
 from _plan.parsing import parse
 from _plan.plan_data import as_data
 from _plan.plan_text import as_text
@@ -56,9 +58,9 @@ def test_a_named_builder_compiles_for_a_newer_cpu_and_installs_nothing():
         host("node", survey("zen4")), host("old", survey("haswell", cpus=2), target=False, builder=True, bazel_jobs=1)
     )
     (work,) = made.work["old"].builds
-    assert "-march=znver4" in work["options"]["cpu_flags"]
-    assert (work["jobs"], made.work["old"].releases) == (1, [])
-    assert "avx512f" in made.work["node"].releases[0]["instruction_sets"]
+    assert "-march=znver4" in work.workspace.options.cpu_flags
+    assert (work.job.jobs, made.work["old"].releases) == (1, ())
+    assert "avx512f" in made.work["node"].releases[0].verify.instruction_sets
 
 
 def test_a_builder_with_another_system_is_passed_over_with_a_warning():
@@ -78,7 +80,7 @@ def test_a_new_node_gets_the_wheel_from_one_that_has_it():
     first = plan(host("old"))
     made = plan(host("new"), host("old", finished(first)))
     assert not any(work.builds for work in made.work.values())
-    assert made.work["old"].exports[0]["dest"] == made.work["new"].releases[0]["build_copy"]
+    assert made.work["old"].exports[0].dest == made.work["new"].releases[0].install.build_copy
 
 
 def test_a_better_compiler_on_the_builder_costs_no_rebuild():
@@ -197,7 +199,7 @@ def test_the_newest_suitable_python_that_all_users_can_run_is_taken():
     pythons = (PYTHON, Python("3.12.1", "/root/py/python3.12", public=False), Python("3.14.0", "/usr/bin/python3.14"))
     assert build(survey(pythons=pythons), version="2.20")["python"] == "3.11"
     assert build(survey(pythons=pythons, root=False), version="2.20")["python"] == "3.12"
-    assert plan(host(version="1.15", origin="pypi")).work["node1"].releases[0]["python"] == "3.7"
+    assert plan(host(version="1.15", origin="pypi")).work["node1"].releases[0].install.spec.python == "3.7"
 
 
 @pytest.mark.parametrize(
@@ -253,7 +255,7 @@ def test_variants_that_share_a_wheel_share_one_compile():
     made = plan(host(variants={"plain": {}, "full": {"pip_packages": ["pandas"]}, "stock": {"origin": "pypi"}}))
     work = made.work["node1"]
     assert len(work.builds) == 1
-    assert [(each["variant"], each["default"]) for each in work.releases] == [
+    assert [(each.activate.variant, each.activate.default) for each in work.releases] == [
         ("plain", True),
         ("full", False),
         ("stock", False),
@@ -262,3 +264,11 @@ def test_variants_that_share_a_wheel_share_one_compile():
 
 def test_host_lists_are_folded():
     assert host_list(["n03", "login", "n01", "n02", "n09", "gpu1"]) == "gpu1,login,n[01-03,09]"
+
+
+def test_a_change_to_the_command_replaces_only_the_command():
+    done = finished(plan(host(origin="pypi")))
+    older = {path: dataclasses.replace(installed, command="0" * 64) for path, installed in done.installed.items()}
+    made = plan(host(facts=dataclasses.replace(done, installed=older), origin="pypi"))
+    assert (made.work, made.pending) == ({"node1": Work(commands=(Destination("/opt/tensorflow"),))}, frozenset())
+    assert "The tensorsmith command is replaced on node1." in as_text(as_data(made))

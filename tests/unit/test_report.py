@@ -7,7 +7,7 @@ import pytest
 from _base.records import plain
 from _base.statistics import estimate
 from _measuring.bench import Report, Row, conclude
-from _plan.measurements import assign_measurements
+from _plan.operations import OPERATIONS
 from _plan.plan_data import as_data
 from _report.data import gather
 from _report.page import render
@@ -43,7 +43,7 @@ def fleet(**settings):
 def test_the_page_says_plainly_what_compiling_bought(tmp_path, ratios, words):
     data, figures = as_data(fleet()), rows(*ratios)
     report = Report("a2", "CPU", 64, "now", 3, VARIANTS, tuple(figures), tuple(conclude(figures, VARIANTS)))
-    gather(data, tmp_path, [], [{"item": {"class": data["classes"][0]["name"]}, "report": plain(report)}])
+    gather(data, tmp_path, [], [{"item": {"node_class": data["classes"][0]["name"]}, "report": plain(report)}])
     page = render(gather(data, tmp_path, [], []))  # a later run still has the figures
     assert f"Compiling {words}" in page
     assert (page.count("<rect"), page.count("<path"), page.count("Not benchmarked")) == (2, 1, 1)
@@ -52,20 +52,20 @@ def test_the_page_says_plainly_what_compiling_bought(tmp_path, ratios, words):
 
 
 def test_one_node_of_each_class_tunes_and_the_rest_adopt():
-    found = assign_measurements(fleet(tune_profiles="training,latency").builds, "tune")
+    found = OPERATIONS["tune"].measurements(fleet(tune_profiles="training,latency").builds)
     assert {name: (len(each.tunes), len(each.adoptions)) for name, each in found.items()} == {
         "a2": (2, 0),
         "a1": (0, 2),
         "b1": (2, 0),
     }
-    assert assign_measurements(fleet().builds, "site") == {}
-    assert set(assign_measurements(fleet(tune=True).builds, "site")) == {"a1", "a2", "b1"}
+    assert OPERATIONS["site"].measurements(fleet().builds) == {}
+    assert set(OPERATIONS["site"].measurements(fleet(tune=True).builds)) == {"a1", "a2", "b1"}
 
 
 def test_a_new_node_gets_its_classs_stored_tuning_and_is_not_tuned_again():
-    first = fleet().work["a1"].releases[0]
-    tuning = {f"{first['node_class']}/{first['build_key']}": {"training": {"profile": "training", "time": "2030"}}}
+    first = fleet().work["a1"].releases[0].install.spec
+    tuning = {f"{first.node_class}/{first.build_key}": {"training": {"profile": "training", "time": "2030"}}}
     old = survey(installed=Installed(tuning=tuning))
     made = plan(host("old", old, tune=True), host("new", tune=True))
-    assert made.work["new"].releases[0]["tuning"] == {"training": {"profile": "training", "time": "2030"}}
-    assert assign_measurements(made.builds, "site") == {}
+    assert made.work["new"].releases[0].profiles.results == {"training": {"profile": "training", "time": "2030"}}
+    assert OPERATIONS["site"].measurements(made.builds) == {}

@@ -230,7 +230,7 @@ def test_a_git_ref_is_pinned_to_its_commit_and_checked_out(tree, tmp_path):
     (tree / "tensorflow/op.cc").write_text("later")
     git(tree, "commit", "--quiet", "--all", "--message=two")
     remote = {"source": tree.as_uri(), "version": "2.14.1"}
-    assert plan(host(**remote, source_ref="v1")).work["node1"].builds[0]["source"]["ref"] == first
+    assert plan(host(**remote, source_ref="v1")).work["node1"].builds[0].source.ref == first
     assert build(**remote, source_ref="main")["key"] != build(**remote, source_ref="v1")["key"]
     assert "has no branch or tag v2" in problem(**remote, source_ref="v2")
     prepare(SourceRequest(str(tmp_path / "src"), tree.as_uri(), ref=first), Context())

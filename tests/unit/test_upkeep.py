@@ -12,7 +12,7 @@ from _base.errors import Failure
 from _base.files import locked, write_json, write_text
 from _base.layout import Prefix
 from _in_release import startup
-from _plan.model import FindingsCollector, Node
+from _plan.model import Cluster, Node
 from _plan.upkeep import plan_rollback
 from _release import activation
 from _release.contents import find_drift, record_contents
@@ -45,17 +45,16 @@ def install(prefix, version, variant="default", change=""):
 
 def rollback(*prefixes, **settings):
     """Plans it and carries it out. Returns each prefix's live versions, and the problems."""
-    findings = FindingsCollector()
     hosts = [
         host(f"n{n}", replace(survey(), holdings=read_prefix_state(each, "")), **settings)
         for n, each in enumerate(prefixes)
     ]
-    orders = plan_rollback([Node(each, each.survey) for each in hosts], False, findings)
-    for name, own in orders.items() if not findings.problems else ():
+    planned = plan_rollback(Cluster(tuple(Node(each, each.survey) for each in hosts)))
+    for name, own in planned.orders.items() if not planned.findings.problems else ():
         for order in own:
-            activation.roll_back(prefixes[int(name[1:])], order["release"], order["variant"], (), Context())
+            activation.roll_back(prefixes[int(name[1:])], order.request, Context())
     live = [[each.live.split("-")[1] for each in read_prefix_state(one, "").variants] for one in prefixes]
-    return live, [problem for problem, _remedy in findings.problems]
+    return live, [problem for problem, _remedy in planned.findings.problems]
 
 
 def test_rollback_undoes_only_the_latest_change_and_only_once(prefix):

@@ -70,8 +70,8 @@ def test_bad_input(facts, settings, words):
 def test_the_sites_mkl_is_used_and_nothing_is_installed():
     facts = survey(mkl={"/apps/mkl": Mkl("/apps/mkl/2024.2", "2024.2", "/apps/mkl/2024.2/lib")})
     site = work(facts, origin="pypi", mkl=True, mkl_path="/apps/mkl")
-    assert (site.deploy_toolkits, site.releases[0]["mkl_root"]) == ([], "/apps/mkl/2024.2")
-    assert [each["name"] for each in work(origin="pypi", mkl=True).deploy_toolkits] == ["mkl"]
+    assert (site.deploy_toolkits, site.releases[0].install.spec.mkl_root) == ((), "/apps/mkl/2024.2")
+    assert [each.request.name for each in work(origin="pypi", mkl=True).deploy_toolkits] == ["mkl"]
 
 
 def test_intels_openmp_is_found_beside_a_oneapi_mkl(tmp_path):
@@ -86,13 +86,14 @@ def test_intels_openmp_is_found_beside_a_oneapi_mkl(tmp_path):
 
 def test_another_distribution_takes_the_newest_patch_that_it_has():
     (release,) = work(version="2.14", variants={"intel": {"distribution": "Intel_TensorFlow"}}).releases
-    assert (release["requirement"], release["version"], release["build_key"]) == ("intel-tensorflow", "2.14", "")
+    spec = release.install.spec
+    assert (spec.requirement, spec.version, spec.build_key) == ("intel-tensorflow", "2.14", "")
 
 
 def test_variants_that_differ_only_in_their_environment_share_one_compile():
     done = work(version="2.16", variants={"a": {}, "b": {"environment": "conda"}})
     assert len(done.builds) == 1
-    assert [(each["kind"], each["python"]) for each in done.releases] == [
+    assert [(each.install.spec.kind, each.install.spec.python) for each in done.releases] == [
         ("venv", "/usr/bin/python3.11"),
         ("conda", "3.11"),
     ]
@@ -101,13 +102,13 @@ def test_variants_that_differ_only_in_their_environment_share_one_compile():
 def test_a_container_build_uses_nothing_of_the_builders_own():
     facts = with_engine(compilers=(GCC12,))
     (own,) = work(facts, version="2.16", compiler="gcc", container_image="old").builds
-    assert (own["container"]["compiler"], own["container"]["packages"]) == ("/opt/rh/12/gcc", [])
-    assert (own["toolchain"]["compiler"], own["python"]["python"]) == ("none", "3.11")
+    assert (own.workspace.compiler, own.image.packages) == ("/opt/rh/12/gcc", ())
+    assert (own.toolchain.compiler, own.python.python) == ("none", "3.11")
     (conda,) = work(facts, version="2.16", compiler="clang", container_image="old").builds
-    assert (conda["toolchain"]["origin"], conda["toolchain"]["glibc"]) == ("conda-forge", "2.28")
+    assert (conda.toolchain.origin, conda.toolchain.glibc) == ("conda-forge", "2.28")
     (made,) = work(with_engine(root=False), version="2.15", container=True, system_packages="libfoo-dev").builds
-    assert (made["container"]["image"], made["toolchain"]["packages"]) == ("debian:12", [])
-    assert made["container"]["packages"] == ["g++", "libfoo-dev", "clang-16", "lld-16"]
+    assert (made.image.image, made.toolchain.packages) == ("debian:12", ())
+    assert list(made.image.packages) == ["g++", "libfoo-dev", "clang-16", "lld-16"]
 
 
 def test_the_image_is_part_of_the_key_and_the_engine_is_not():

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import errno
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 _REMEDIES = {
     errno.ENOSPC: "Free some space there, and run again.",
@@ -21,6 +22,18 @@ class Failure(Exception):
         super().__init__(f"{problem}\n{remedy}")
         self.problem = problem
         self.remedy = remedy
+
+    def as_data(self) -> dict[str, Any]:
+        """For another process or machine, where `failure_from` makes it again."""
+        return {"problem": self.problem, "remedy": self.remedy, "busy": isinstance(self, Busy)}
+
+
+class Busy(Failure):
+    """The node cannot take the work now. Like a host that does not answer, it is left for the next run."""
+
+
+def failure_from(data: Mapping[str, Any]) -> Failure:
+    return (Busy if data.get("busy") else Failure)(data["problem"], data["remedy"])
 
 
 @contextlib.contextmanager

@@ -32,7 +32,7 @@ def load(kind: type[T], data: Mapping[str, Any]) -> T:
     """
     if not isinstance(data, Mapping):
         raise TypeError(f"{kind.__name__} must be a mapping")
-    present = ((name, hint) for name, hint in _hints(kind) if data.get(name) is not None)  # type: ignore[arg-type]
+    present = ((name, hint) for name, hint in field_types(kind) if data.get(name) is not None)  # type: ignore[arg-type]
     return kind(**{name: _convert(name, hint, data[name]) for name, hint in present})
 
 
@@ -46,7 +46,7 @@ def now() -> str:
 
 
 @functools.cache
-def _hints(kind: type) -> tuple[tuple[str, Any], ...]:
+def field_types(kind: type) -> tuple[tuple[str, Any], ...]:
     # `X | None` cannot be evaluated by Python 3.9, so the annotation is cut down to X first.
     annotations = {field.name: str(field.type).removesuffix(" | None") for field in dataclasses.fields(kind)}
     holder = type(kind.__name__, (), {"__annotations__": annotations, "__module__": kind.__module__})

@@ -1,4 +1,4 @@
-"""Starts a build that outlives this connection, or finds the one that is running; follows it; cancels it."""
+"""Starts a build that outlives this connection, or finds the one that is running."""
 
 from __future__ import annotations
 
@@ -68,43 +68,6 @@ def build(params: Mapping[str, Any], context: Context) -> Outcome:
     current = state.read()
     more = {"running": True, "log": current.log if current else "", "attached": not starting}
     return replace(foreseen, changed=starting, values={**values, **more}, warnings=warnings)
-
-
-def follow(state: State, seconds: float) -> Status | None:
-    """Its status, as soon as it ends or changes phase, or after that long."""
-    deadline, first = time.monotonic() + seconds, state.read()
-    status = first
-    while (
-        status
-        and first
-        and status.state == "running"
-        and status.progress.phase == first.progress.phase
-        and time.monotonic() < deadline
-    ):
-        time.sleep(0.25)
-        status = state.read()
-    return status
-
-
-def cancel(state: State, context: Context) -> bool:
-    """Returns whether there was anything to cancel."""
-    status = state.read()
-    if status is None or status.state not in ("running", "lost"):
-        return False
-    if not context.check_mode:
-        (state.folder / "cancel").touch()
-        deadline = time.monotonic() + 300
-        while (status := state.read()) and status.state == "running":
-            if time.monotonic() > deadline:
-                raise Failure(
-                    f"Build {state.key} was told to stop, and has not yet.", "Look again with tensorsmith.hpc.status."
-                )
-            time.sleep(0.25)
-        if status and status.state == "lost":
-            if status.slurm_job:
-                slurm.cancel(status.slurm_job)
-            state.write("status", replace(status, state="cancelled", slurm_job=""))
-    return True
 
 
 def out_of_session(cgroup: str, root: bool) -> tuple[list[str], tuple[str, ...]]:

@@ -2,23 +2,37 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from .._base.arguments import argument
 from .._host.slurm_client import Slurm
 
 
 @dataclass(frozen=True)
 class Job:
-    store: str
-    key: str = ""
-    jobs: int = 0  # these three follow the machine unless they are given
-    memory_mib: int = 0
-    heap_mib: int = 0
-    offline: bool = False
-    repositories: dict[str, str] = field(default_factory=dict)
-    cache_dir: str = ""
-    cache_mib: int = 0
-    remote_cache: str = ""
-    remote_cache_login: str = ""  # user:password, as in a URL
-    executor: str = "local"
-    slurm: Slurm = field(default_factory=Slurm)
+    store: str = argument("The wheel store, which gets one folder for each build key.", type="path")
+    key: str = argument(
+        "The build key. If empty, it is worked out from the source, options, compiler, Python and system.",
+        "",
+        no_log=False,
+    )
+    jobs: int = argument("Parallel compiles. With 0, as many as the CPUs and memory allow.", 0)
+    memory_mib: int = argument("The memory that Bazel plans with. With 0, all that this process may use.", 0)
+    heap_mib: int = argument("The heap of Bazel's JVM. With 0, a quarter of the memory, from 2 to 8 GiB.", 0)
+    offline: bool = argument("Whether to run Bazel with no network.", False)
+    repositories: dict[str, str] = argument("Bazel repositories to override: names mapped to the node's folders.", dict)
+    cache_dir: str = argument("A folder for Bazel's disk and repository caches. If empty, there are none.", "")
+    cache_mib: int = argument("The size that those caches are cut to after each build. With 0, 50 GiB.", 0)
+    remote_cache: str = argument("The URL of Bazel's remote cache. It may hold a user and a password.", "")
+    remote_cache_login: str = argument(
+        "Private. The action plugin moves the user and password here, so that they reach no log.", "", no_log=True
+    )
+    wait: bool = argument("Whether to wait for the wheel. If not, the task ends once the checks have passed.", True)
+    executor: str = argument(
+        "Where it compiles. With V(slurm), compute nodes must see all of the paths given here.",
+        "local",
+        choices=["local", "slurm"],
+    )
+    slurm: Slurm = argument(
+        "The job's C(partition), C(account), C(time), C(constraint), and a list of more C(options) for sbatch.", Slurm
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
+from .._base.arguments import argument
 from .._base.records import fingerprint
 from .._base.versions import series
 from .._host.distributions import System
@@ -21,21 +22,29 @@ _NEUTRAL = re.compile(
 
 @dataclass(frozen=True)
 class Options:
-    package: str = "tensorflow"
-    cpu_flags: tuple[str, ...] = ()
-    compiler_flags: tuple[str, ...] = ()
-    libcxx: bool = False
-    xla: bool = True
-    system_libs: tuple[str, ...] = ()
-    bazel_flags: tuple[str, ...] = ()
-    cuda_capabilities: tuple[str, ...] = ()  # none makes a CPU build
-    cuda_compiler: str = "nvcc"
-    cuda_version: str = ""
-    cudnn_version: str = ""
-    tensorrt_version: str = ""
+    package: str = argument("What to build.", "tensorflow", choices=list(PACKAGES))
+    cpu_flags: tuple[str, ...] = argument(
+        "Flags such as C(-march=znver3). They reach target code, and not the tools that the build runs.", ()
+    )
+    compiler_flags: tuple[str, ...] = argument("Other flags for target code, such as C(-O3).", ())
+    libcxx: bool = argument("Whether to use LLVM's libc++.", False)
+    xla: bool = argument("Whether to build XLA.", True)
+    system_libs: tuple[str, ...] = argument("Dependencies to take from the system, named as in C(TF_SYSTEM_LIBS).", ())
+    bazel_flags: tuple[str, ...] = argument("Extra flags for C(bazel build). They come last, so they win.", ())
+    cuda_capabilities: tuple[str, ...] = argument(
+        "The compute capabilities to build for, such as V(8.0). With none, it is a CPU build.", ()
+    )
+    cuda_compiler: str = argument("What compiles device code.", "nvcc", choices=["nvcc", "clang"])
+    cuda_version: str = argument(
+        "The full version of the CUDA that a tree downloads, such as V(12.5.1). If empty, the tree's own.", ""
+    )
+    cudnn_version: str = argument("The same for cuDNN.", "")
+    tensorrt_version: str = ""  # the builder reads this and the next off the toolkits
     sycl: bool = False
-    mkl: bool = False
-    runs_on_builder: bool = False  # whether the builder can run code that is compiled with these flags
+    mkl: bool = argument("Whether oneDNN is built with OpenMP (C(--config=mkl)), where the tree has that.", False)
+    runs_on_builder: bool = argument(
+        "Whether this node can run code with those flags. Bazel 5 and older then compile one copy less.", False
+    )
 
 
 def build_key(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.archives import unpack
@@ -12,17 +13,24 @@ from .._base.files import children, locked, staging
 CACHE, FOLDERS = "cache.tar", "folders.tar"
 
 
+@dataclass(frozen=True)
+class RepositoriesRequest:
+    build: str  # its key
+    work_dir: str
+    cache_dir: str
+
+
 def repositories_entry(key: str) -> str:
     return entry_name("repositories", key)
 
 
-def place_repositories(key: str, work: Path, cache_dir: Path, context: Context) -> Outcome:
+def place_repositories(request: RepositoriesRequest, context: Context) -> Outcome:
     """Downloads that have a digest go to Bazel's cache. The other repositories come whole, to be used as overrides."""
-    home = work / "fetched"
+    work, home = Path(request.work_dir), Path(request.work_dir, "fetched")
     if not context.check_mode:
-        with supplied(repositories_entry(key), "Bazel's downloads", context, work) as folder, locked(home):
+        with supplied(repositories_entry(request.build), "Bazel's downloads", context, work) as folder, locked(home):
             if folder:
-                unpack(folder / CACHE, cache_dir / "repositories")
+                unpack(folder / CACHE, Path(request.cache_dir, "repositories"))
             if folder and not home.exists():
                 with staging(home) as partial:
                     unpack(folder / FOLDERS, partial)

@@ -11,7 +11,7 @@ from pathlib import Path
 from .._base.errors import Failure
 from .._base.files import read_text
 from .._base.process import attempt, last_lines, run
-from .._host.slurm_client import Slurm, allocation, environment
+from .._host.slurm_client import Slurm, allocation, cancel_job, environment
 from .log import Cancelled
 from .state import Progress, State
 
@@ -45,10 +45,6 @@ def check(slurm: Slurm, work: Path) -> None:
         environment(),
         timeout=120,
     )
-
-
-def cancel(job: str) -> None:
-    attempt(["scancel", job], environment(), timeout=120)
 
 
 def see_through(
@@ -103,7 +99,7 @@ def _follow(job: str, state: State, env: dict[str, str]) -> tuple[str, int]:
             state.report(replace(state.progress, phase=f"queued as Slurm job {job} ({reason})"))
         for _ in range(POLL_SECONDS[time.monotonic() - begin > 120]):
             if state.cancelled:
-                cancel(job)
+                cancel_job(job)
                 raise Cancelled
             if now == "RUNNING" and (state.folder / "result.json").exists():
                 time.sleep(0.5)

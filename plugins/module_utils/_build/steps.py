@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .._base.context import Context, Outcome
-from .._base.errors import Failure, explained
+from .._base.errors import Failure, explained, failure_from
 from .._base.own_code import write_program
 from .._base.process import attempt, clean_environment, last_lines
 from .._base.records import load, plain
@@ -45,7 +45,7 @@ def main() -> None:
         with explained():
             answer = {"outcome": plain(perform(call["step"], call["params"], Context(call["check_mode"])))}
     except Failure as failure:
-        answer = {"problem": failure.problem, "remedy": failure.remedy}
+        answer = {"failure": failure.as_data()}
     print(json.dumps(answer))
 
 
@@ -78,8 +78,8 @@ def _in_container(step: str, params: Mapping[str, Any], container: Container, co
             "Check the engine, and that the image has bash and glibc 2.17 or newer. Finished work is kept.",
         )
     answer = json.loads(done.stdout.splitlines()[-1])
-    if "problem" in answer:
-        raise Failure(answer["problem"], answer["remedy"])
+    if "failure" in answer:
+        raise failure_from(answer["failure"])
     return Outcome(**answer["outcome"])
 
 

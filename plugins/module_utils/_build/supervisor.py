@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .._base.context import Context
-from .._base.errors import Failure, explained
+from .._base.errors import Failure, explained, failure_from
 from .._base.files import read_json, read_text, try_lock
 from .._base.process import last_lines
 from .._base.records import load
@@ -49,7 +49,7 @@ def _compile(params: dict[str, Any], state: State, work: Path) -> None:
             perform("compile", params, Context())
     except Failure as failure:
         (work / RESERVE).unlink(missing_ok=True)
-        state.write("result", {"problem": failure.problem, "remedy": failure.remedy})
+        state.write("result", failure.as_data())
     else:
         state.write("result", {"problem": ""})
 
@@ -71,7 +71,7 @@ def _supervise(job: Job, state: State, work: Path, status: Status) -> None:
                     _run_here(command, state, work)
             result = read_json(state.folder / "result.json")
             if result["problem"]:
-                raise Failure(result["problem"], result["remedy"])
+                raise failure_from(result)
             ending = replace(status, state="finished")
         except Failure as failure:
             kind = "cancelled" if state.cancelled else "failed"

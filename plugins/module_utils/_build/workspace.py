@@ -6,9 +6,11 @@ import os
 import platform
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from .._base.arguments import argument
 from .._base.errors import Failure
 from .._base.files import write_text
 from .._base.process import SYSTEM_PATH, clean_environment
@@ -28,15 +30,28 @@ from .trust import java_options
 
 @dataclass(frozen=True)
 class WorkspaceRequest:
-    source: str
-    bazel: str
-    python: str
-    options: Options = field(default_factory=Options)
-    compiler: str = ""  # a path; none for the tree's hermetic compiler, or else `gcc`
-    work_dir: str = ""
-    path: tuple[str, ...] = ()
-    modules: tuple[str, ...] = ()
-    toolkits: dict[str, str] = field(default_factory=dict)  # cuda, cudnn, tensorrt or computecpp -> its folder
+    source: str = argument("The top folder of a TensorFlow source tree on the node.", type="path")
+    bazel: str = argument("A Bazel that the tree accepts, as the role C(tensorsmith.hpc.bazel) returns.", type="path")
+    python: str = argument("The wheel's Python, as the role C(tensorsmith.hpc.python_env) returns.", type="path")
+    options: Options = argument("What shapes the wheel. Give both modules the same.", Options)
+    compiler: str = argument(
+        "The path of C(gcc) or C(clang). If empty, the one that the tree downloads, or else C(/usr/bin/gcc).", ""
+    )
+    work_dir: str = argument(
+        "A folder on a local disk for Bazel's output and the log. If empty, O(source) with C(.work) added.",
+        "",
+        type="path",
+    )
+    path: tuple[str, ...] = argument("Folders with build tools, to search before the system's.", ())
+    modules: tuple[str, ...] = argument("Site modules to load. Nothing else comes from the login environment.", ())
+    toolkits: dict[str, str] = argument(
+        "The folders of C(cuda), C(cudnn), C(tensorrt) and C(computecpp), as the roles of those names return them. "
+        "Up to TensorFlow 2.17, a GPU build needs the first two. Later trees download what is not given.",
+        dict,
+    )
+    container: dict[str, Any] = argument(
+        "Where to run, as in C(container_result.container). The compiler's path is then one in the image.", dict
+    )
 
     @property
     def work(self) -> Path:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._base.errors import Failure
+from .._base.errors import Busy, Failure
 from .._base.process import attempt, last_lines
 from .machine import operating_system
 from .slurm_client import Slurm, allocation, environment
@@ -34,10 +34,6 @@ class Step:
     slurm: Slurm = field(default_factory=Slurm)
     patience: int = 3600  # seconds in the queue
     whole_node: bool = False
-
-
-class Busy(Failure):
-    """As a host that does not answer, it is left for the next run."""
 
 
 def command_for(step: Step) -> list[str]:

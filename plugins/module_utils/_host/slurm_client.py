@@ -37,3 +37,7 @@ def allocation(slurm: Slurm, whole_node: bool) -> list[str]:
         *(f"--{name}={value}" for name, value in named.items() if value),
         *slurm.options,
     ]
+
+
+def cancel_job(job: str) -> None:
+    attempt(["scancel", job], environment(), timeout=120)

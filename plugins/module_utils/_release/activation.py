@@ -37,6 +37,13 @@ class ActivateRequest:
 
 
 @dataclass(frozen=True)
+class RollbackRequest:
+    release: str
+    variant: str
+    module_refresh: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Switch:
     """The latest one of a variant."""
 
@@ -100,7 +107,8 @@ def activate(prefix: Prefix, request: ActivateRequest, context: Context) -> Outc
     return Outcome(changed, values, previous and f"{variant}: {previous}\n", after, warnings)
 
 
-def roll_back(prefix: Prefix, release: str, variant: str, module_refresh: tuple[str, ...], context: Context) -> Outcome:
+def roll_back(prefix: Prefix, request: RollbackRequest, context: Context) -> Outcome:
+    release, variant = request.release, request.variant
     if not is_verified(prefix, release) or prefix.drift(release).exists():
         raise Failure(f"{release} is gone or damaged.", "Name another in tensorflow_rollback_to.")
     live = prefix.live(read_json(prefix.release(release) / MANIFEST)["node_class"])
@@ -109,7 +117,7 @@ def roll_back(prefix: Prefix, release: str, variant: str, module_refresh: tuple[
         with locked(prefix.live("")):
             _switch(prefix, release, variant, Switch(last_switch(live, variant).change, rolled_back=True))
             modulefiles.write_modulefiles(prefix)
-    warnings = refresh_modules(module_refresh) if previous != release and not context.check_mode else ()
+    warnings = refresh_modules(request.module_refresh) if previous != release and not context.check_mode else ()
     return Outcome(previous != release, {}, f"{variant}: {previous}\n", f"{variant}: {release}\n", warnings)
 
 

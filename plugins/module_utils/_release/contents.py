@@ -34,6 +34,12 @@ class Drift:
         return bool(self.changed or self.missing or self.added)
 
 
+@dataclass(frozen=True)
+class ExamineRequest:
+    release: str
+    condemn: bool = False  # whether to mark a release that has changed, so that the next plan replaces it
+
+
 def record_contents(release: Path) -> dict[str, object]:
     """Writes the list of files. Returns what the manifest says of it and of the packages."""
     files = _digests(release, make_readable=True)
@@ -53,9 +59,10 @@ def find_drift(release: Path) -> Drift:
     )
 
 
-def examine(prefix: Prefix, name: str, condemn: bool, context: Context) -> Outcome:
+def examine(prefix: Prefix, request: ExamineRequest, context: Context) -> Outcome:
+    name = request.release
     drift = find_drift(prefix.release(name))
-    changed = bool(drift) and condemn and not prefix.drift(name).exists()
+    changed = bool(drift) and request.condemn and not prefix.drift(name).exists()
     if changed and not context.check_mode:
         write_json(prefix.drift(name), drift)
     return Outcome(changed, {"drift": drift})

@@ -44,6 +44,7 @@ class InstallRequest:
     wheel: str = ""  # a URL, or a path on the controller
     system_packages: tuple[str, ...] = ()
     store: str = ""
+    build_copy: str = ""  # the controller's copy of the build, for a node whose store lacks it
 
 
 def install(request: InstallRequest, installers: Installers) -> Outcome:

@@ -18,7 +18,7 @@ from .._tools.installers import Installers
 from . import install
 from .profile_setup import ProfilesRequest, set_up
 from .profiles import applied, spec_of
-from .verify import verify
+from .verify import VerifyRequest, verify
 
 POLL_SECONDS = 15
 # The command is ended once nobody has asked after it for a minute or two, as after the operator's Ctrl-C.
@@ -100,6 +100,6 @@ def _install_official(like: str, installers: Installers) -> bool:
     steps = [
         install.install(install.InstallRequest(spec), installers),
         set_up(ProfilesRequest(spec.name, site.profile, site.allocator), installers),
-        verify(spec.name, (), installers),
+        verify(VerifyRequest(spec.name), installers),
     ]
     return any(step.changed for step in steps)

@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._base.context import Outcome
@@ -40,9 +40,22 @@ _CPU_REMEDY = "Build for this node's CPU: check tensorflow_march, and any flag t
 _OPTIONAL = ("libcuda.so", "libnvidia-ml.so", "libnvinfer", "libnvshmem")
 
 
-def verify(name: str, instruction_sets: Sequence[str], installers: Installers) -> Outcome:
-    """`instruction_sets` are those that the release was compiled for."""
-    prefix = installers.prefix
+@dataclass(frozen=True)
+class VerifyRequest:
+    release: str
+    instruction_sets: tuple[str, ...] = ()  # those that it was compiled for
+
+
+@dataclass(frozen=True)
+class CheckRequest:
+    """For a release that another node has verified."""
+
+    release: str
+    system_packages: tuple[str, ...] = ()  # to install first
+
+
+def verify(request: VerifyRequest, installers: Installers) -> Outcome:
+    prefix, name = installers.prefix, request.release
     release, record = prefix.release(name), prefix.verification(name)
     if is_verified(prefix, name):
         if not has_run_on(prefix, name, socket.gethostname()) and not installers.context.check_mode:
@@ -54,7 +67,7 @@ def verify(name: str, instruction_sets: Sequence[str], installers: Installers) -
     with locked(release):
         if not is_whole(release):
             raise Failure(f"There is no release {release}.", "Install it first.")
-        checks, warnings = _run_checks(release, instruction_sets, tools, installers)
+        checks, warnings = _run_checks(release, request.instruction_sets, tools, installers)
         failed = [check for check in checks if not check.passed]
         stamp = now()
         write_json(

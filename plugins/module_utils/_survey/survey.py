@@ -43,7 +43,7 @@ class Survey:
     begun_builds: tuple[str, ...] = ()  # their keys
     engines: dict[str, Engine] = field(default_factory=dict)  # looked for only if a container is asked for
     indexes: tuple[str, ...] = ()  # digests of the package indexes that it is set to use
-    holdings: PrefixState | None = None  # looked at only for upkeep
+    holdings: PrefixState | None = None  # the prefix's state, looked at only for upkeep
     format: int = FORMAT
 
 
@@ -59,8 +59,8 @@ class SurveyRequest:
     containers: bool = False
     images: tuple[str, ...] = ()
     modulefiles: str = ""
-    holdings: bool = False
-    hostname: str = ""  # whose class the holdings name, if not this host's
+    prefix_state: bool = False
+    hostname: str = ""  # whose class the prefix state names, if not this host's
 
 
 def software_key(modules: Sequence[str]) -> str:
@@ -98,6 +98,6 @@ def survey(request: SurveyRequest) -> Survey:
         engines=find_engines([*request.images, *filter(None, [system.image])]) if request.containers else {},
         indexes=own_indexes(),
         holdings=read_prefix_state(Prefix(Path(prefix)), request.hostname or socket.gethostname())
-        if request.holdings
+        if request.prefix_state
         else None,
     )

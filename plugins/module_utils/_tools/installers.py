@@ -11,13 +11,15 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from .._base.context import Context
 from .._base.depot import entry_name, supplied
+from .._base.destination import Destination, prefix_of
 from .._base.files import locked, remove, replacing, write_text
 from .._base.layout import Prefix
 from .._base.process import Command, ca_bundle, clean_environment, redact, run
-from .._base.records import fingerprint
+from .._base.records import fingerprint, load
 from .._host.distributions import System
 from .._host.machine import operating_system
 from .._host.packages import can_install
@@ -174,3 +176,7 @@ class Installers:
                 "Check that the node reaches the channel, or name a mirror in tensorflow_conda_channel.",
                 env,
             )
+
+
+def installers_for(request: Mapping[str, Any], context: Context) -> Installers:
+    return Installers(prefix_of(request), context, load(Destination, request).conda_channel)

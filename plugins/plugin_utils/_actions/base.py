@@ -19,7 +19,7 @@ from ...module_utils._base.versions import numbers
 
 OLDEST_ANSIBLE = "2.19"
 REQUIREMENTS = Path(__file__).parents[3] / "requirements.txt"
-_LIBRARIES = ("archspec", "iced_x86", "jsonschema", "packaging", "pip", "rattler", "uv")
+_LIBRARIES = ("argcomplete", "archspec", "iced_x86", "jsonschema", "packaging", "pip", "rattler", "uv")
 
 
 class Action(ActionBase):
@@ -33,7 +33,9 @@ class Action(ActionBase):
                     f"This is ansible-core {ansible.release.__version__}, and {OLDEST_ANSIBLE} or newer is needed.",
                     f"With Python 3.11 or newer, run: pip install 'ansible-core>={OLDEST_ANSIBLE}'",
                 )
-            return self.act(dict(self._task.args), task_vars or {})
+            result = self.act(dict(self._task.args), task_vars or {})
+            result.pop("failure", None)  # `msg` says the same
+            return result
         except Failure as failure:
             return {"failed": True, "msg": redact(str(failure)), "exception": None}
         except ModuleNotFoundError as error:

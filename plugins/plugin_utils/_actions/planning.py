@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,25 +15,24 @@ from ...module_utils._base.records import now, plain
 from ...module_utils._tools.installers import own_indexes
 from .._plan.downloads import downloads_of
 from .._plan.inputs import resolve
-from .._plan.model import Host
+from .._plan.model import FindingsCollector, Host
+from .._plan.operations import Operation
 from .._plan.plan_data import as_data
 from .._plan.planner import make_plan
 from .._supply.arrange import arrange, bundled_builds, own_files
 from .._supply.requirements import check_requirements
 from .hosts import hosts_from, survey_results
-from .orders import orders_for
+from .play_data import play_data
 from .saved_surveys import survey_file
 from .site import network_of, site_settings
 
-_FETCHING = ("plan", "site", "build", "deploy", "bundle")
 
-
-def plan_run(purpose: str, variables: Mapping[str, Any], template: Callable[[Any], Any]) -> dict[str, Any]:
-    """`purpose` is the playbook's. What is wrong is in the result's `plan`, under `problems`."""
+def plan_run(operation: Operation, variables: Mapping[str, Any], template: Callable[[Any], Any]) -> dict[str, Any]:
+    """What is wrong is in the result's `plan`, under `problems`."""
     groups, results = variables["groups"], survey_results(variables)
     targets = set(groups["tensorflow"]) if "tensorflow" in groups else None
     builders = set(groups.get("tensorflow_builders", ()))
-    hosts = hosts_from(results, targets, builders, purpose)
+    hosts = hosts_from(results, targets, builders, operation)
     reports = Path(hosts[0].settings.base.report_dir)
 
     wanted = {settings for host in hosts if host.target for settings in host.settings.variants.values()}
@@ -40,20 +40,20 @@ def plan_run(purpose: str, variables: Mapping[str, Any], template: Callable[[Any
         with contextlib.suppress(Failure):  # the plan names it
             stack.enter_context(using(*network_of(site_settings(variables, template))))
         inputs = {settings: resolve(settings, bundled_builds(settings)) for settings in wanted}
-        plan, indexes = make_plan(hosts, inputs, bool(builders), purpose, now()), own_indexes()
-        if purpose in _FETCHING and not plan.findings.problems:
-            check_requirements(plan, indexes)
+        plan, indexes = make_plan(hosts, inputs, bool(builders), operation, now()), own_indexes()
+        findings = FindingsCollector.after(plan.findings)  # for the steps that need the network or the depot
+        if operation.fetches and not plan.findings.problems:
+            check_requirements(plan, indexes, findings)
 
-    needs = downloads_of(plan, indexes, everything=purpose == "bundle") if purpose in _FETCHING else {}
-    supply, to_fetch = arrange(plan, needs, reports)
+    downloads = downloads_of(plan, indexes, operation.makes_bundle, findings) if operation.fetches else {}
+    supply, to_fetch = arrange(plan, downloads, reports, findings)
     given = {name: each.get("settings", {}) for name, each in results.items()}
-    files = own_files(plan, given) if purpose == "bundle" else None
-    orders = orders_for(plan, purpose)
+    files = own_files(plan, given, findings) if operation.makes_bundle else None
 
-    data = as_data(plan)  # last, as each step above may add a finding
+    data = as_data(replace(plan, findings=findings.frozen()))
     _save(data, hosts, reports)
     return {
-        **orders,
+        **play_data(plan, operation),
         "plan": data,
         "reports": str(reports),
         "supply": supply,

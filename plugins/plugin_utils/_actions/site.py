@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from ...module_utils._base.network import Network, split_login
 from ...module_utils._base.records import plain
 from ...module_utils._host.slurm_client import Slurm
 from .._plan.parsing import parse
-from .._plan.settings import FIELDS, PREFIX, Settings
+from .._plan.settings import FIELDS, PREFIX, Settings, filled
 
 _NAMES = (
     "proxy",
@@ -55,7 +54,7 @@ def site_arguments(settings: Settings, whole_node: bool = False) -> dict[str, An
     network, logins = network_of(settings)
     site = {"network": plain(network)} if network != Network() else {}
     if settings.slurm_node:
-        slurm = {field.name: plain(getattr(settings, f"slurm_{field.name}")) for field in dataclasses.fields(Slurm)}
+        slurm = plain(filled(Slurm, settings))
         site["job"] = {
             "node": settings.slurm_node,
             "patience": settings.slurm_patience,

@@ -13,6 +13,7 @@ from ...module_utils._base.records import plain
 from .._supply import programs
 from .._supply.depot import Depot
 from .base import Action
+from .requests import merged
 
 
 class SupplyingAction(Action):
@@ -21,14 +22,16 @@ class SupplyingAction(Action):
     WHOLE_NODE = False  # for a host that is reached through Slurm
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        return self.call(merged(arguments["request"]), variables)
+
+    def call(self, request: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         from .site import site_arguments, site_settings
 
-        prepared = self.prepare(dict(arguments)) | site_arguments(
-            site_settings(variables, self._templar.template), self.WHOLE_NODE
-        )
+        prepared = site_arguments(site_settings(variables, self._templar.template), self.WHOLE_NODE)
+        prepared["request"] = self.prepare(dict(request))
         supply = plain(variables.get("__tensorsmith", {}).get("supply", {}).get(variables["inventory_hostname"], {}))
         self._depot = Depot(Path(supply.get("depot", os.devnull)))
-        self._offered = self._depot.entries_of(supply.get("needs", ()))
+        self._offered = self._depot.entries_of(supply.get("downloads", ()))
         prepared["site"]["offer"] = {"names": self._offered, "only": supply.get("only", False)}
         uploads: dict[str, str] = {}
         while True:
@@ -39,30 +42,30 @@ class SupplyingAction(Action):
             if name is None:
                 return result
             with tempfile.TemporaryDirectory() as scratch:
-                # What is sent follows from the task's arguments. The node only says which of them it wants.
-                local = None if name in uploads else self._find(name, result["architecture"], arguments, Path(scratch))
+                # What is sent follows from the task's request. The node only says which of them it wants.
+                local = None if name in uploads else self._find(name, result["architecture"], request, Path(scratch))
                 if local is None:
                     raise Failure(
                         f"The node asked for {name}, which the controller cannot supply.", "Report this as a bug."
                     )
                 uploads[name] = self._send(local, f"upload-{len(uploads)}")
 
-    def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """The module's arguments, from the task's."""
-        return arguments
+    def prepare(self, request: dict[str, Any]) -> dict[str, Any]:
+        """The module's request, from the task's."""
+        return request
 
-    def supply(self, name: str, arguments: dict[str, Any], scratch: Path) -> Path | None:
+    def supply(self, name: str, request: dict[str, Any], scratch: Path) -> Path | None:
         """The file that the module asked for by name."""
         return None
 
-    def _find(self, name: str, architecture: str, arguments: dict[str, Any], scratch: Path) -> Path | None:
+    def _find(self, name: str, architecture: str, request: dict[str, Any], scratch: Path) -> Path | None:
         if name in self._offered:
             return self._depot.packed(name)
         if name in programs.NAMES:
             if bundled := self._depot.digests(entry_name("program", name, architecture)):
                 return self._depot.file(bundled["file"])
-            return programs.program_for(name, architecture, arguments.get("conda_channel") or "conda-forge")
-        return self.supply(name, arguments, scratch)
+            return programs.program_for(name, architecture, request.get("conda_channel") or "conda-forge")
+        return self.supply(name, request, scratch)
 
     def _send(self, local: Path, name: str) -> str:
         folder = self._connection._shell.tmpdir or self._make_tmp_path()

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
+from ...module_utils._base.records import plain
+from ...module_utils._survey.survey import SurveyRequest
 from ...module_utils._tools.toolkits import TITLES
 from .._plan.parsing import Parsed
 from .site import site_arguments
@@ -16,22 +19,22 @@ def survey_request(settings: Parsed, upkeep: bool) -> dict[str, Any]:
     site = site_arguments(settings.base)
     if upkeep:  # that looks only at the prefix, which needs no job
         site["site"].pop("job", None)
-    return {
-        **site,
-        "holdings": upkeep,
-        "hostname": settings.base.slurm_node,
-        "prefix": settings.base.prefix,
-        "build_dir": settings.base.build_dir,
-        "store": settings.base.store,
-        "modulefiles": settings.base.modulefiles,
-        "programs": sorted({value for value in named if value.startswith(("/", "~"))}),
-        "toolkits": sorted(
-            {path for each in variants for name in (*TITLES, "mkl") if (path := getattr(each, f"{name}_path"))}
-        ),
-        "containers": any(each.container for each in variants),
-        "images": sorted({name for each in variants if (name := each.container_image or each.container_base)}),
-        "module_sets": [list(modules) for modules in dict.fromkeys(each.modules for each in variants) if modules],
-        "packages": sorted(
-            {name for each in variants for name in (*each.system_packages, *each.nvidia_driver_packages)}
-        ),
-    }
+    request = SurveyRequest(
+        prefix=settings.base.prefix,
+        build_dir=settings.base.build_dir,
+        store=settings.base.store,
+        programs=_each_once(value for value in named if value.startswith(("/", "~"))),
+        toolkits=_each_once(getattr(each, f"{name}_path") for each in variants for name in (*TITLES, "mkl")),
+        module_sets=tuple(dict.fromkeys(each.modules for each in variants if each.modules)),
+        packages=_each_once(name for each in variants for name in each.system_packages + each.nvidia_driver_packages),
+        containers=any(each.container for each in variants),
+        images=_each_once(each.container_image or each.container_base for each in variants),
+        modulefiles=settings.base.modulefiles,
+        prefix_state=upkeep,
+        hostname=settings.base.slurm_node,
+    )
+    return {**site, "request": plain(request)}
+
+
+def _each_once(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(filter(None, names))))

@@ -1,11 +1,13 @@
-"""`tensorsmith completion`: a shell's completion script, made from the parsers."""
+"""`tensorsmith completion`: a shell's completion script, and the answers to that script. argcomplete does the work."""
 
 from __future__ import annotations
 
 import argparse
+import os
+from collections.abc import Iterable
+from pathlib import Path
 
-from . import completion_bash, completion_zsh
-from .grammar import read_grammar
+from ...module_utils._base.process import attempt
 from .main import COMMANDS
 from .parsers import make_parsers
 
@@ -14,15 +16,33 @@ EXAMPLES = (
     'eval "$(tensorsmith completion zsh)"     # in ~/.zshrc, after compinit',
     "tensorsmith completion bash > /etc/bash_completion.d/tensorsmith",
 )
-_SHELLS = {"bash": completion_bash.script, "zsh": completion_zsh.script}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("shell", choices=list(_SHELLS), help="the shell that is to read it")
+    parser.add_argument("shell", choices=("bash", "zsh"), help="the shell that is to read it")
 
 
 def run(options: argparse.Namespace) -> int:
-    top, parsers = make_parsers(COMMANDS, COMMANDS)
-    commands = {name: read_grammar(parser, COMMANDS[name]) for name, parser in parsers.items()}
-    print(_SHELLS[options.shell](read_grammar(top, ""), commands), end="")
+    import argcomplete
+
+    print(argcomplete.shellcode(["tensorsmith"], use_defaults=False, shell=options.shell), end="")
     return 0
+
+
+def complete() -> None:
+    """Answers the shell, and exits."""
+    import argcomplete
+    from argcomplete.completers import DirectoriesCompleter, FilesCompleter
+
+    def command(prefix: str, parsed_args: argparse.Namespace, **_more: object) -> Iterable[str]:
+        if [word for word in parsed_args.command or () if word != "--"]:
+            return list(FilesCompleter()(prefix))
+        return attempt(["bash", "-c", 'compgen -c -- "$1"', "bash", prefix], os.environ).stdout.splitlines()
+
+    # A value's kind follows from its name in --help. Any other value of type Path is a file.
+    kinds = {"DIR": DirectoriesCompleter(), "FILE": FilesCompleter(), "MODEL": FilesCompleter(), "-- COMMAND": command}
+    top, parsers = make_parsers(COMMANDS, COMMANDS)
+    for action in (action for parser in parsers.values() for action in parser._actions):
+        if kind := kinds.get(str(action.metavar or action.dest).upper(), action.type is Path and FilesCompleter()):
+            action.completer = kind  # type: ignore[attr-defined]
+    argcomplete.autocomplete(top, always_complete_options=False, default_completer=lambda **_more: ())

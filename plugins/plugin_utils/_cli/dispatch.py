@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from ...module_utils._base.errors import Failure, explained
 from .parsers import make_parsers, subcommand
 
-_LIBRARIES = {"archspec": "archspec", "iced_x86": "iced-x86"}
+_LIBRARIES = {"archspec": "archspec", "iced_x86": "iced-x86", "argcomplete": "argcomplete"}
 
 
 def dispatch(commands: Mapping[str, str], words: list[str]) -> int:
@@ -30,6 +30,8 @@ def _parse_and_run(commands: Mapping[str, str], words: list[str]) -> int:
     try:
         with explained():
             try:
+                if "_ARGCOMPLETE" in os.environ:  # the shell asks, by way of the script of `tensorsmith completion`
+                    subcommand("completion").complete()
                 parser, _own = make_parsers(commands, [word for word in words if not word.startswith("-")][:1])
                 options = parser.parse_args(words)
                 return int(subcommand(options.subcommand).run(options))

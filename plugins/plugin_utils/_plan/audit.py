@@ -6,13 +6,15 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from ...module_utils._base.destination import Destination
 from ...module_utils._base.text import host_list
 from ...module_utils._base.versions import numbers
 from ...module_utils._host.machine import cpu_flags
 from ...module_utils._release.chain import driver_fault, runs_on
-from ...module_utils._release.contents import Drift
+from ...module_utils._release.contents import Drift, ExamineRequest
 from .known import wrong_results
 from .model import Node, Plan
+from .orders import ExamineOrder, Orders
 from .releases import release_of
 from .sharing import leaders_of
 
@@ -27,7 +29,9 @@ def findings_of(plan: Plan) -> list[Finding]:
     found += [_finding(hosts, "plan", *words) for words, hosts in plan.findings.problems.items()]
     for node in (node for node in plan.nodes if node.host.target):
         found += [_finding([node.name], "hardware", *words) for words in _misfits(node)]
-    found += [_finding([node.name], "results", *words) for node, *words in wrong_results(plan)]
+    found += [_finding([node.name], "results", *words) for node, *words in wrong_results(plan.nodes, plan.builds)]
+    old_commands = [name for name, work in plan.work.items() if work.commands]
+    found.append(_finding(old_commands, "settings", "The tensorsmith command is of another version.", _RUN_SITE))
     for build in plan.builds:
         for variant in build.variants:
             live, wanted = (variant.node.installed.live.get(variant.name), release_of(build, variant).name)
@@ -40,15 +44,17 @@ def findings_of(plan: Plan) -> list[Finding]:
     return merged(found)
 
 
-def files_to_examine(plan: Plan) -> dict[str, list[dict[str, Any]]]:
+def files_to_examine(plan: Plan) -> Orders:
     """By host. A release on a shared prefix is read once."""
     found: dict[tuple[str, str], tuple[Node, list[str]]] = {}
     for node, leader in leaders_of(plan.nodes).items():
         for name in node.installed.checks:
             found.setdefault((node.volume(node.prefix), name), (leader, []))[1].append(node.name)
-    orders: dict[str, list[dict[str, Any]]] = {}
+    orders: dict[str, list[ExamineOrder]] = {}
     for (_volume, name), (node, hosts) in found.items():
-        orders.setdefault(node.name, []).append({"prefix": node.prefix, "release": name, "hosts": hosts})
+        orders.setdefault(node.name, []).append(
+            ExamineOrder(Destination(node.prefix), ExamineRequest(name), tuple(hosts))
+        )
     return orders
 
 

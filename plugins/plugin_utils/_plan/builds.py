@@ -130,7 +130,7 @@ def _check_builder(recipe: Recipe) -> None:
             "A host that is reached through Slurm cannot compile.",
             "Add a login node to the group tensorflow_builders. With tensorflow_executor: slurm, it submits a job.",
         )
-    if recipe.builder.downloads_via_controller and recipe.container.get("packages"):
+    if recipe.builder.downloads_via_controller and recipe.container and recipe.container.packages:
         raise Failure(
             "The builder downloads nothing, so it cannot add packages to a container image.",
             "Bring a finished image, and name it in tensorflow_container_image.",

@@ -14,10 +14,15 @@ _PLUGINS = Path(__file__).parents[2]
 
 
 def command_archive() -> bytes:
-    content = io.BytesIO()
+    """With the controller's argcomplete, which is pure Python and which nodes lack."""
+    import argcomplete
+
+    content, library = io.BytesIO(), Path(argcomplete.__file__).parent
     with zipfile.ZipFile(content, "w") as archive:
         for name, text in _sources().items():
-            archive.writestr(zipfile.ZipInfo(f"tensorsmith/{name}"), text)
+            archive.writestr(f"tensorsmith/{name}", text)
+        for path in library.rglob("*.py"):
+            archive.writestr(str(path.relative_to(library.parent)), path.read_text())
     return content.getvalue()
 
 

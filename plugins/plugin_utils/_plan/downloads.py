@@ -1,4 +1,4 @@
-"""What the controller must fetch for the nodes. Each need is plain data, under a name that says what it is for."""
+"""What the controller must fetch for the nodes. Each download is plain data, under a name that says what it is for."""
 
 from __future__ import annotations
 
@@ -15,9 +15,13 @@ from ...module_utils._build.repositories import repositories_entry
 from ...module_utils._release.install import wheels_entry
 from ...module_utils._release.profile_setup import FROM_CONDA
 from ...module_utils._tools import python_env, toolchain
-from .model import Build, Node, NodeVariant, Plan, Recipe
-from .releases import release_of, toolkit_arguments
-from .work import build_arguments, release_packages, transit
+from ...module_utils._tools.compilers import Compiler
+from ...module_utils._tools.requirements import Packages
+from .build_orders import build_order, release_packages
+from .model import Build, FindingsCollector, Node, NodeVariant, Plan, Recipe
+from .orders import BuildOrder, ToolkitOrder
+from .releases import release_of, toolkit_orders
+from .work import transit
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,27 @@ class Download:
 
 
 @dataclass(frozen=True)
+class BuildSetup:
+    """The arguments of a download of kind `build`. The controller sets the build up, to see what Bazel fetches."""
+
+    order: BuildOrder
+    compiler: Compiler
+    python: str  # its version
+    releases: tuple[Packages, ...]
+    toolkits: tuple[ToolkitOrder, ...]
+
+
+@dataclass(frozen=True)
 class Renamed:
     """Each is the earlier name and today's."""
 
-    need: tuple[str, ...]
+    download: tuple[str, ...]
     entry: tuple[str, ...]
 
 
-def downloads_of(plan: Plan, indexes: Collection[str] = (), everything: bool = False) -> dict[str, list[Download]]:
+def downloads_of(
+    plan: Plan, indexes: Collection[str] = (), everything: bool = False, findings: FindingsCollector | None = None
+) -> dict[str, list[Download]]:
     """By host. `everything` is for a bundle, which must not count on what the nodes have now.
 
     `indexes` are the controller's. It fetches unasked only what two hosts need, and only if it has their indexes.
@@ -54,33 +71,31 @@ def downloads_of(plan: Plan, indexes: Collection[str] = (), everything: bool = F
     found: dict[Node, dict[str, Download]] = collections.defaultdict(dict)
     for build in plan.builds:
         recipe = build.recipe
-        builder_work = plan.work.get(recipe.builder.name) if recipe else None
-        compiles = bool(builder_work and any(each["key"] == build.key for each in builder_work.builds))
-        if recipe and recipe.builder.downloads_via_controller and (everything or compiles):
-            found[recipe.builder] |= {need.name: need for need in _to_build(build, recipe)}
+        if recipe and recipe.builder.downloads_via_controller and (everything or build.key in plan.to_compile):
+            found[recipe.builder] |= {download.name: download for download in _to_build(build, recipe)}
         for variant in build.variants:
             work = plan.work.get(variant.node.name)
-            if everything or (work and any(each["variant"] == variant.name for each in work.releases)):
-                found[variant.node] |= {need.name: need for need in _to_deploy(build, variant, everything)}
+            if everything or (work and any(each.activate.variant == variant.name for each in work.releases)):
+                found[variant.node] |= {download.name: download for download in _to_deploy(build, variant, everything)}
     auto = [
         node for node in found if node.base.downloads == "auto" and found[node] and not node.downloads_via_controller
     ]
     willing = {node for node in auto if set(node.survey.indexes) <= set(indexes)}
-    if len(auto) > len(willing) + 1:
-        plan.findings.warn(
+    if findings and len(auto) > len(willing) + 1:
+        findings.warn(
             (node.name for node in auto if node not in willing),
             "Each downloads for itself, as it uses a package index that the controller does not.",
         )
     askers = collections.Counter(name for node in willing for name in found[node])
     chosen = {
         node.name: [
-            need
-            for need in needs.values()
-            if node.downloads_via_controller or (node in willing and askers[need.name] > 1)
+            download
+            for download in downloads.values()
+            if node.downloads_via_controller or (node in willing and askers[download.name] > 1)
         ]
-        for node, needs in found.items()
+        for node, downloads in found.items()
     }
-    return {name: needs for name, needs in chosen.items() if needs}
+    return {name: downloads for name, downloads in chosen.items() if downloads}
 
 
 def renamed(plan: Plan) -> Iterator[Renamed]:
@@ -92,7 +107,9 @@ def renamed(plan: Plan) -> Iterator[Renamed]:
         )
         for variant in build.variants:
             specs = [release_of(each, variant) for each in both]
-            names = tuple(_need(variant.node, variant, "release", "", spec.base_name, {}, "").name for spec in specs)
+            names = tuple(
+                _download(variant.node, variant, "release", "", spec.base_name, {}, "").name for spec in specs
+            )
             yield Renamed(names, tuple(map(wheels_entry, specs)))
 
 
@@ -103,22 +120,22 @@ def build_download_name(key: str) -> str:
 def _to_deploy(build: Build, variant: NodeVariant, everything: bool) -> Iterator[Download]:
     node, spec, settings = variant.node, release_of(build, variant), variant.settings
 
-    def need(kind: str, what: str, identity: object, **arguments: Any) -> Download:
-        return _need(node, variant, kind, what, identity, arguments, "deploy")
+    def download(kind: str, what: str, identity: object, **arguments: Any) -> Download:
+        return _download(node, variant, kind, what, identity, arguments, "deploy")
 
-    for toolkit in toolkit_arguments(node, variant, to_build=False, even_present=everything):
+    for toolkit in toolkit_orders(node, variant, to_build=False, even_present=everything):
         yield from _toolkit(node, variant, toolkit, "deploy")
     if everything:
-        yield need("programs", "uv and micromamba", ())
+        yield download("programs", "uv and micromamba", ())
     if node.downloads_via_controller and settings.allocator == "tcmalloc" and settings.package == "tensorflow":
-        yield need("conda", "tcmalloc", FROM_CONDA[1], specs=FROM_CONDA[1])
+        yield download("conda", "tcmalloc", FROM_CONDA[1], specs=FROM_CONDA[1])
     if spec.name in node.installed.releases and not everything:
         return
-    yield need("checks", "verification's libraries", ())
+    yield download("checks", "verification's libraries", ())
     if spec.kind == "venv" and not spec.python.startswith("/"):
         specs = python_env.conda_specs(spec.python)
-        yield need("conda", f"Python {spec.python}", specs, specs=specs)
-    yield need(
+        yield download("conda", f"Python {spec.python}", specs, specs=specs)
+    yield download(
         "release",
         f"the packages of {spec.base_name}",
         spec.base_name,
@@ -130,7 +147,7 @@ def _to_deploy(build: Build, variant: NodeVariant, everything: bool) -> Iterator
 
 
 def _to_build(build: Build, recipe: Recipe) -> Iterator[Download]:
-    node, variant, arguments = recipe.builder, build.variants[0], build_arguments(build, recipe)
+    node, variant = recipe.builder, build.variants[0]
     environments = {
         "build tools": list(toolchain.BUILD_TOOLS.values()),
         f"Python {variant.python}": python_env.conda_specs(variant.python),
@@ -143,30 +160,29 @@ def _to_build(build: Build, recipe: Recipe) -> Iterator[Download]:
             Prefix(Path(node.prefix)), request, *node.platform[::2]
         )[1]
     for what, specs in environments.items():
-        yield _need(node, variant, "conda", what, specs, {"specs": specs}, "build")
-    toolkits = toolkit_arguments(node, variant, to_build=True, even_present=True)
+        yield _download(node, variant, "conda", what, specs, {"specs": specs}, "build")
+    toolkits = toolkit_orders(node, variant, to_build=True, even_present=True)
     for toolkit in toolkits:
         yield from _toolkit(node, variant, toolkit, "build")
-    more = {
-        "compiler": plain(recipe.compiler),
-        "python_version": variant.python,
-        "releases": plain(release_packages(build, node)),
-        "to_install": toolkits,
-    }
+    setup = BuildSetup(
+        build_order(build, recipe), recipe.compiler, variant.python, release_packages(build, node), tuple(toolkits)
+    )
     what = f"the source, Bazel and Bazel's downloads for build {build.key}"
     yield replace(
-        _need(node, variant, "build", what, (), {**arguments, **more}, "build"), name=build_download_name(build.key)
+        _download(node, variant, "build", what, (), plain(setup), "build"), name=build_download_name(build.key)
     )
 
 
-def _toolkit(node: Node, variant: NodeVariant, toolkit: dict[str, Any], stage: str) -> Iterator[Download]:
+def _toolkit(node: Node, variant: NodeVariant, order: ToolkitOrder, stage: str) -> Iterator[Download]:
     """One that is installed from the admin's own archives needs no download."""
-    if not toolkit.get("archives"):
-        identity = [toolkit.get(name) for name in ("name", "version", "cuda", "runtime_only")]
-        yield _need(node, variant, "toolkit", f"{toolkit['name']} {toolkit['version']}", identity, toolkit, stage)
+    wanted = order.request
+    if not order.files:
+        details = (None, None) if wanted.name == "mkl" else (wanted.cuda, wanted.runtime_only)
+        identity = [wanted.name, wanted.version, *details]
+        yield _download(node, variant, "toolkit", f"{wanted.name} {wanted.version}", identity, plain(wanted), stage)
 
 
-def _need(
+def _download(
     node: Node, variant: NodeVariant, kind: str, what: str, identity: object, arguments: dict[str, Any], stage: str
 ) -> Download:
     architecture, _system, glibc = node.platform

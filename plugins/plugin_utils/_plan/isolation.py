@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._survey.software import Software
 from ...module_utils._tools.compilers import Compiler
 from ...module_utils._tools.containers import Image, choose_engine
-from ...module_utils._tools.image import check_glibc
+from ...module_utils._tools.image import ImageRequest, check_glibc
 from ...module_utils._tools.toolchain import offered
 from .model import Node, NodeVariant
 
@@ -55,7 +54,7 @@ def isolate(builder: Node, variant: NodeVariant) -> Isolation | None:
     return Isolation(engine, name, own, image.id if own else name, _Inside(builder.host, seen, builder))
 
 
-def container_arguments(isolation: Isolation, variant: NodeVariant, compiler: Compiler) -> dict[str, Any]:
+def image_request(isolation: Isolation, variant: NodeVariant, compiler: Compiler) -> ImageRequest:
     system, packages = isolation.inside.survey.system, []
     if not isolation.own:
         packages += [system.family.tools["g++"]] if system.family else []  # Bazel probes for one even if it has its own
@@ -63,14 +62,13 @@ def container_arguments(isolation: Isolation, variant: NodeVariant, compiler: Co
         for offer in system.offers:
             if offered(offer).identity == compiler.identity:
                 packages += [*offer.packages, *(offer.libcxx_packages if variant.settings.libcxx else ())]
-    return {
-        "engine": isolation.engine,
-        "image": isolation.image,
-        "packages": list(dict.fromkeys(packages)),
-        "glibc": variant.node.survey.system.glibc,
-        "mounts": [isolation.inside.path(folder) for folder in variant.settings.container_mounts],
-        "compiler": compiler.path,
-    }
+    return ImageRequest(
+        engine=isolation.engine,
+        image=isolation.image,
+        packages=tuple(dict.fromkeys(packages)),
+        glibc=variant.node.survey.system.glibc,
+        mounts=tuple(isolation.inside.path(folder) for folder in variant.settings.container_mounts),
+    )
 
 
 @dataclass(frozen=True, eq=False)

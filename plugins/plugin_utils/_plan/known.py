@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ...module_utils._base.errors import Failure
@@ -13,7 +13,7 @@ from ...module_utils._build.known import build_facts, corrections
 from ...module_utils._build.options import Options
 from ...module_utils._known.model import Facts, Row
 from ...module_utils._known.table import ROWS
-from .model import Build, FindingsCollector, Node, NodeVariant, Plan
+from .model import Build, FindingsCollector, Node, NodeVariant
 from .releases import release_of
 
 
@@ -34,17 +34,17 @@ def handled(build: Build) -> list[Row]:
     return [row for row in dict.fromkeys(rows) if not row.avoid]
 
 
-def wrong_results(plan: Plan) -> Iterator[tuple[Node, str, str]]:
+def wrong_results(nodes: Sequence[Node], builds: Sequence[Build]) -> Iterator[tuple[Node, str, str]]:
     """Each node with a live release that computes wrongly: what is wrong, and the remedy."""
     found = {
         (node, release, name)
-        for node in plan.nodes
+        for node in nodes
         for release, record in node.installed.live_builds.items()
         for name in corrections(_facts_of(record.version, record.options, node))
         if name not in record.remedies
     }
     # An older saved survey has no such records. There, the release's name shows which key it was built under.
-    for build in plan.builds:
+    for build in builds:
         if build.recipe is None:
             continue
         for key, variant in itertools.product(build.recipe.superseded, build.variants):

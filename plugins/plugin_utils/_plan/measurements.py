@@ -3,63 +3,75 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
+from ...module_utils._release.measure import MeasureRequest
+from ...module_utils._release.profile_setup import ProfilesRequest
 from .model import Build, NodeVariant
+from .orders import AdoptionOrder, BenchmarkOrder, Order
 from .releases import newest_tuning, release_of
+from .settings import filled
 from .sharing import choose_leader, leaders_of, sharers
 
+Pair = tuple[Build, NodeVariant]
 
-@dataclass
+
+@dataclass(frozen=True)
 class Measurements:
     """One host's part."""
 
-    tunes: list[dict[str, Any]] = field(default_factory=list)
-    adoptions: list[dict[str, Any]] = field(default_factory=list)
-    benchmarks: list[dict[str, Any]] = field(default_factory=list)
+    tunes: list[Order[MeasureRequest]] = field(default_factory=list)
+    adoptions: list[AdoptionOrder] = field(default_factory=list)
+    benchmarks: list[BenchmarkOrder] = field(default_factory=list)
 
 
-def assign_measurements(builds: Sequence[Build], purpose: str) -> dict[str, Measurements]:
-    """`purpose` is the playbook's: tune, benchmark, or site, which tunes only what the settings ask for."""
+def plan_benchmarks(builds: Sequence[Build]) -> dict[str, Measurements]:
     found: dict[str, Measurements] = collections.defaultdict(Measurements)
-    tuning, leaders = (
-        newest_tuning(builds),
-        leaders_of({variant.node for build in builds for variant in build.variants}),
-    )
-    shared = sharers(list(leaders))
-    alike: dict[str, list[tuple[Build, NodeVariant]]] = {}
-    for build, variant in [(each, variant) for each in builds if not each.deferred for variant in each.variants]:
-        if purpose == "benchmark":
-            alike.setdefault(variant.node.node_class, []).append((build, variant))
-        elif purpose == "tune" or (purpose == "site" and variant.settings.tune):
-            alike.setdefault(release_of(build, variant).tuning_key, []).append((build, variant))
-    for key, pairs in alike.items():
-        chosen = choose_leader(variant.node for _build, variant in pairs)
-        own = [(release_of(build, variant), variant) for build, variant in pairs if variant.node is chosen]
-        spec, variant = own[0]
-        where = {"prefix": chosen.prefix, "conda_channel": variant.settings.conda_channel}
-        if purpose == "benchmark":
-            official = any(each.origin == "pypi" and not each.requirement and not each.mkl_root for each, _ in own)
-            arguments = ["bench", *variant.settings.benchmark_arguments]
-            found[chosen.name].benchmarks.append(
-                {**where, "class": key, "arguments": arguments, "baseline": "" if official else spec.name}
-            )
-            continue
-        for profile in variant.settings.tune_profiles or (variant.settings.profile,):
-            if purpose == "tune" or profile not in tuning.get(key, {}):
-                arguments = ["tune", f"--profile={profile}", *variant.settings.tune_arguments]
-                source = {"host": chosen.name, "number": len(found[chosen.name].tunes), "tuned": profile}
-                found[chosen.name].tunes.append({**where, "release": spec.name, "arguments": arguments})
-                for build, each in (pair for pair in pairs if pair[1] is not variant):
-                    if leaders[each.node] is not each.node:
-                        continue
-                    site = {
-                        "profile": each.settings.profile,
-                        "allocator": each.settings.allocator,
-                        "shared": each.node in shared,
-                    }
-                    target = {"prefix": each.node.prefix, "release": release_of(build, each).name}
-                    found[each.node.name].adoptions.append({**where, **source, **target, **site})
+    for node_class, pairs in _grouped(builds, lambda _build, variant: variant.node.node_class).items():
+        own = _of_leader(pairs)
+        specs, variant = [release_of(*pair) for pair in own], own[0][1]
+        official = any(each.origin == "pypi" and not each.requirement and not each.mkl_root for each in specs)
+        arguments = "bench", *variant.settings.benchmark_arguments
+        request = MeasureRequest(arguments, baseline="" if official else specs[0].name)
+        found[variant.node.name].benchmarks.append(BenchmarkOrder(variant.destination, request, node_class))
     return dict(found)
+
+
+def plan_tuning(builds: Sequence[Build], everything: bool = True) -> dict[str, Measurements]:
+    """Without `everything`, only what tensorflow_tune asks for and has no result yet."""
+    found: dict[str, Measurements] = collections.defaultdict(Measurements)
+    tuning, leaders = newest_tuning(builds), leaders_of({each.node for build in builds for each in build.variants})
+    shared = sharers(list(leaders))
+
+    def key_of(build: Build, variant: NodeVariant) -> str:
+        return release_of(build, variant).tuning_key if everything or variant.settings.tune else ""
+
+    for key, pairs in _grouped(builds, key_of).items():
+        build, chosen = _of_leader(pairs)[0]
+        for profile in chosen.settings.tune_profiles or (chosen.settings.profile,):
+            if everything or profile not in tuning.get(key, {}):
+                tunes = found[chosen.node.name].tunes
+                for each, variant in pairs:
+                    if variant is not chosen and leaders[variant.node] is variant.node:
+                        name = release_of(each, variant).name
+                        request = filled(ProfilesRequest, variant.settings, release=name, shared=variant.node in shared)
+                        adoption = AdoptionOrder(variant.destination, request, chosen.node.name, len(tunes), profile)
+                        found[variant.node.name].adoptions.append(adoption)
+                arguments = "tune", f"--profile={profile}", *chosen.settings.tune_arguments
+                tunes.append(Order(chosen.destination, MeasureRequest(arguments, release_of(build, chosen).name)))
+    return dict(found)
+
+
+def _grouped(builds: Sequence[Build], key_of: Callable[[Build, NodeVariant], str]) -> dict[str, list[Pair]]:
+    """Those with an empty key are left out."""
+    found: dict[str, list[Pair]] = {}
+    for pair in ((build, variant) for build in builds if not build.deferred for variant in build.variants):
+        if key := key_of(*pair):
+            found.setdefault(key, []).append(pair)
+    return found
+
+
+def _of_leader(pairs: Sequence[Pair]) -> list[Pair]:
+    leader = choose_leader(variant.node for _build, variant in pairs)
+    return [pair for pair in pairs if pair[1].node is leader]

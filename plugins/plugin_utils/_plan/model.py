@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
+from ...module_utils._base.destination import Destination
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import default_build_dir, default_prefix, expand
 from ...module_utils._base.process import redact
@@ -21,9 +21,11 @@ from ...module_utils._survey.installed import Installed
 from ...module_utils._survey.software import Software
 from ...module_utils._survey.survey import Survey, software_key
 from ...module_utils._tools.compilers import Compiler
+from ...module_utils._tools.image import ImageRequest
 from .compatibility import Cuda, Release
 from .cpus import Cpu, fold, identify
 from .inputs import Inputs
+from .orders import Orders, Work
 from .parsing import Parsed
 from .settings import Settings
 
@@ -101,6 +103,10 @@ class Node:
     def installed(self) -> Installed:
         return self.survey.installed.get(self.prefix, Installed())
 
+    @property
+    def modulefiles(self) -> str:
+        return self.base.modulefiles and self.path(self.base.modulefiles)
+
     def settings_for(self, variant: str) -> Settings:
         return self.host.settings.variants.get(variant, self.host.settings.base)
 
@@ -134,6 +140,10 @@ class NodeVariant:
     target: Cpu
     gpu: Chain | None = None
     driver_packages: tuple[str, ...] = ()  # to install on the node
+
+    @property
+    def destination(self) -> Destination:
+        return Destination(self.node.prefix, self.settings.conda_channel)
 
     @property
     def cuda(self) -> Cuda | None:
@@ -178,7 +188,7 @@ class Recipe:
     compiled_for: Cpu
     command: tuple[str, ...]
     holder: Node | None  # a node whose store has the wheel already
-    container: dict[str, Any] = field(default_factory=dict)  # the arguments of the role of that name
+    container: ImageRequest | None = None
     glibc_headers: str = ""  # the newest C library to compile against, if the compiler is to bring one
     rows: tuple[Row, ...] = ()  # the known incompatibilities that apply
     uncorrected_key: str = ""  # the key that it had before any row that corrects its results was known
@@ -204,26 +214,27 @@ class Build:
         return bool(self.recipe and self.recipe.holder is None and not self.variants[0].settings.wait)
 
 
-@dataclass
-class Work:
-    """One host's slice of the plan: the roles' arguments for what is still to be done there."""
+@dataclass(frozen=True)
+class Findings:
+    """Problems, each with its remedy, and warnings. Each leads to the hosts that have it."""
 
-    build_toolkits: list[dict[str, Any]] = field(default_factory=list)
-    builds: list[dict[str, Any]] = field(default_factory=list)
-    exports: list[dict[str, Any]] = field(default_factory=list)
-    deploy_toolkits: list[dict[str, Any]] = field(default_factory=list)
-    releases: list[dict[str, Any]] = field(default_factory=list)
-    checks: list[dict[str, Any]] = field(default_factory=list)  # of releases that another node installs for it
-    followers: dict[str, str] = field(default_factory=dict)  # the hosts that check its releases -> their host names
-    hostname: str = ""
+    problems: Mapping[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)
+    warnings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass
 class FindingsCollector:
-    """Problems and warnings. One that several hosts share is listed once."""
-
     problems: dict[tuple[str, str], dict[str, None]] = field(default_factory=dict)
     warnings: dict[str, dict[str, None]] = field(default_factory=dict)
+
+    @classmethod
+    def after(cls, earlier: Findings) -> FindingsCollector:
+        problems = {words: dict.fromkeys(hosts) for words, hosts in earlier.problems.items()}
+        return cls(problems, {words: dict.fromkeys(hosts) for words, hosts in earlier.warnings.items()})
+
+    def frozen(self) -> Findings:
+        problems = {words: tuple(hosts) for words, hosts in self.problems.items()}
+        return Findings(problems, {words: tuple(hosts) for words, hosts in self.warnings.items()})
 
     def refuse(self, hosts: Iterable[str], failure: Failure) -> None:
         self.problems.setdefault((redact(failure.problem), failure.remedy), {}).update(dict.fromkeys(hosts))
@@ -244,7 +255,27 @@ class FindingsCollector:
 class Plan:
     nodes: tuple[Node, ...]
     builds: tuple[Build, ...]
-    work: dict[str, Work]
-    findings: FindingsCollector
+    work: Mapping[str, Work]
+    findings: Findings
     unreachable: tuple[str, ...]
     pending: frozenset[tuple[str, str]] = frozenset()  # hosts and variants that are not as the settings ask
+
+    @cached_property
+    def to_compile(self) -> frozenset[str]:
+        return frozenset(order.job.key for work in self.work.values() for order in work.builds)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """What upkeep is planned from."""
+
+    nodes: tuple[Node, ...]
+    unreachable: tuple[str, ...] = ()
+    limited: bool = False  # by --limit
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    orders: Orders
+    findings: Findings = field(default_factory=Findings)
+    text: str = ""  # for the operator

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from ...module_utils._base.process import redact
+from ...module_utils._base.records import plain
 from ...module_utils._tools.compilers import Compiler
 from .gpus import installed_cudnn
 from .known import handled
 from .maths import mkl_effect
-from .model import Build, FindingsCollector, Plan
+from .model import Build, Findings, Plan
 from .releases import is_default, release_of
 from .work import transit
 
@@ -25,6 +26,7 @@ def as_data(plan: Plan) -> dict[str, Any]:
         "format": FORMAT,
         "classes": [{"name": name, "hosts": hosts} for name, hosts in sorted(classes.items())],
         "builds": [_build(build, plan) for build in plan.builds],
+        "old_commands": [name for name, work in plan.work.items() if work.commands],
         **findings_as_data(plan.findings),
         "unreachable": list(plan.unreachable),
     }
@@ -32,7 +34,6 @@ def as_data(plan: Plan) -> dict[str, Any]:
 
 def _build(build: Build, plan: Plan) -> dict[str, Any]:
     variant, recipe = build.variants[0], build.recipe
-    work = plan.work.get(recipe.builder.name) if recipe else None
     releases: dict[tuple[str, str, bool], dict[str, Any]] = {}
     for each in build.variants:
         spec, installed = release_of(build, each), each.node.installed
@@ -62,7 +63,7 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "distribution": (variant.settings.origin == "pypi" and variant.settings.distribution) or None,
         "environment": variant.settings.environment,
         "mkl": mkl_effect(variant) if variant.settings.mkl else None,
-        "container": {key: recipe.container[key] for key in ("engine", "image", "packages")}
+        "container": {key: plain(recipe.container)[key] for key in ("engine", "image", "packages")}
         if recipe and recipe.container
         else None,
         "like": {"file": variant.settings.like, "build": transit(build)} if recipe and variant.settings.like else None,
@@ -74,7 +75,7 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "known": [{"name": row.name, "problem": row.problem} for row in handled(build)],
         "command": [redact(word) for word in recipe.command] if recipe else [],
         "builder": recipe.builder.name if recipe else None,
-        "compile": bool(work and any(each["key"] == build.key for each in work.builds)),
+        "compile": build.key in plan.to_compile,
         "deferred": build.deferred,
         "hosts": [each.node.name for each in build.variants],
         "pending": [each.node.name for each in build.variants if (each.node.name, each.name) in plan.pending],
@@ -86,7 +87,7 @@ def _named(compiler: Compiler) -> str:
     return str(compiler) if compiler.origin == "system" else f"{compiler} ({compiler.origin})"
 
 
-def findings_as_data(findings: FindingsCollector) -> dict[str, Any]:
+def findings_as_data(findings: Findings) -> dict[str, Any]:
     return {
         "problems": [
             {"hosts": list(hosts), "problem": problem, "remedy": remedy}

@@ -25,6 +25,8 @@ def as_text(data: Mapping[str, Any]) -> str:
         for each in data["builds"]
         if (notes := _notes(each))
     ]
+    if data["old_commands"]:
+        parts.append(f"The tensorsmith command is replaced on {host_list(data['old_commands'])}.")
     return "\n\n".join([*parts, *findings_as_text(data)]) + "\n"
 
 

@@ -10,22 +10,21 @@ from .builds import group_builds
 from .cpus import ARCHITECTURES, check_baseline
 from .inputs import Inputs
 from .known import wrong_results
-from .model import Build, FindingsCollector, Host, Node, Plan, Work
+from .model import Build, FindingsCollector, Host, Node, Plan
 from .node_variants import node_variants_of
+from .operations import OPERATIONS, Operation
+from .orders import Work
 from .readiness import obstacles
 from .settings import Settings
 from .sharing import check_sharing, leaders_of, sharers
 from .work import assign_work
-
-_NEED_RELEASES = ("tune", "benchmark", "verify", "package")
-_ONLY_LOOK = ("audit", "bundle")  # for these, it does not matter whether the work could be done
 
 
 def make_plan(
     hosts: Sequence[Host],
     inputs: Mapping[Settings, Inputs],
     has_builders: bool = False,
-    purpose: str = "plan",
+    operation: Operation = OPERATIONS["plan"],
     now: str = "",
 ) -> Plan:
     """`inputs` has an entry for each variant of each host that is a target."""
@@ -46,17 +45,18 @@ def make_plan(
     leaders, shared = leaders_of(nodes), sharers(nodes)
     check_sharing(nodes, builds, leaders, findings)
     work, pending = assign_work(builds, leaders, shared, now)
-    if purpose in _NEED_RELEASES and pending:
+    if operation.needs_releases and pending:
         behind = sorted({name for name, _variant in pending})
         findings.refuse(
             behind, Failure("This node does not have what the settings ask for yet.", "Run site.yml first.")
         )
-    if purpose not in _ONLY_LOOK:
+    if operation.checks_readiness:
         _check_nodes(nodes, builds, work, leaders, shared, findings)
-    plan = Plan(tuple(nodes), tuple(builds), work, findings, unreachable, frozenset(pending))
-    for node, problem, remedy in wrong_results(plan):
+    for node, problem, remedy in wrong_results(nodes, builds):
         findings.warn([node.name], f"{problem}\n{remedy}")
-    return plan
+    if absent := sorted({name for node in leaders for name in node.base.canary} - {node.name for node in leaders}):
+        findings.warn(absent, "Is named in tensorflow_canary, but takes no part in this run.")
+    return Plan(tuple(nodes), tuple(builds), work, findings.frozen(), unreachable, frozenset(pending))
 
 
 def _check_nodes(

@@ -8,11 +8,10 @@ from dataclasses import replace
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import FORMAT, newer_format
-from ...module_utils._base.records import load
 from ...module_utils._build.preflight import BUILD_MIB, unfit_for_output
-from ...module_utils._release.release import ReleaseSpec
 from ...module_utils._tools.toolkit import license_needed
-from .model import Node, Work
+from .model import Node
+from .orders import Work
 
 # In MiB. A release is counted twice over, for uv's cache.
 RELEASE_MIB = {"tensorflow": 5 * 1024, "tflite_runtime": 512}
@@ -31,40 +30,37 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
             f"{node.prefix} was not made by Tensorsmith, and already holds {', '.join(node.installed.strangers)}.",
             "Set tensorflow_prefix to a new or empty folder.",
         )
-    wanted = [name for release in (*work.releases, *work.checks) for name in release["system_packages"]]
-    wanted += [name for build in work.builds for name in build["toolchain"]["packages"]]
+    wanted = [name for order in work.releases for name in order.install.system_packages]
+    wanted += [name for order in work.checks for name in order.request.system_packages]
+    wanted += [name for build in work.builds for name in build.toolchain.packages]
     if (absent := sorted(set(wanted) & set(survey.absent_packages))) and not (survey.root and survey.system.family):
         yield Failure(
             f"The packages {', '.join(absent)} are not installed, and {survey.user} cannot install them.",
             "Install them, run with --become, or take them out of tensorflow_system_packages.",
         )
 
-    downloads = [each for each in (*work.build_toolkits, *work.deploy_toolkits) if each.get("archives") == []]
-    if any(not each["accept_license"] for each in downloads):
+    downloads = [each.request for each in (*work.build_toolkits, *work.deploy_toolkits) if not each.files]
+    if any(not each.accept_license and each.name != "mkl" for each in downloads):
         yield license_needed("CUDA or cuDNN")
 
-    new = [
-        release
-        for release in work.releases
-        if load(ReleaseSpec, {**release, "gpu": release["gpu"] or None}).name not in node.installed.releases
-    ]
+    new = [order.install.spec for order in work.releases if order.install.spec.name not in node.installed.releases]
     folders = []
-    if work.releases or work.builds or undecided:
-        size = sum(RELEASE_MIB[release["package"]] for release in new) + BUILD_TOOLS_MIB * bool(work.builds)
-        size += CUDA_WHEELS_MIB * sum(bool(release["extras"]) for release in new)
+    if work.releases or work.builds or work.commands or undecided:
+        size = sum(RELEASE_MIB[release.package] for release in new) + BUILD_TOOLS_MIB * bool(work.builds)
+        size += CUDA_WHEELS_MIB * sum(bool(release.extras) for release in new)
         size += TOOLKIT_MIB * max(len(work.build_toolkits), len(work.deploy_toolkits))
         folders.append(("tensorflow_prefix", node.prefix, size))
     if work.builds:
         # A build that was begun has taken its space already, and must be allowed to go on.
-        fresh = [build for build in work.builds if build["key"] not in survey.begun_builds]
-        size = sum(BUILD_MIB[build["options"]["package"]] for build in fresh)
+        fresh = [build for build in work.builds if build.job.key not in survey.begun_builds]
+        size = sum(BUILD_MIB[build.workspace.options.package] for build in fresh)
         folders.append(("tensorflow_build_dir", node.build_dir, size))
         folders += [("tensorflow_store", node.store, 0)] if node.base.store else []
         # Under Slurm, the folder is shared, and Bazel's output goes to the compute node's own disk.
         local = [
-            build["options"]["package"] if build in fresh else ""
+            build.workspace.options.package if build in fresh else ""
             for build in work.builds
-            if build["executor"] == "local"
+            if build.job.executor == "local"
         ]
         place = survey.places.get(node.build_dir)
         if place and local and place.writable and not place.noexec:

@@ -19,8 +19,9 @@ from ...module_utils._tools.compilers import Compiler
 from . import compilers, cpus
 from .bazels import choose_bazel
 from .inputs import Source
-from .isolation import container_arguments, isolate
+from .isolation import image_request, isolate
 from .model import Node, NodeVariant, Recipe
+from .settings import filled
 from .toolkits import toolkit_versions, toolkits_for
 
 
@@ -48,17 +49,13 @@ def recipe_for(
         content = fingerprint([content, isolation.identity], 64)
 
     def options_for(compiler: Compiler) -> Options:
-        return Options(
-            package=settings.package,
+        return filled(
+            Options,
+            settings,
             cpu_flags=cpus.spell(variant.target, compiler)[1],
-            compiler_flags=settings.compiler_flags,
-            libcxx=settings.libcxx,
             xla=variant.xla,
-            system_libs=settings.system_libs,
-            bazel_flags=settings.bazel_flags,
             cuda_capabilities=variant.gpu.capabilities if variant.gpu else (),
             cuda_compiler=compilers.device_compiler(variant, compiler),
-            mkl=settings.mkl,
             sycl="computecpp" in toolkits,
             runs_on_builder=_runs_on(builder, variant),
             **toolkit_versions(variant),
@@ -118,7 +115,7 @@ def recipe_for(
         architecture=builder.survey.architecture,
     )
     arguments = tuple(command.build_arguments(tree, options, setup))
-    container = container_arguments(isolation, variant, compiler) if isolation else {}
+    container = image_request(isolation, variant, compiler) if isolation else None
     compiled_for, headers = cpus.spell(variant.target, compiler)[0], compilers.conda_glibc(inside, variant)
     wrong = (key_for(each, corrected=False) for each in (compiler, *earlier) if corrections(facts_with(each)))
     return key, Recipe(

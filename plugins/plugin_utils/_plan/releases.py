@@ -6,12 +6,13 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from ...module_utils._base.records import plain
+from ...module_utils._base.destination import Destination
 from ...module_utils._release.release import NAME, ReleaseSpec
 from ...module_utils._tools.requirements import Packages
-from .command import command_digest
+from ...module_utils._tools.toolkit import ToolkitRequest
 from .maths import blas_of, mkl_request, mkl_root
 from .model import Build, Node, NodeVariant
+from .orders import ToolkitOrder
 from .toolkits import gpu_packages, homes, toolkits_for
 
 Tuning = dict[str, dict[str, Any]]
@@ -98,32 +99,28 @@ def is_pending(build: Build, variant: NodeVariant, tuning: Tuning) -> bool:
             for profile, result in tuning.get(spec.tuning_key, {}).items()
         )
         or (is_default(variant) and installed.default != variant.name)
-        or installed.published != (variant.settings.modulefiles and variant.node.path(variant.settings.modulefiles))
-        or bool(toolkit_arguments(variant.node, variant, to_build=False))
-        or installed.command != command_digest()
+        or installed.published != variant.node.modulefiles
+        or bool(toolkit_orders(variant.node, variant, to_build=False))
+        or not installed.command
     )
 
 
-def system_packages(variant: NodeVariant) -> list[str]:
-    return [*variant.settings.system_packages, *variant.driver_packages]
+def system_packages(variant: NodeVariant) -> tuple[str, ...]:
+    return *variant.settings.system_packages, *variant.driver_packages
 
 
-def toolkit_arguments(
-    node: Node, variant: NodeVariant, to_build: bool, even_present: bool = False
-) -> list[dict[str, Any]]:
+def toolkit_orders(node: Node, variant: NodeVariant, to_build: bool, even_present: bool = False) -> list[ToolkitOrder]:
     """For each toolkit that is still to be installed on the node."""
     present = () if even_present else node.installed.toolkits
-    requests = toolkits_for(node, variant, to_build)
+    requests, destination = (
+        toolkits_for(node, variant, to_build),
+        Destination(node.prefix, variant.settings.conda_channel),
+    )
     pending = [
-        {
-            **plain(requests[name]),
-            "archives": list(getattr(variant.settings, f"{name}_archives")),
-            "prefix": node.prefix,
-            "conda_channel": variant.settings.conda_channel,
-        }
+        ToolkitOrder(destination, requests[name], getattr(variant.settings, f"{name}_archives"))
         for name, home in homes(node, requests).items()
         if not requests[name].path and home not in present
     ]
     if variant.settings.mkl and not to_build and not mkl_request(variant).path and mkl_root(variant) not in present:
-        pending.append({"name": "mkl", "prefix": node.prefix, "version": mkl_request(variant).version})
+        pending.append(ToolkitOrder(destination, ToolkitRequest("mkl", mkl_request(variant).version)))
     return pending

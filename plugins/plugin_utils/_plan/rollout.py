@@ -18,8 +18,6 @@ def plan_rollout(plan: Plan) -> Rollout:
     """On a shared prefix a class switches as one, so its leader stands for it."""
     leaders = leaders_of(plan.nodes)
     named = {name for node in leaders for name in node.base.canary}
-    if absent := sorted(named - {node.name for node in leaders}):
-        plan.findings.warn(absent, "Is named in tensorflow_canary, but takes no part in this run.")
     acting = [node for node in leaders if node.name in plan.work and plan.work[node.name].releases]
     first = {leaders[node] for node in leaders if node.name in named}
     canaries = [node.name for node in acting if node in first]

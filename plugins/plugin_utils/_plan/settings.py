@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from ...module_utils._build.options import PACKAGES
 from ...module_utils._release.knobs import PROFILES
@@ -13,13 +14,18 @@ from ...module_utils._tools.mkl import VERSION as MKL_VERSION
 from . import values
 
 PREFIX = "tensorflow_"
+T = TypeVar("T")
 
 
-def setting(parse: Callable[[Any], Any], default: Any, meaning: str, shown: str = "", variant: bool = True) -> Any:
-    """`shown` is the default in words. `variant` says whether a variant may override the setting."""
-    return dataclasses.field(
-        default=default, metadata={"parse": parse, "meaning": meaning, "shown": shown, "variant": variant}
-    )
+def setting(
+    parse: Callable[[Any], Any], default: Any, meaning: str, shown: str = "", variant: bool = True, to: str = ""
+) -> Any:
+    """`shown` is the default in words. `variant` says whether a variant may override the setting.
+
+    `to` is the field of a request that gets the value as it is, such as `Job.heap_mib`.
+    """
+    metadata = {"parse": parse, "meaning": meaning, "shown": shown, "variant": variant, "to": to}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,7 @@ class Settings:
         values.choice(*PACKAGES),
         "tensorflow",
         "`tensorflow`, or `tflite_runtime`, the small inference runtime from the same tree.",
+        to="Options.package",
     )
     prefix: str = setting(
         values.node_folder,
@@ -84,11 +91,13 @@ class Settings:
         values.choice(*PROFILES),
         "training",
         "The settings that users get unless they name others: `training`, `throughput` or `latency`.",
+        to="ProfilesRequest.profile",
     )
     allocator: str = setting(
         values.choice("tcmalloc", "system"),
         "tcmalloc",
         "`tcmalloc` installs it for the profiles. `system` leaves malloc alone.",
+        to="ProfilesRequest.allocator",
     )
     tune: bool = setting(
         values.switch, False, "Whether `site.yml` tunes each build and profile that has no result yet."
@@ -133,13 +142,18 @@ class Settings:
         "`auto` is the one that upstream used. Or `gcc`, `clang`, one with a major version (`gcc-12`), or a path on "
         "the builder.",
     )
-    compiler_flags: tuple[str, ...] = setting(values.compiler_flags, (), "Extra flags for target code, such as `-O3`.")
-    libcxx: bool = setting(values.switch, False, "Use LLVM's libc++. It needs Clang.")
+    compiler_flags: tuple[str, ...] = setting(
+        values.compiler_flags, (), "Extra flags for target code, such as `-O3`.", to="Options.compiler_flags"
+    )
+    libcxx: bool = setting(values.switch, False, "Use LLVM's libc++. It needs Clang.", to="Options.libcxx")
     xla: bool | None = setting(
         values.switch_or_auto, None, "Whether XLA is built. `auto` is on where it can be.", "`auto`"
     )
     mkl: bool = setting(
-        values.switch, False, "Use oneDNN's kernels, and provide oneMKL. The plan says what that means."
+        values.switch,
+        False,
+        "Use oneDNN's kernels, and provide oneMKL. The plan says what that means.",
+        to="Options.mkl",
     )
     mkl_version: str = setting(values.version("2025.3"), "", "The version of oneMKL to install.", f"`{MKL_VERSION}`")
     mkl_path: str = setting(values.node_folder, "", "The site's `MKLROOT`, on the nodes.", "that of a module, if any")
@@ -156,7 +170,10 @@ class Settings:
         values.node_folders, (), "More folders of the builder for the container, such as a cache in a Bazel flag."
     )
     system_libs: tuple[str, ...] = setting(
-        values.words, (), "Dependencies to take from the system, by their names in `TF_SYSTEM_LIBS`."
+        values.words,
+        (),
+        "Dependencies to take from the system, by their names in `TF_SYSTEM_LIBS`.",
+        to="Options.system_libs",
     )
     repository_overrides: tuple[tuple[str, str], ...] = setting(
         values.repositories,
@@ -171,23 +188,33 @@ class Settings:
         "auto",
         "Where Bazel comes from. `auto` tries the builder's own, the official `binary`, then `conda-forge`. "
         "`source` bootstraps it.",
+        to="BazelRequest.origin",
     )
     bazel_mirror: str = setting(
         values.mirror,
         "",
         "A URL laid out as `VERSION/FILE`, with each file's `.sha256` beside it.",
         "Bazel's releases on GitHub",
+        to="BazelRequest.mirror",
     )
-    bazel_sha256: str = setting(values.sha256, "", "The digest of the Bazel download.", "the one published beside it")
+    bazel_sha256: str = setting(
+        values.sha256, "", "The digest of the Bazel download.", "the one published beside it", to="BazelRequest.sha256"
+    )
     bazel_flags: tuple[str, ...] = setting(
-        values.flags, (), "Extra flags for `bazel build`. They come last, so they win."
+        values.flags, (), "Extra flags for `bazel build`. They come last, so they win.", to="Options.bazel_flags"
     )
-    bazel_jobs: int = setting(values.count, 0, "Parallel compiles.", "as many as the builder's CPUs and memory allow")
+    bazel_jobs: int = setting(
+        values.count, 0, "Parallel compiles.", "as many as the builder's CPUs and memory allow", to="Job.jobs"
+    )
     bazel_memory: int = setting(
-        values.mebibytes, 0, "The memory that Bazel plans with, such as `4G`.", "all that the builder may use"
+        values.mebibytes,
+        0,
+        "The memory that Bazel plans with, such as `4G`.",
+        "all that the builder may use",
+        to="Job.memory_mib",
     )
     bazel_heap: int = setting(
-        values.mebibytes, 0, "The heap of Bazel's JVM.", "a quarter of the memory, from 2 to 8 GiB"
+        values.mebibytes, 0, "The heap of Bazel's JVM.", "a quarter of the memory, from 2 to 8 GiB", to="Job.heap_mib"
     )
     wait: bool = setting(
         values.switch, True, "With `false`, a build is started and left running. A later run installs it."
@@ -201,7 +228,9 @@ class Settings:
     cache_dir: str = setting(
         values.node_folder, "", "Bazel's disk and repository caches, on the builder.", "`BUILD_DIR/cache`"
     )
-    cache_size: int = setting(values.mebibytes, 0, "What those are cut to after each build.", "`50G`")
+    cache_size: int = setting(
+        values.mebibytes, 0, "What those are cut to after each build.", "`50G`", to="Job.cache_mib"
+    )
     remote_cache: str = setting(
         values.cache_address, "", "Bazel's remote cache, such as `https://user:password@host/path`.", variant=False
     )
@@ -209,18 +238,20 @@ class Settings:
         values.choice("local", "slurm"),
         "local",
         "`local` compiles on the builder. `slurm` has the builder submit a job.",
+        to="Job.executor",
     )
-    slurm_partition: str = setting(values.name, "", "The partition of our Slurm jobs.")
-    slurm_account: str = setting(values.name, "", "Their account.")
+    slurm_partition: str = setting(values.name, "", "The partition of our Slurm jobs.", to="Slurm.partition")
+    slurm_account: str = setting(values.name, "", "Their account.", to="Slurm.account")
     slurm_time: str = setting(
-        values.slurm_time, "", 'Their time limit, in quotes, such as `"4:00:00"`.', "the partition's"
+        values.slurm_time, "", 'Their time limit, in quotes, such as `"4:00:00"`.', "the partition's", to="Slurm.time"
     )
-    slurm_constraint: str = setting(values.word, "", "The features that their node must have.")
+    slurm_constraint: str = setting(values.word, "", "The features that their node must have.", to="Slurm.constraint")
     slurm_options: tuple[str, ...] = setting(
         values.flags,
         (),
         "More options for `sbatch` and `srun`, such as `--cpus-per-task=32 --mem=64G`.",
         "a whole node",
+        to="Slurm.options",
     )
     slurm_node: str = setting(
         values.name,
@@ -313,7 +344,11 @@ class Settings:
         values.node_folder, "", "A folder of the site's `MODULEPATH`, to link `tensorflow` into.", variant=False
     )
     module_refresh: tuple[str, ...] = setting(
-        values.arguments, (), "A command that rebuilds Lmod's cache, run after each change.", variant=False
+        values.arguments,
+        (),
+        "A command that rebuilds Lmod's cache, run after each change.",
+        variant=False,
+        to="ActivateRequest.module_refresh",
     )
     rollback_to: str = setting(
         values.version_or_name,
@@ -384,3 +419,14 @@ class Settings:
 
 
 FIELDS = {field.name: field for field in dataclasses.fields(Settings)}
+
+
+def filled(kind: type[T], settings: Settings, **more: Any) -> T:
+    """A request, with each setting that passes straight to it."""
+    return kind(**{field: getattr(settings, name) for name, field in _passing_to(kind.__name__)}, **more)
+
+
+@functools.cache
+def _passing_to(kind: str) -> list[tuple[str, str]]:
+    targets = {name: field.metadata["to"].partition(".") for name, field in FIELDS.items()}
+    return [(name, field) for name, (target, _dot, field) in targets.items() if target == kind]

@@ -6,9 +6,10 @@ import textwrap
 from collections.abc import Sequence
 
 from ...module_utils._base.text import host_list, table
+from ...module_utils._build.following import FollowRequest
 from ...module_utils._build.progress import describe
 from ...module_utils._build.state import Status
-from .model import Node
+from .model import Cluster, Node, Upkeep
 
 Builds = Sequence[tuple[Node, Status]]
 
@@ -23,12 +24,14 @@ def builds_on(nodes: Sequence[Node]) -> Builds:
     return sorted(found.values(), key=lambda pair: pair[1].started)
 
 
-def unfinished(builds: Builds) -> dict[str, list[dict[str, str]]]:
-    found: dict[str, list[dict[str, str]]] = {}
+def plan_status(cluster: Cluster) -> Upkeep:
+    """Its orders are those that would cancel the builds."""
+    builds = builds_on(cluster.nodes)
+    orders: dict[str, list[FollowRequest]] = {}
     for node, status in builds:
-        if status.state in ("running", "lost") and node.host.settings.base.cancel in ("", status.key):
-            found.setdefault(node.name, []).append({"store": node.store, "build": status.key})
-    return found
+        if status.state in ("running", "lost") and node.base.cancel in ("", status.key):
+            orders.setdefault(node.name, []).append(FollowRequest(node.store, status.key, cancel=True))
+    return Upkeep(orders, text=as_text(builds, cluster.unreachable))
 
 
 def as_text(builds: Builds, left_out: Sequence[str]) -> str:

@@ -19,8 +19,11 @@ _SHOWN = ("key", "variant", "package", "distribution", "origin", "version", "pyt
 def gather(plan: Mapping[str, Any], folder: Path, tuned: Runs, benchmarked: Runs) -> dict[str, Any]:
     """Benchmarks are kept in the folder, so that a later report still has them."""
     for run in benchmarked:
-        write_json(folder / "results" / f"{run['item']['class']}.json", run["report"])
-    fresh = {(run["item"]["release"], run["report"]["result"]["profile"]): run["report"]["result"] for run in tuned}
+        write_json(folder / "results" / f"{run['item']['node_class']}.json", run["report"])
+    fresh = {
+        (run["item"]["request"]["release"], run["report"]["result"]["profile"]): run["report"]["result"]
+        for run in tuned
+    }
     classes = []
     for each in plan["classes"]:
         hosts, builds = set(each["hosts"]), []
@@ -57,6 +60,6 @@ def measured_now(tuned: Runs, benchmarked: Runs) -> Iterator[str]:
             if run["report"]["won"]
             else "nothing beat its own settings"
         )
-        yield f"{run['item']['release']}, profile {result['profile']}: {found}."
+        yield f"{run['item']['request']['release']}, profile {result['profile']}: {found}."
     for run in benchmarked:
-        yield f"{run['item']['class']}\n{as_text(load(Report, run['report']))}\n"
+        yield f"{run['item']['node_class']}\n{as_text(load(Report, run['report']))}\n"

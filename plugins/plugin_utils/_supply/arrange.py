@@ -10,36 +10,42 @@ from typing import Any
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.records import plain
 from .._plan.downloads import Download, Renamed, build_download_name, renamed
-from .._plan.model import Plan
+from .._plan.model import FindingsCollector, Plan
 from .._plan.settings import Settings
 from .bundle import folder_for
 from .depot import Depot
 from .own_files import OwnFiles
 
 
-def arrange(plan: Plan, needs: Mapping[str, Sequence[Download]], reports: Path) -> tuple[dict[str, Any], list[Any]]:
-    """For each host, where its downloads are; and the needs still to fetch. What a bundle lacks becomes a problem."""
+def arrange(
+    plan: Plan, downloads: Mapping[str, Sequence[Download]], reports: Path, findings: FindingsCollector
+) -> tuple[dict[str, Any], list[Any]]:
+    """For each host, where its downloads are; and those still to fetch. What a bundle lacks becomes a problem."""
     supply = {}
     to_fetch: dict[str, Download] = {}
-    for folder in {_folder(node.base, reports) for node in plan.nodes if node.base.bundle and node.name in needs}:
+    for folder in {_folder(node.base, reports) for node in plan.nodes if node.base.bundle and node.name in downloads}:
         _carry_over(Depot(folder), set(renamed(plan)))
-    for node in (node for node in plan.nodes if node.downloads_via_controller or node.name in needs):
-        own, base = needs.get(node.name, ()), node.base
+    for node in (node for node in plan.nodes if node.downloads_via_controller or node.name in downloads):
+        own, base = downloads.get(node.name, ()), node.base
         folder = _folder(base, reports)
         supply[node.name] = {
             "depot": str(folder),
-            "needs": [need.name for need in own],
+            "downloads": [download.name for download in own],
             "only": node.downloads_via_controller,
         }
-        lacking = [need for need in own if not Depot(folder).recorded(need.name)]
+        lacking = [download for download in own if not Depot(folder).recorded(download.name)]
         if base.bundle and lacking:
-            problem = f"{base.bundle} lacks {'; '.join(need.what for need in lacking)}."
+            problem = f"{base.bundle} lacks {'; '.join(download.what for download in lacking)}."
             remedy = "Make it again, with these settings and with these nodes' surveys in tensorflow_surveys."
-            plan.findings.refuse([node.name], Failure(problem, remedy))
+            findings.refuse([node.name], Failure(problem, remedy))
         else:
-            to_fetch |= {need.name: need for need in lacking if not (need.optional and need.name in to_fetch)}
+            to_fetch |= {
+                download.name: download for download in lacking if not (download.optional and download.name in to_fetch)
+            }
     # A build comes after the tools that it uses, and before the release that needs its requirements.
-    return supply, plain(sorted(to_fetch.values(), key=lambda need: (need.stage != "build", need.kind == "build")))
+    return supply, plain(
+        sorted(to_fetch.values(), key=lambda download: (download.stage != "build", download.kind == "build"))
+    )
 
 
 def _folder(settings: Settings, reports: Path) -> Path:
@@ -48,9 +54,9 @@ def _folder(settings: Settings, reports: Path) -> Path:
 
 def _carry_over(depot: Depot, names: Iterable[Renamed]) -> None:
     """Gives what an older bundle holds today's names too. Only its unpacked copy changes."""
-    for (old_need, need), (old_entry, entry) in ((each.need, each.entry) for each in names):
-        if (record := depot.recorded(old_need)) and not depot.recorded(need):
-            depot.record(need, [*record.pop("entries"), depot.name(entry, depot.digests(old_entry))], **record)
+    for (old_name, download), (old_entry, entry) in ((each.download, each.entry) for each in names):
+        if (record := depot.recorded(old_name)) and not depot.recorded(download):
+            depot.record(download, [*record.pop("entries"), depot.name(entry, depot.digests(old_entry))], **record)
 
 
 def bundled_builds(settings: Settings) -> frozenset[str]:
@@ -62,11 +68,11 @@ def bundled_builds(settings: Settings) -> frozenset[str]:
     return frozenset()
 
 
-def own_files(plan: Plan, given: Mapping[str, Mapping[str, Any]]) -> OwnFiles:
+def own_files(plan: Plan, given: Mapping[str, Mapping[str, Any]], findings: FindingsCollector) -> OwnFiles:
     """`given` are each host's variables."""
     found = OwnFiles()
     for variant in (variant for build in plan.builds for variant in build.variants):
-        with plan.findings.noting(variant.node.name):
+        with findings.noting(variant.node.name):
             commit = variant.inputs.source.ref if variant.inputs.source else ""
             found.note(given[variant.node.name], variant.name, variant.settings, commit)
     return found

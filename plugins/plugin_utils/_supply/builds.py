@@ -15,7 +15,7 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import sha256
 from ...module_utils._base.folders import pack
 from ...module_utils._base.process import SYSTEM_PATH, clean_environment
-from ...module_utils._base.records import load
+from ...module_utils._base.records import load, plain
 from ...module_utils._build import workspace
 from ...module_utils._build.configure import configure
 from ...module_utils._build.repositories import repositories_entry
@@ -25,8 +25,9 @@ from ...module_utils._source.tree import Tree, read_folder
 from ...module_utils._tools import bazel, python_env, toolchain
 from ...module_utils._tools import toolkit as toolkits
 from ...module_utils._tools.installers import Installers
-from ...module_utils._tools.requirements import Packages, placeholder, with_extras
-from .._plan.downloads import Download
+from ...module_utils._tools.requirements import placeholder, with_extras
+from .._plan.downloads import BuildSetup, Download, Target
+from .._plan.orders import ToolkitOrder
 from . import conda, wheels
 from .depot import Depot
 from .here import run_here
@@ -36,7 +37,8 @@ from .sources import digested, packed
 
 @dataclass(frozen=True)
 class _Bench:
-    need: Download
+    setup: BuildSetup
+    target: Target
     depot: Depot
     scratch: Path
 
@@ -46,62 +48,59 @@ class _Bench:
         def find(name: str) -> Path | None:
             return self.depot.packed(name) if name in offer.names else supply and supply(name)
 
-        return run_here(work, self.scratch / "prefix", self.need.target.conda_channel, offer, find).values
+        return run_here(work, self.scratch / "prefix", self.target.conda_channel, offer, find).values
 
 
-def fetch_build(need: Download, depot: Depot, scratch: Path) -> None:
-    build, bench = need.arguments, _Bench(need, depot, scratch)
-    if platform.machine() != need.target.architecture:
+def fetch_build(wanted: Download, depot: Depot, scratch: Path) -> None:
+    setup = load(BuildSetup, wanted.arguments)
+    order, bench = setup.order, _Bench(setup, wanted.target, depot, scratch)
+    if platform.machine() != wanted.target.architecture:
         raise Failure(
-            f"Bazel downloads for the machine that it runs on, and the controller is not {need.target.architecture}.",
+            f"Bazel downloads for the machine that it runs on, and the controller is not {wanted.target.architecture}.",
             "Make the bundle on a connected machine of that architecture.",
         )
-    tools = bench.run(lambda here: toolchain.provide(_toolchain(build), here))
+    tools = bench.run(lambda here: toolchain.provide(_toolchain(setup), here))
     source, entries = _source(bench, tools["path"])
     tree = read_folder(Path(source["source"]))
     _resolve_releases(bench, tree)
     request, more = _bazel(bench, source["source"])
     entries += [*more, _python_packages(bench, tree)]
-    python = python_env.PythonRequest(
-        build["python_version"], source["source"], build["options"]["package"], tuple(build["python"]["constraints"])
+    python = python_env.PythonRequest(setup.python, source["source"], order.python.package, order.python.constraints)
+    place = workspace.WorkspaceRequest(
+        source=source["source"],
+        bazel=bench.run(lambda here: bazel.provide(request, here))["bazel"],
+        python=bench.run(lambda here: python_env.provide(python, here))["python"],
+        options=order.workspace.options,
+        compiler=tools["compiler"].path if tools["compiler"] else "",
+        work_dir=str(scratch / "work"),
+        path=tuple(tools["path"]),
+        toolkits=order.workspace.toolkits | {each.request.name: _toolkit(bench, each) for each in setup.toolkits},
     )
-    arguments = {
-        "source": source["source"],
-        "bazel": bench.run(lambda here: bazel.provide(request, here))["bazel"],
-        "python": bench.run(lambda here: python_env.provide(python, here))["python"],
-        "compiler": tools["compiler"].path if tools["compiler"] else "",
-        "path": tools["path"],
-        "options": build["options"],
-        "toolkits": build["toolkits"] | {each["name"]: _toolkit(bench, each) for each in build["to_install"]},
-        "work_dir": str(scratch / "work"),
-    }
-    place = load(workspace.WorkspaceRequest, arguments)
     bench.run(lambda here: configure(place, here.context))
-    cache = depot.root / "bazel" / build["key"]  # kept, so that a fetch that fails loses nothing
-    files = fetch_repositories(workspace.open_workspace(place), source["repositories"], cache, build["offline"])
-    entries.append(depot.add(repositories_entry(build["key"]), files))
-    lite = build["options"]["package"] == "tflite_runtime"
-    depot.record(need.name, entries, requirements=(tree.lite_requirements or ("numpy",)) if lite else tree.requirements)
+    cache = depot.root / "bazel" / order.job.key  # kept, so that a fetch that fails loses nothing
+    files = fetch_repositories(workspace.open_workspace(place), source["repositories"], cache, order.job.offline)
+    entries.append(depot.add(repositories_entry(order.job.key), files))
+    lite = order.python.package == "tflite_runtime"
+    requirements = (tree.lite_requirements or ("numpy",)) if lite else tree.requirements
+    depot.record(wanted.name, entries, requirements=requirements)
 
 
 def _resolve_releases(bench: _Bench, tree: Tree) -> None:
     """A builder that downloads via the controller has no index to try the wheel's requirements on."""
-    build = bench.need.arguments
-    wheel = placeholder(tree, build["options"]["package"], bench.scratch)
-    for each in (load(Packages, release) for release in build["releases"]):
+    wheel = placeholder(tree, bench.setup.order.python.package, bench.scratch)
+    for each in bench.setup.releases:
         wanted = [with_extras(wheel, each.extras), *each.pip_packages]
-        wheels.resolve(wanted, each.constraints, build["python_version"], bench.need.target, bench.scratch)
+        wheels.resolve(wanted, each.constraints, bench.setup.python, bench.target, bench.scratch)
 
 
-def _toolchain(build: dict[str, Any]) -> toolchain.ToolchainRequest:
+def _toolchain(setup: BuildSetup) -> toolchain.ToolchainRequest:
     """The builder's kind of compiler, as that decides which toolchains Bazel downloads."""
-    compiler = build["compiler"]
-    family = "none" if compiler["origin"] == "hermetic" else compiler["family"]
-    return toolchain.ToolchainRequest(family, compiler["version"], libcxx=build["options"]["libcxx"])
+    family = "none" if setup.compiler.origin == "hermetic" else setup.compiler.family
+    return toolchain.ToolchainRequest(family, setup.compiler.version, libcxx=setup.order.toolchain.libcxx)
 
 
 def _source(bench: _Bench, path: list[str]) -> tuple[Any, list[str]]:
-    given = {**bench.need.arguments["source"], "dest": str(bench.scratch / "source"), "cache": "", "path": path}
+    given = {**plain(bench.setup.order.source), "dest": str(bench.scratch / "source"), "cache": "", "path": path}
     request = load(sources.SourceRequest, digested(dict(given)))
     entry, archive = entry_name("file", sources.remote_identity(request)), bench.scratch / "archive"
     git = is_git(request.location, request.ref)
@@ -122,10 +121,8 @@ def _source(bench: _Bench, path: list[str]) -> tuple[Any, list[str]]:
 
 def _bazel(bench: _Bench, source: str) -> tuple[bazel.BazelRequest, list[str]]:
     """The entries, and the request that gives the controller the very Bazel that the builder will get from them."""
-    given, target = bench.need.arguments["bazel"], bench.need.target
-    request = load(
-        bazel.BazelRequest, {**given, "source": source, "version": "" if "/" in given["version"] else given["version"]}
-    )
+    given, target = bench.setup.order.bazel, bench.target
+    request = replace(given, source=source, version="" if "/" in given.version else given.version, modules=())
     accepted, version = bazel.wanted(request, request.version)
 
     def release_file(name: str) -> str:
@@ -148,9 +145,8 @@ def _bazel(bench: _Bench, source: str) -> tuple[bazel.BazelRequest, list[str]]:
 
 
 def _python_packages(bench: _Bench, tree: Tree) -> str:
-    build, target = bench.need.arguments, bench.need.target
-    version, constraints = build["python_version"], build["python"]["constraints"]
-    requirements = python_env.build_requirements(tree, build["options"]["package"])
+    python, version, target = bench.setup.order.python, bench.setup.python, bench.target
+    requirements, constraints = python_env.build_requirements(tree, python.package), python.constraints
     entry = python_env.build_entry(version, requirements, constraints, target.architecture)
     if not bench.depot.digests(entry):
         pins = wheels.resolve(requirements, constraints, version, target, bench.scratch)
@@ -158,11 +154,9 @@ def _python_packages(bench: _Bench, tree: Tree) -> str:
     return entry
 
 
-def _toolkit(bench: _Bench, given: dict[str, Any]) -> str:
-    files = {sha256(Path(path)): Path(path) for path in given["archives"]}
-    archives = [{"name": path.name, "sha256": digest} for digest, path in files.items()]
-    request = load(toolkits.ToolkitRequest, {**given, "archives": archives})
+def _toolkit(bench: _Bench, order: ToolkitOrder) -> str:
+    files = {sha256(Path(path)): Path(path) for path in order.files}
     found = bench.run(
-        lambda here: toolkits.provide(request, here), lambda name: files.get(name.removeprefix("archive-"))
+        lambda here: toolkits.provide(order.request, here), lambda name: files.get(name.removeprefix("archive-"))
     )
     return str(found["path"])

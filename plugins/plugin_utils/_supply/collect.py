@@ -1,4 +1,4 @@
-"""Fetches one need of the plan into the depot."""
+"""Fetches one download of the plan into the depot."""
 
 from __future__ import annotations
 
@@ -27,25 +27,25 @@ from .depot import Depot
 OLDEST_PYTHON = "3.9"  # for packages that the node's own Python installs, which suit every later one
 
 
-def collect(need: Download, depot: Depot) -> None:
-    with locked(depot.root / "needs" / need.name, for_hours=True):
-        if depot.recorded(need.name):
+def collect(wanted: Download, depot: Depot) -> None:
+    with locked(depot.root / "needs" / wanted.name, for_hours=True):
+        if depot.recorded(wanted.name):
             return
         # Not in the report folder: Bazel and conda cope with neither NFS nor spaces in a path.
         scratch = Path(tempfile.mkdtemp(prefix="tensorsmith-fetch-", dir="/var/tmp"))
         try:
-            if need.kind == "build":
-                fetch_build(need, depot, scratch)
+            if wanted.kind == "build":
+                fetch_build(wanted, depot, scratch)
             else:
-                depot.record(need.name, _FETCH[need.kind](need, depot, scratch))
+                depot.record(wanted.name, _FETCH[wanted.kind](wanted, depot, scratch))
         except Failure as failure:
-            raise Failure(f"The controller cannot fetch {need.what}.\n{failure.problem}", failure.remedy) from None
+            raise Failure(f"The controller cannot fetch {wanted.what}.\n{failure.problem}", failure.remedy) from None
         finally:
             remove(scratch)
 
 
-def _programs(need: Download, depot: Depot, _scratch: Path) -> list[str]:
-    architecture, channel = need.target.architecture, need.target.conda_channel
+def _programs(wanted: Download, depot: Depot, _scratch: Path) -> list[str]:
+    architecture, channel = wanted.target.architecture, wanted.target.conda_channel
     return [
         depot.add(
             entry_name("program", name, architecture), {"file": programs.program_for(name, architecture, channel)}
@@ -54,29 +54,29 @@ def _programs(need: Download, depot: Depot, _scratch: Path) -> list[str]:
     ]
 
 
-def _conda(need: Download, depot: Depot, scratch: Path) -> list[str]:
-    return [conda.fetch(need.arguments["specs"], need.target, depot, scratch)]
+def _conda(wanted: Download, depot: Depot, scratch: Path) -> list[str]:
+    return [conda.fetch(wanted.arguments["specs"], wanted.target, depot, scratch)]
 
 
-def _checks(need: Download, depot: Depot, scratch: Path) -> list[str]:
-    return [_for_any_python(checks_entry(need.target.architecture), CHECK_LIBRARIES, need, depot, scratch)]
+def _checks(wanted: Download, depot: Depot, scratch: Path) -> list[str]:
+    return [_for_any_python(checks_entry(wanted.target.architecture), CHECK_LIBRARIES, wanted, depot, scratch)]
 
 
-def _for_any_python(entry: str, requirements: Sequence[str], need: Download, depot: Depot, scratch: Path) -> str:
-    pins = wheels.resolve(requirements, (), OLDEST_PYTHON, need.target, scratch)
-    return depot.name(entry, wheels.fetch(pins, OLDEST_PYTHON, need.target, depot, scratch))
+def _for_any_python(entry: str, requirements: Sequence[str], wanted: Download, depot: Depot, scratch: Path) -> str:
+    pins = wheels.resolve(requirements, (), OLDEST_PYTHON, wanted.target, scratch)
+    return depot.name(entry, wheels.fetch(pins, OLDEST_PYTHON, wanted.target, depot, scratch))
 
 
-def _toolkit(need: Download, depot: Depot, scratch: Path) -> list[str]:
-    request, architecture = load(toolkits.ToolkitRequest, need.arguments), need.target.architecture
+def _toolkit(wanted: Download, depot: Depot, scratch: Path) -> list[str]:
+    request, architecture = load(toolkits.ToolkitRequest, wanted.arguments), wanted.target.architecture
     if request.name == "mkl":
         return [
             _for_any_python(
-                entry_name("mkl", request.version), [mkl.requirement(request.version)], need, depot, scratch
+                entry_name("mkl", request.version), [mkl.requirement(request.version)], wanted, depot, scratch
             )
         ]
     if not request.accept_license:
-        raise toolkits.license_needed(need.what)
+        raise toolkits.license_needed(wanted.what)
     if toolkits.tries_nvidia(request):
         try:
             files = dict(toolkits.download_from_nvidia(request, architecture, scratch))
@@ -86,25 +86,25 @@ def _toolkit(need: Download, depot: Depot, scratch: Path) -> list[str]:
                 raise
     specs = toolkits.conda_specs(request)
     with contextlib.suppress(Failure):
-        return [conda.fetch(specs, need.target, depot, scratch)]
-    return [conda.fetch([spec for spec in specs if spec != toolkits.NVTX], need.target, depot, scratch)]
+        return [conda.fetch(specs, wanted.target, depot, scratch)]
+    return [conda.fetch([spec for spec in specs if spec != toolkits.NVTX], wanted.target, depot, scratch)]
 
 
-def _release(need: Download, depot: Depot, scratch: Path) -> list[str]:
+def _release(wanted: Download, depot: Depot, scratch: Path) -> list[str]:
     spec, python, location = (
-        load(ReleaseSpec, need.arguments["spec"]),
-        need.arguments["python"],
-        need.arguments["wheel"],
+        load(ReleaseSpec, wanted.arguments["spec"]),
+        wanted.arguments["python"],
+        wanted.arguments["wheel"],
     )
     wheel, entries = Path(location) if location else None, []
     if is_url(location):
         wheel = download(location, scratch / file_name(location), spec.wheel_sha256)
         entries.append(depot.add(entry_name("file", spec.wheel_sha256), {"file": wheel}))
-    elif spec.build_key and (build := read_build(copy := Path(need.arguments["build_copy"]))):
+    elif spec.build_key and (build := read_build(copy := Path(wanted.arguments["build_copy"]))):
         wheel = copy / build.wheel
 
     def resolve(*requirements: str) -> list[str]:
-        return wheels.resolve([*requirements, *spec.pip_packages], spec.constraints, python, need.target, scratch)
+        return wheels.resolve([*requirements, *spec.pip_packages], spec.constraints, python, wanted.target, scratch)
 
     if wheel:
         sets = [wheels.without(resolve(spec.main_requirement(wheel)), wheel.name.partition("-")[0])]
@@ -118,11 +118,11 @@ def _release(need: Download, depot: Depot, scratch: Path) -> list[str]:
     files = {
         name: digest
         for pins in sets
-        for name, digest in wheels.fetch(pins, python, need.target, depot, scratch).items()
+        for name, digest in wheels.fetch(pins, python, wanted.target, depot, scratch).items()
     }
     if spec.kind == "conda":
         for numpy in {name.split("-")[1] for name in files if name.startswith("numpy-")}:
-            entries.append(conda.fetch(conda_specs(spec, numpy), need.target, depot, scratch))
+            entries.append(conda.fetch(conda_specs(spec, numpy), wanted.target, depot, scratch))
     return [*entries, depot.name(wheels_entry(spec), files)]
 
 

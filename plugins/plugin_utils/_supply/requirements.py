@@ -12,17 +12,16 @@ from pathlib import Path
 from ...module_utils._base.errors import Failure
 from ...module_utils._tools.requirements import NO_SOLUTION, REMEDY, Packages, placeholder, with_extras
 from .._plan.downloads import Target
-from .._plan.model import NodeVariant, Plan
+from .._plan.model import FindingsCollector, NodeVariant, Plan
 from .._plan.releases import packages_of
 from . import wheels
 
 _IMPATIENT = {"UV_HTTP_TIMEOUT": "10", "UV_HTTP_CONNECT_TIMEOUT": "5", "UV_HTTP_RETRIES": "0"}
 
 
-def check_requirements(plan: Plan, indexes: Collection[str]) -> None:
+def check_requirements(plan: Plan, indexes: Collection[str], findings: FindingsCollector) -> None:
     """`indexes` are the controller's."""
-    to_compile = {each["key"] for work in plan.work.values() for each in work.builds}
-    for build in (build for build in plan.builds if build.key in to_compile):
+    for build in (build for build in plan.builds if build.key in plan.to_compile):
         alike: dict[Packages, list[NodeVariant]] = {}
         for variant in build.variants:
             same_index = variant.node.downloads_via_controller or set(variant.node.survey.indexes) <= set(indexes)
@@ -30,7 +29,7 @@ def check_requirements(plan: Plan, indexes: Collection[str]) -> None:
                 alike.setdefault(packages_of(variant), []).append(variant)
         for packages, variants in alike.items():
             with (
-                plan.findings.noting(*(variant.node.name for variant in variants)),
+                findings.noting(*(variant.node.name for variant in variants)),
                 tempfile.TemporaryDirectory() as folder,
             ):
                 _check(variants[0], packages, Path(folder))

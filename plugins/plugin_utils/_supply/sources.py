@@ -14,30 +14,30 @@ from ...module_utils._source.origin import UPSTREAM, is_git, is_local, resolve_r
 from ...module_utils._source.patches import read_patch
 
 
-def digested(arguments: dict[str, Any]) -> dict[str, Any]:
-    location, ref = arguments["location"], arguments.get("ref") or ""
+def digested(request: dict[str, Any]) -> dict[str, Any]:
+    location, ref = request["location"], request.get("ref") or ""
     if is_local(location, ref):
         path = _local(location)
-        arguments["folder"] = path.is_dir()
-        arguments["sha256"] = folder_digest(path) if path.is_dir() else arguments.get("sha256") or sha256(path)
-    elif is_git(location, ref) and (location, ref) != (f"{UPSTREAM}.git", f"v{arguments.get('version')}"):
-        arguments["ref"] = resolve_ref(location, ref, os.environ)  # unlike a release's tag, a branch moves
-    arguments["patches"] = [plain(read_patch(Path(path).expanduser())) for path in arguments.get("patches") or ()]
-    arguments["repositories"] = {name: folder_digest(path) for name, path in _repositories(arguments).items()}
-    return arguments
+        request["folder"] = path.is_dir()
+        request["sha256"] = folder_digest(path) if path.is_dir() else request.get("sha256") or sha256(path)
+    elif is_git(location, ref) and (location, ref) != (f"{UPSTREAM}.git", f"v{request.get('version')}"):
+        request["ref"] = resolve_ref(location, ref, os.environ)  # unlike a release's tag, a branch moves
+    request["patches"] = [plain(read_patch(Path(path).expanduser())) for path in request.get("patches") or ()]
+    request["repositories"] = {name: folder_digest(path) for name, path in _repositories(request).items()}
+    return request
 
 
-def packed(name: str, arguments: dict[str, Any], scratch: Path) -> Path | None:
+def packed(name: str, request: dict[str, Any], scratch: Path) -> Path | None:
     if name == "repositories":
-        return pack(_repositories(arguments), scratch / "repositories.tar.gz")
-    if name == "source" and is_local(arguments["location"], arguments.get("ref") or ""):
-        path = _local(arguments["location"])
+        return pack(_repositories(request), scratch / "repositories.tar.gz")
+    if name == "source" and is_local(request["location"], request.get("ref") or ""):
+        path = _local(request["location"])
         return pack({"source": path}, scratch / "source.tar.gz") if path.is_dir() else path
     return None
 
 
-def _repositories(arguments: dict[str, Any]) -> dict[str, Path]:
-    return {name: _local(path) for name, path in (arguments.get("repositories") or {}).items()}
+def _repositories(request: dict[str, Any]) -> dict[str, Path]:
+    return {name: _local(path) for name, path in (request.get("repositories") or {}).items()}
 
 
 def _local(location: str) -> Path:

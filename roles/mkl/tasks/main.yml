@@ -1,7 +1,5 @@
 ---
 - name: Provide oneMKL and Intel OpenMP
   tensorsmith.hpc._mkl:
-    prefix: "{{ mkl_prefix }}"
-    version: "{{ mkl_version }}"
-    path: "{{ mkl_path }}"
+    request: "{{ lookup('tensorsmith.hpc._request') }}"
   register: mkl_result

@@ -10,9 +10,9 @@ from ..plugin_utils._plan.command import command_archive, command_digest
 
 
 class ActionModule(SupplyingAction):
-    def prepare(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        return {**arguments, "command_sha256": command_digest()}
+    def prepare(self, request: dict[str, Any]) -> dict[str, Any]:
+        return {**request, "command_sha256": command_digest()}
 
-    def supply(self, name: str, arguments: dict[str, Any], scratch: Path) -> Path | None:
+    def supply(self, name: str, request: dict[str, Any], scratch: Path) -> Path | None:
         (scratch / "command").write_bytes(command_archive())
         return scratch / "command" if name == "command" else None

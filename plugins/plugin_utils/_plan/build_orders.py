@@ -1,0 +1,115 @@
+"""The order that makes a builder compile one wheel."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+
+from ...module_utils._base.destination import Destination
+from ...module_utils._build.job import Job
+from ...module_utils._build.repositories import RepositoriesRequest
+from ...module_utils._build.workspace import WorkspaceRequest
+from ...module_utils._host.slurm_client import Slurm
+from ...module_utils._tools.bazel import BazelRequest
+from ...module_utils._tools.compilers import Compiler
+from ...module_utils._tools.python_env import PythonRequest
+from ...module_utils._tools.requirements import Packages, RequirementsRequest
+from ...module_utils._tools.toolchain import ToolchainRequest
+from .model import Build, Node, Recipe
+from .orders import BuildOrder, SourceFiles
+from .recipes import source_dir
+from .releases import packages_of
+from .settings import filled
+from .toolkits import homes, toolkits_for
+
+
+def build_order(build: Build, recipe: Recipe) -> BuildOrder:
+    variant, builder, compiler = build.variants[0], recipe.builder, recipe.compiler
+    settings, source, in_container = variant.settings, variant.inputs.source, recipe.container is not None
+    if source is None:
+        raise ValueError("Only a source build has a recipe.")
+    software, own = builder.software(settings.modules), builder.settings_for(variant.name)
+    has_python = not in_container and any(each.path == variant.interpreter for each in software.pythons)
+    bazel = builder.path(settings.bazel) if settings.bazel.startswith(("/", "~")) else recipe.setup.bazel
+    tree, work_dir = source_dir(builder, build.key), f"{builder.build_dir}/{build.key}"
+    offline_builder = builder.downloads_via_controller
+    return BuildOrder(
+        destination=Destination(builder.prefix, settings.conda_channel),
+        image=recipe.container,
+        toolchain=ToolchainRequest(
+            compiler=_compiler_to_provide(recipe, software.compilers),
+            version=compiler.version,
+            origin="conda-forge" if compiler.origin == "conda-forge" else "auto",
+            glibc=recipe.glibc_headers,
+            libcxx=recipe.options.libcxx,
+            modules=settings.modules,
+            packages=() if in_container else own.system_packages,
+            portable=in_container,
+        ),
+        source=SourceFiles(
+            dest=tree,
+            cache=f"{builder.build_dir}/sources",
+            location=source.location,
+            sha256=source.sha256,
+            ref=source.ref,
+            version=variant.inputs.version,
+            patches=settings.patches,
+            fixes=variant.release.fixes_for(variant.python),
+            repositories=dict(settings.repository_overrides),
+        ),
+        python=PythonRequest(
+            python=variant.interpreter if has_python else variant.python,
+            source=tree,
+            package=settings.package,
+            constraints=variant.release.pins,
+            modules=settings.modules,
+            portable=in_container,
+        ),
+        requirements=None
+        if offline_builder
+        else RequirementsRequest(tree, "", settings.package, release_packages(build, builder), settings.modules),
+        bazel=filled(BazelRequest, settings, version=settings.bazel and bazel, source=tree, modules=settings.modules),
+        repositories=RepositoriesRequest(build.key, work_dir, recipe.setup.cache_dir) if offline_builder else None,
+        workspace=WorkspaceRequest(
+            source=tree,
+            bazel="",
+            python="",
+            options=recipe.options,
+            compiler=compiler.path if in_container else "",
+            work_dir=work_dir,
+            modules=settings.modules,
+            toolkits=homes(builder, toolkits_for(builder, variant, to_build=True)),
+        ),
+        # How hard to drive the builder is the builder's own setting.
+        job=filled(
+            Job,
+            own,
+            store=builder.store,
+            key=build.key,
+            cache_dir=recipe.setup.cache_dir,
+            wait=settings.wait,
+            offline=settings.bazel_offline,
+            slurm=filled(Slurm, own),
+        ),
+    )
+
+
+def release_packages(build: Build, builder: Node) -> tuple[Packages, ...]:
+    """For the builder to try, or the controller for it. It cannot judge packages of an index that it does not use."""
+    known = set(builder.survey.indexes)
+    found = (
+        packages_of(variant)
+        if builder.downloads_via_controller or known >= set(variant.node.survey.indexes)
+        else dataclasses.replace(packages_of(variant), pip_packages=())
+        for variant in build.variants
+    )
+    return tuple(dict.fromkeys(found))
+
+
+def _compiler_to_provide(recipe: Recipe, on_builder: Sequence[Compiler]) -> str:
+    """As the role toolchain takes it: none where Bazel or the image brings one, else a path or a family."""
+    compiler = recipe.compiler
+    if compiler.origin == "hermetic" or (recipe.container and compiler.origin != "conda-forge"):
+        return "none"
+    present = not recipe.container and any(each.path == compiler.path for each in on_builder)
+    return compiler.path if present else compiler.family

@@ -1,0 +1,78 @@
+"""The one table of what each operator's playbook needs and does. A playbook names its row."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from .audit import files_to_examine
+from .measurements import Measurements, plan_benchmarks, plan_tuning
+from .model import Build, Cluster, Node, Plan, Upkeep
+from .orders import Orders, PackageOrder
+from .sharing import choose_leader
+from .status import plan_status
+from .upkeep import plan_prune, plan_rollback, plan_uninstall
+from .work import check_order
+
+
+@dataclass(frozen=True)
+class Operation:
+    upkeep: Callable[[Cluster], Upkeep] | None = None  # plans it from the prefixes alone, with no source or network
+    takes_saved_surveys: bool = False
+    checks_readiness: bool = True  # refuses a node that could not take its pending work
+    needs_releases: bool = False  # refuses a node that has pending work
+    fetches: bool = False  # works out what the controller downloads
+    makes_bundle: bool = False  # does so as if the nodes had nothing, and no network
+    does_work: bool = False  # its plays get the pending work
+    audits: bool = False  # the plan's problems are findings, and stop nothing
+    orders: Callable[[Plan], Orders] = lambda _plan: {}
+    measurements: Callable[[Sequence[Build]], Mapping[str, Measurements]] = lambda _builds: {}
+
+
+def _checks(plan: Plan) -> Orders:
+    found: dict[str, list[object]] = {}
+    for build in plan.builds:
+        for variant in build.variants:
+            found.setdefault(variant.node.name, []).append(check_order(build, variant))
+    return found
+
+
+def _packages(plan: Plan) -> Orders:
+    """One for each class, from one of its nodes."""
+    classes: dict[str, list[Node]] = {}
+    for node in (node for node in plan.nodes if node.host.target):
+        classes.setdefault(node.node_class, []).append(node)
+    return {node.name: [_package(node)] for node in map(choose_leader, classes.values())}
+
+
+def _package(node: Node) -> PackageOrder:
+    family, variants = node.survey.system.family, node.host.settings.variants.values()
+    return PackageOrder(
+        prefix=node.prefix,
+        conda_channel=node.base.conda_channel,
+        node_class=node.node_class,
+        formats=node.base.package_formats,
+        rpm_based=bool(family and "debian" not in family.ids),
+        system_packages=tuple(sorted({name for each in variants for name in each.system_packages})),
+        modulefiles=node.modulefiles,
+    )
+
+
+OPERATIONS = {
+    "plan": Operation(takes_saved_surveys=True, fetches=True),
+    "site": Operation(fetches=True, does_work=True, measurements=functools.partial(plan_tuning, everything=False)),
+    "build": Operation(fetches=True, does_work=True),
+    "deploy": Operation(fetches=True, does_work=True),
+    "bundle": Operation(takes_saved_surveys=True, checks_readiness=False, fetches=True, makes_bundle=True),
+    "report": Operation(takes_saved_surveys=True),
+    "audit": Operation(checks_readiness=False, audits=True, orders=files_to_examine),
+    "verify": Operation(needs_releases=True, orders=_checks),
+    "package": Operation(needs_releases=True, orders=_packages),
+    "tune": Operation(needs_releases=True, measurements=plan_tuning),
+    "benchmark": Operation(needs_releases=True, measurements=plan_benchmarks),
+    "status": Operation(upkeep=plan_status),
+    "rollback": Operation(upkeep=plan_rollback),
+    "prune": Operation(upkeep=plan_prune),
+    "uninstall": Operation(upkeep=plan_uninstall),
+}

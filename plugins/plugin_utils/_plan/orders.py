@@ -1,0 +1,138 @@
+"""What the plan asks of a node. An order holds a request for each module that carries it out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from ...module_utils._base.destination import Destination
+from ...module_utils._build.job import Job
+from ...module_utils._build.repositories import RepositoriesRequest
+from ...module_utils._build.workspace import WorkspaceRequest
+from ...module_utils._release.activation import ActivateRequest
+from ...module_utils._release.contents import ExamineRequest
+from ...module_utils._release.install import InstallRequest
+from ...module_utils._release.measure import MeasureRequest
+from ...module_utils._release.profile_setup import ProfilesRequest
+from ...module_utils._release.verify import CheckRequest, VerifyRequest
+from ...module_utils._tools.bazel import BazelRequest
+from ...module_utils._tools.image import ImageRequest
+from ...module_utils._tools.python_env import PythonRequest
+from ...module_utils._tools.requirements import RequirementsRequest
+from ...module_utils._tools.toolchain import ToolchainRequest
+from ...module_utils._tools.toolkit import ToolkitRequest
+
+R = TypeVar("R")
+Orders = Mapping[str, Sequence[Any]]  # by host
+
+
+@dataclass(frozen=True)
+class Order(Generic[R]):
+    destination: Destination
+    request: R
+
+
+@dataclass(frozen=True)
+class ToolkitOrder:
+    destination: Destination
+    request: ToolkitRequest  # its name is that of its role, which may be mkl
+    files: tuple[str, ...] = ()  # the request's archives, on the controller
+
+
+@dataclass(frozen=True)
+class SourceFiles:
+    """A `SourceRequest` that names the controller's files. The action plugin puts their digests in their place."""
+
+    dest: str
+    cache: str
+    location: str
+    sha256: str
+    ref: str
+    version: str
+    patches: tuple[str, ...]
+    fixes: tuple[str, ...]
+    repositories: dict[str, str]
+
+
+@dataclass(frozen=True)
+class BuildOrder:
+    """The play adds the paths of the tools, which are known only once those are provided."""
+
+    destination: Destination
+    toolchain: ToolchainRequest
+    source: SourceFiles
+    python: PythonRequest
+    bazel: BazelRequest
+    workspace: WorkspaceRequest
+    job: Job
+    image: ImageRequest | None = None
+    requirements: RequirementsRequest | None = None
+    repositories: RepositoriesRequest | None = None
+
+
+@dataclass(frozen=True)
+class ExportOrder:
+    src: str  # a build in the node's store
+    dest: str  # its copy on the controller
+
+
+@dataclass(frozen=True)
+class ReleaseOrder:
+    destination: Destination
+    install: InstallRequest
+    profiles: ProfilesRequest
+    verify: VerifyRequest
+    activate: ActivateRequest
+
+
+@dataclass(frozen=True)
+class Follower:
+    """A host that checks the releases that another node installs for it."""
+
+    name: str
+    hostname: str
+
+
+@dataclass(frozen=True)
+class Work:
+    """What is still to be done on one host."""
+
+    build_toolkits: tuple[ToolkitOrder, ...] = ()
+    builds: tuple[BuildOrder, ...] = ()
+    exports: tuple[ExportOrder, ...] = ()
+    deploy_toolkits: tuple[ToolkitOrder, ...] = ()
+    releases: tuple[ReleaseOrder, ...] = ()
+    checks: tuple[Order[CheckRequest], ...] = ()
+    followers: tuple[Follower, ...] = ()
+    commands: tuple[Destination, ...] = ()  # where only the `tensorsmith` command is to be replaced
+
+
+@dataclass(frozen=True)
+class BenchmarkOrder(Order[MeasureRequest]):
+    node_class: str
+
+
+@dataclass(frozen=True)
+class AdoptionOrder(Order[ProfilesRequest]):
+    """Gives a release the result of another host's search."""
+
+    host: str
+    number: int  # of that host's searches
+    tuned: str  # the profile
+
+
+@dataclass(frozen=True)
+class ExamineOrder(Order[ExamineRequest]):
+    hosts: tuple[str, ...]  # that use the release
+
+
+@dataclass(frozen=True)
+class PackageOrder:
+    prefix: str
+    conda_channel: str
+    node_class: str
+    formats: tuple[str, ...]
+    rpm_based: bool
+    system_packages: tuple[str, ...]
+    modulefiles: str
