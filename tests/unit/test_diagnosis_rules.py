@@ -34,6 +34,9 @@ WORDINGS = {
     "nvcc-arm-neon": ['include/arm_neon.h(40): error: identifier "__Int8x8_t" is undefined'],
     "nccl-bin2c": ["fatbinary fatal   : Unknown option '-bin2c-path'"],
     "nccl-nvprune": ["Error: 'File' value has no field or method 'append'"],
+    "shared-memory-alignment": [
+        "concat_lib_gpu_impl.cu.cc(73): error: specified alignment (4) is different from alignment (8) specified on a"
+    ],
     "cub-too-new": [
         'gpu_prim.h(41): error: no instance of overloaded function "cub::ThreadStoreVolatilePtr" matches the type',
         'dynamic_partition_op_gpu.cu.cc(413): error: namespace "cub" has no member "ConstantInputIterator"',

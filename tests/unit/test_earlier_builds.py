@@ -110,3 +110,18 @@ def test_a_bundle_keeps_its_compiler_and_serves_the_corrected_build(tmp_path):
     asked = [repositories_entry(work.job.key), wheels_entry(release.install.spec)]
     assert set(asked) <= set(depot.entries_of(supply["node1"]["downloads"]))
     assert [list(depot.digests(name)) for name in asked] == [[name] for name in list(entries.values())[:2]]
+
+
+@pytest.mark.parametrize(("record", "left_out"), [({}, True), ({"known": ["arm-compute-library"]}, False)])
+def test_an_arm_bundle_that_lacks_the_compute_library_builds_without_it(tmp_path, record, left_out):
+    facts = survey("neoverse_v1", compilers=(GCC12,))
+    key = plan(host(facts=facts, version="2.17", compiler="gcc")).builds[0].key
+    write(tmp_path, {"old.tar": ""})
+    Depot(folder_for(tmp_path / "old.tar", "", tmp_path / "reports")).record(f"build-{key}", [], **record)
+    node = host(facts=facts, version="2.17", bundle=str(tmp_path / "old.tar"))
+    (build,) = make_plan(
+        [node], {node.settings.base: resolve(node.settings.base, bundled_builds(node.settings.base))}
+    ).builds
+    command = " ".join(build.recipe.command)
+    assert build.key == key
+    assert ("=build_with_mkl_aarch64=false" in command.partition("--config=mkl_aarch64_threadpool")[2]) == left_out

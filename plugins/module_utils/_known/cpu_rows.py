@@ -182,5 +182,6 @@ CPU_ROWS = (
         "Add Bazel's --config=mkl_aarch64_threadpool.",
         "release_arm64_linux in the tree's .bazelrc",
         flags=("--config=mkl_aarch64_threadpool",),
+        without_download=("--define=build_with_mkl_aarch64=false",),
     ),
 )

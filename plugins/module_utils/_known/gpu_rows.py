@@ -162,6 +162,29 @@ GPU_ROWS = (
         ),
     ),
     Row(
+        "shared-memory-alignment",
+        When(Range("2.18", "2.21"), device_compiler=GPU),
+        "The kernels for concat and split declare one shared buffer with several alignments, which nvcc may refuse.",
+        "Align `smem` to 16 bytes in concat_lib_gpu_impl.cu.cc and split_lib_gpu.cu.cc.",
+        "99046, 99364; Spack",
+        {"shared-memory-alignment": ("error: specified alignment ... is different from alignment",)},
+        edits=(
+            Edit(
+                ("tensorflow/core/kernels/concat_lib_gpu_impl.cu.cc", "tensorflow/core/kernels/split_lib_gpu.cu.cc"),
+                r"(GPU_DYNAMIC_SHARED_MEM_DECL\()sizeof\(T\)",
+                r"\g<1>16",  # the size of the largest element, a complex128
+            ),
+        ),
+    ),
+    Row(
+        "hermetic-cuda-12-9",
+        When(Range("2.20", "2.20"), cuda=since("12.9")),
+        "The rule that downloads CUDA learnt 12.9 only after 2.20 was branched, so it may refuse that version.",
+        "If the build stops in its first minute, use TensorFlow 2.21 or later, or set tensorflow_cuda_version: 12.8.",
+        "the history of cuda_redist_versions.bzl in rules_ml_toolchain",
+        avoid="cuda",
+    ),
+    Row(
         "cub-12-8",
         When(Range("2.18", "2.20"), cuda=since("12.8")),
         "The CUB of CUDA 12.8 has changed the templates that gpu_prim.h specializes for half precisions.",

@@ -116,6 +116,8 @@ class Row:
     signs: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     flags: tuple[str, ...] = ()  # Bazel's
+    # For flags that add a download: the flags that undo them, where a bundle was made before this row was known.
+    without_download: tuple[str, ...] = ()
     variables: dict[str, str] = field(default_factory=dict)  # for repository rules. {name} stands for that fact
     cpu_flags_except: tuple[str, ...] = ()  # patterns of the files that must not get the CPU's flags
     edits: tuple[Edit, ...] = ()

@@ -7,6 +7,8 @@ import io
 import zipfile
 from pathlib import Path
 
+import argcomplete
+
 from ...module_utils._base.records import fingerprint
 
 PACKAGES = ("_workloads", "_inspection", "_running", "_measuring", "_starter", "_cli")  # of plugin_utils
@@ -15,8 +17,6 @@ _PLUGINS = Path(__file__).parents[2]
 
 def command_archive() -> bytes:
     """With the controller's argcomplete, which is pure Python and which nodes lack."""
-    import argcomplete
-
     content, library = io.BytesIO(), Path(argcomplete.__file__).parent
     with zipfile.ZipFile(content, "w") as archive:
         for name, text in _sources().items():

@@ -51,6 +51,7 @@ class BuildSetup:
     python: str  # its version
     releases: tuple[Packages, ...]
     toolkits: tuple[ToolkitOrder, ...]
+    known: tuple[str, ...]  # the names of the known incompatibilities that apply
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,12 @@ def _to_build(build: Build, recipe: Recipe) -> Iterator[Download]:
     for toolkit in toolkits:
         yield from _toolkit(node, variant, toolkit, "build")
     setup = BuildSetup(
-        build_order(build, recipe), recipe.compiler, variant.python, release_packages(build, node), tuple(toolkits)
+        build_order(build, recipe),
+        recipe.compiler,
+        variant.python,
+        release_packages(build, node),
+        tuple(toolkits),
+        tuple(row.name for row in recipe.rows),
     )
     what = f"the source, Bazel and Bazel's downloads for build {build.key}"
     yield replace(

@@ -35,6 +35,10 @@ from .settings import Settings
 T = TypeVar("T")
 
 
+# The builds whose downloads the site's bundle has: each key, with the known incompatibilities that it was fetched for.
+Bundled = frozenset[tuple[str, tuple[str, ...]]]
+
+
 @dataclass(frozen=True)
 class Source:
     location: str
@@ -44,7 +48,7 @@ class Source:
     read: bool = False  # whether `tree` was read from the source itself, and not expected from the data
     patches: tuple[Patch, ...] = ()
     repositories: dict[str, str] = field(default_factory=dict)  # name -> digest
-    bundled: frozenset[str] = frozenset()  # the build keys whose downloads the site's bundle has
+    bundled: Bundled = frozenset()
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Inputs:
     archives: dict[str, tuple[Archive, ...]] = field(default_factory=dict)  # of each GPU toolkit
 
 
-def resolve(settings: Settings, bundled: frozenset[str] = frozenset()) -> Inputs:
+def resolve(settings: Settings, bundled: Bundled = frozenset()) -> Inputs:
     inputs, archives, problems = _tensorflow(settings), {}, []
     for name in TITLES:
         try:

@@ -90,14 +90,23 @@ def recipe_for(
         [] if settings.compiler.startswith(("/", "~")) else [c for c in past if compilers.suits(c, variant, bazel)]
     )
     under_way = {status.key for status in builder.installed.builds if status.state in ("running", "lost")}
+    bundled = dict(source.bundled)
     kept = itertools.chain(
         (each for each in (allowed[0], *earlier) if key_for(each) in holders),
         (each for each in allowed if under_way and key_for(each) in under_way),
-        (each for each in allowed if source.bundled and key_for(each, corrected=False) in source.bundled),
+        (each for each in allowed if bundled and key_for(each, corrected=False) in bundled),
     )
     compiler = next(kept, allowed[0])
     key, options = key_for(compiler), options_for(compiler)
-    options = dataclasses.replace(options, cpu_flags=cpus.as_typed(options.cpu_flags, settings.march))
+    # What the bundle was not fetched for is left out, as in the release that made the bundle.
+    left_out = [
+        row for row in rows_with(compiler) if row.without_download and row.name not in bundled.get(key, [row.name])
+    ]
+    options = dataclasses.replace(
+        options,
+        cpu_flags=cpus.as_typed(options.cpu_flags, settings.march),
+        bazel_flags=(*(flag for row in left_out for flag in row.without_download), *options.bazel_flags),
+    )
 
     # How hard to drive the builder is the builder's own setting.
     own = builder.settings_for(variant.name)
@@ -120,7 +129,7 @@ def recipe_for(
     wrong = (key_for(each, corrected=False) for each in (compiler, *earlier) if corrections(facts_with(each)))
     return key, Recipe(
         *(builder, compiler, setup, options, compiled_for, arguments, holders.get(key), container, headers),
-        rows=rows_with(compiler),
+        rows=tuple(row for row in rows_with(compiler) if row not in left_out),
         uncorrected_key=key_for(compiler, corrected=False),
         superseded=tuple(each for each in wrong if each in holders),
     )

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import Failure
+from ...module_utils._base.files import read_json
 from ...module_utils._base.records import plain
 from .._plan.downloads import Download, Renamed, build_download_name, renamed
+from .._plan.inputs import Bundled
 from .._plan.model import FindingsCollector, Plan
 from .._plan.settings import Settings
 from .bundle import folder_for
@@ -59,12 +61,12 @@ def _carry_over(depot: Depot, names: Iterable[Renamed]) -> None:
             depot.record(download, [*record.pop("entries"), depot.name(entry, depot.digests(old_entry))], **record)
 
 
-def bundled_builds(settings: Settings) -> frozenset[str]:
-    """The build keys whose downloads the bundle has, if there is one."""
+def bundled_builds(settings: Settings) -> Bundled:
     with contextlib.suppress(Failure):  # the plan names a bundle that cannot be read
         if settings.bundle:
             folder, start = _folder(settings, Path(settings.report_dir)), build_download_name("")
-            return frozenset(path.stem.removeprefix(start) for path in folder.glob(f"needs/{start}*.json"))
+            records = {path.stem.removeprefix(start): read_json(path) for path in folder.glob(f"needs/{start}*.json")}
+            return frozenset((key, tuple(record.get("known", ()))) for key, record in records.items())
     return frozenset()
 
 

@@ -82,7 +82,7 @@ def fetch_build(wanted: Download, depot: Depot, scratch: Path) -> None:
     entries.append(depot.add(repositories_entry(order.job.key), files))
     lite = order.python.package == "tflite_runtime"
     requirements = (tree.lite_requirements or ("numpy",)) if lite else tree.requirements
-    depot.record(wanted.name, entries, requirements=requirements)
+    depot.record(wanted.name, entries, requirements=requirements, known=setup.known)
 
 
 def _resolve_releases(bench: _Bench, tree: Tree) -> None:
