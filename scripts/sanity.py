@@ -15,7 +15,7 @@ EXCUSED = {
     "missing-gplv3-license": "the licence is Apache-2.0",
     "^bin/tensorsmith:": "it is a shell script, and ansible-test takes all in bin/ for Python",
     "DOCUMENTATION.author": "it wants a GitHub account's name",
-    r"plugin_utils/.*No module named '(argcomplete|archspec|jsonschema|packaging)'": "the controller's libraries: requirements.txt",
+    r"plugin_utils/.*No module named '(argcomplete|archspec|jsonschema|packaging)'": "they are in requirements.txt",
     r"action/_(supplying|show_messages)\.py.*no matching module": "shared by several modules: meta/runtime.yml",
     r"ansible-bad-function|instead of `urlopen`|subprocess-run-check": "node logic also runs without Ansible",
     'Disallowed name "_"': "it is Python's usual name for an unused value",
