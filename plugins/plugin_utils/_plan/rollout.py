@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.text import host_list
 from .model import Plan
+from .orders import Follower
 from .sharing import leaders_of
 
 
@@ -25,3 +30,19 @@ def plan_rollout(plan: Plan) -> Rollout:
     size = next((node.base.batch for node in acting if node.base.batch), "100%")
     count = -(-len(acting) * int(size[:-1]) // 100) if size.endswith("%") else int(size)
     return Rollout((*canaries, *rest), tuple(filter(None, (len(canaries), max(count, 1)))))
+
+
+def pass_gate(failed_before: Collection[str], checks: Mapping[Follower, Mapping[str, Any]]) -> list[str]:
+    """Raises if a leader may not switch. Else returns the host names of the followers that have run the release.
+
+    `failed_before` are the hosts of earlier batches that failed, and `checks` are the followers' results.
+    """
+    if failed_before:
+        raise Failure(f"The roll-out stopped, as {host_list(failed_before)} failed.", "Mend that, and run again.")
+    answered = {follower: result for follower, result in checks.items() if not result.get("unreachable")}
+    if failed := [follower.name for follower, result in answered.items() if result.get("failed")]:
+        raise Failure(
+            f"The new release does not work on {host_list(failed)}, so this class keeps the one that it has.",
+            "Mend those nodes, or leave them out with --limit. They share the prefix, and would switch too.",
+        )
+    return [follower.hostname for follower in answered]

@@ -46,14 +46,16 @@ def _check(variant: NodeVariant, packages: Packages, scratch: Path) -> None:
         wanted = f"{with_extras(settings.package, packages.extras)}=={variant.inputs.version}"
     target = Target(*variant.node.platform[::2], settings.conda_channel)
 
+    subject = f"{settings.package} {variant.inputs.version} on Python {variant.python}"
+    problem = f"tensorflow_pip_packages does not suit {subject}."
+
     def fault(*requirements: str) -> str:
         try:
-            wheels.resolve(requirements, packages.constraints, variant.python, target, scratch, _IMPATIENT)
+            wheels.resolve(requirements, packages.constraints, variant.python, target, scratch, _IMPATIENT, problem)
         except Failure as failure:
             return failure.problem
         return ""
 
     # If it does not resolve by itself either, the index is out of reach or lacks the official wheel.
-    if NO_SOLUTION in (output := fault(wanted, *packages.pip_packages)) and not fault(wanted):
-        subject = f"{settings.package} {variant.inputs.version} on Python {variant.python}"
-        raise Failure(f"tensorflow_pip_packages does not suit {subject}.\n{output.partition(chr(10))[2]}", REMEDY)
+    if NO_SOLUTION in (found := fault(wanted, *packages.pip_packages)) and not fault(wanted):
+        raise Failure(found, REMEDY)

@@ -26,6 +26,7 @@ def resolve(
     target: Target,
     scratch: Path,
     variables: Mapping[str, str] | None = None,
+    problem: str = "Cannot work out the Python packages.",
 ) -> list[str]:
     import uv
 
@@ -37,9 +38,7 @@ def resolve(
         *(f"--python-version={python}", f"--python-platform={target.architecture}-manylinux_2_{glibc}"),
         *("--constraints=limits.txt", "wanted.txt"),
     ]
-    return run(
-        command, "Cannot work out the Python packages.", _REMEDY, {**client_environment(), **(variables or {})}, scratch
-    ).splitlines()
+    return run(command, problem, _REMEDY, {**client_environment(), **(variables or {})}, scratch).splitlines()
 
 
 def fetch(pins: Sequence[str], python: str, target: Target, depot: Depot, scratch: Path) -> dict[str, str]:
