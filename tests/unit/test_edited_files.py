@@ -11,6 +11,7 @@ from _actions.saved_surveys import read_survey
 from _base.errors import Failure
 from _base.records import plain
 from _build.store import BuildRecord
+from _plan.operations import OPERATIONS
 from _source.patches import apply_patches, read_patch
 from fleet import ROOT, build, problem, survey
 from stand_ins import write_tree
@@ -89,5 +90,5 @@ def test_a_slip_in_a_saved_survey_is_pointed_at(data, words):
 
 
 def test_a_mark_that_ansible_left_on_a_host_name_is_named():
-    (marked,) = hosts_from({"\ufeffnode": {}}, None, (), "site")
+    (marked,) = hosts_from({"\ufeffnode": {}}, None, (), OPERATIONS["site"])
     assert "byte-order mark" in marked.failure.problem
