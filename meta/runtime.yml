@@ -28,6 +28,10 @@ plugin_routing:
       action_plugin: tensorsmith.hpc._show_messages
     _rollback:
       action_plugin: tensorsmith.hpc._show_messages
+    _run:
+      action_plugin: tensorsmith.hpc._show_messages
+    _tidy:
+      action_plugin: tensorsmith.hpc._command
     _uninstall:
       action_plugin: tensorsmith.hpc._show_messages
     _activate:

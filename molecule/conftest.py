@@ -41,7 +41,7 @@ class Lab:
     def node(self, name, user="root"):
         return testinfra.get_host(f"ssh://{user}@{name}", ssh_config=str(self.state / "ssh_config"), controlpersist=0)
 
-    def start(self, playbook, *options, before=(), **variables):
+    def start(self, playbook, *options, before=(), checkout=ROOT, **variables):
         reports = {"tensorflow_report_dir": str(self.scratch / "reports")}
         command = [self.program, playbook, "-i", self.inventory, *options]
         env = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
@@ -49,7 +49,7 @@ class Lab:
         env["ANSIBLE_SSH_CONTROL_PATH_DIR"] = f"~/.ansible/cp/{zlib.crc32(bytes(self.state)):x}"
         return subprocess.Popen(
             [*before, *command, "-e", json.dumps(reports | variables)],
-            cwd=ROOT,
+            cwd=checkout,
             env=env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -5,5 +5,11 @@
   vars:
     __tensorsmith_operation: build
 
+- name: Begin
+  import_playbook: stages/begin.yml
+
 - name: Compile
   import_playbook: stages/build.yml
+
+- name: Finish
+  import_playbook: stages/finish.yml

@@ -1,5 +1,5 @@
 ---
-# Removes releases, but for those that are live, the ones before, and those that are pinned or in use.
+# Removes releases, but for those that are live, the ones before, and those that are kept, pinned or in use.
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:

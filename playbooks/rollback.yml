@@ -8,13 +8,29 @@
 - name: Roll back
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
+  vars:
+    __orders: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
   tasks:
+    - name: Write the profiles that were lost
+      tensorsmith.hpc._profiles:
+        request: "{{ item.profiles }}"
+      loop: "{{ __orders | selectattr('profiles') }}"
+      loop_control:
+        label: "{{ item.profiles.release }}"
+
+    - name: Verify a release whose record was lost
+      tensorsmith.hpc._verify:
+        request: "{{ item.verify }}"
+      loop: "{{ __orders | selectattr('verify') }}"
+      loop_control:
+        label: "{{ item.verify.release }}"
+
     - name: Make the earlier release live
       tensorsmith.hpc._rollback:
         request: "{{ item.request }}"
-      loop: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
+      loop: "{{ __orders }}"
       loop_control:
-        label: "{{ item.request.release }}"
+        label: "{{ item.request.entry.after }}"
 
 - name: Name the hosts that were left out
   import_playbook: stages/left_out.yml

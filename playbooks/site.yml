@@ -5,6 +5,9 @@
   vars:
     __tensorsmith_operation: site
 
+- name: Begin
+  import_playbook: stages/begin.yml
+
 - name: Compile
   import_playbook: stages/build.yml
 
@@ -19,6 +22,9 @@
 
 - name: Write the report
   import_playbook: stages/report.yml
+
+- name: Finish
+  import_playbook: stages/finish.yml
 
 - name: Report
   import_playbook: stages/summary.yml

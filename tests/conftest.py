@@ -2,6 +2,7 @@ import dataclasses
 import os
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import ansible_collections.tensorsmith.hpc.plugins as plugins
 import pytest
@@ -27,9 +28,27 @@ for _module, _then, _now in (
     ("_plan.needs", "needs_of", "downloads_of"),
     ("_release.activation", "Request", "ActivateRequest"),
     ("_release.release", "Spec", "ReleaseSpec"),
-    ("_upkeep.holdings", "find_holdings", "read_prefix_state"),
 ):
     setattr(sys.modules[_module], _then, getattr(sys.modules[_module], _now))
+
+
+def _find_holdings(prefix, hostname):
+    """What a survey reads of a prefix today, in the shape that it had then."""
+    variants = [
+        SimpleNamespace(
+            node_class=node_class,
+            live=release,
+            switch=state.switches[name],
+            versions={each.partition("@")[2]: to for each, to in state.links.items() if each.startswith(f"{name}@")},
+        )
+        for node_class, state in sys.modules["_release.journal"].read_states(prefix).items()
+        for name, release in state.live.items()
+    ]
+    found = sys.modules["_upkeep.prefix_state"].read_prefix_state(prefix, hostname)
+    return SimpleNamespace(**vars(found), variants=variants)
+
+
+sys.modules["_upkeep.holdings"].find_holdings = _find_holdings
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -42,6 +61,14 @@ def in_scratch_folder(tmp_path, monkeypatch):
     """Relative paths, such as the report folder's, must not land in the checkout."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    import prefixes
+
+    prefixes.stand_in(monkeypatch)
+    return prefixes.Site(tmp_path)
 
 
 @pytest.fixture

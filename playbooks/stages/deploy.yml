@@ -50,12 +50,14 @@
     - name: Bring this node up to date
       ansible.builtin.import_tasks: ../tasks/releases.yml
 
-- name: Replace the tensorsmith command
-  hosts: "{{ groups | tensorsmith.hpc._hosts('updating') }}"
+- name: Retire and tidy
+  hosts: "{{ groups | tensorsmith.hpc._hosts('tidying') }}"
   gather_facts: false
   tags: deploy
   tasks:
-    - name: Replace the command, and leave the releases alone
-      tensorsmith.hpc._command:
-        request: "{{ __tensorsmith.work[inventory_hostname].commands | default([]) }}"
-      when: __tensorsmith.work[inventory_hostname].commands | default([]) is truthy
+    - name: Retire what is named, and bring the links, modules and command up to date
+      tensorsmith.hpc._tidy:
+        request: "{{ item.request }}"
+      loop: "{{ __tensorsmith.work[inventory_hostname].tidying | default([]) }}"
+      loop_control:
+        label: "{{ item.request.prefix }}"

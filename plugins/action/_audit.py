@@ -26,7 +26,7 @@ class ActionModule(Action):
             }
             for order in orders:
                 release = order["request"]["release"]
-                found += audit.drift_findings(order["hosts"], release, drifts.get(release))
+                found += audit.drift_findings(order["hosts"], release, drifts.get(release), order["remedy"])
         found, path = audit.merged(found), Path(arguments["folder"], "audit.json")
         write_json(path, {"format": audit.FORMAT, "time": now(), "findings": found})
         self._display.display(audit.as_text(found))

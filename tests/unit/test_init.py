@@ -78,7 +78,7 @@ def test_ansible_reads_back_just_the_hosts_given():
     groups = inventory("site")
     assert sorted(groups["tensorflow"]["hosts"]) == sorted({name for text in LISTS for name in expand(text)})
     assert groups["tensorflow_builders"]["hosts"] == ["build1", "build2", "login"]
-    assert groups["_meta"]["hostvars"]["node128"] == {"tensorflow_origin": "source"}
+    assert groups["_meta"]["hostvars"]["node128"] == {"tensorflow_origin": "source", "tensorflow_hold_rollbacks": True}
 
 
 NUMBERS = st.builds(str.zfill, st.one_of(st.integers(0, 12), st.integers(97, 102)).map(str), st.integers(1, 3))
@@ -160,7 +160,8 @@ def test_builders_alone_are_refused(capsys):
 def test_with_no_hosts_it_is_the_shipped_inventory():
     assert main(["init", "deep/site"]) == 0
     assert tree("deep/site") == FILES
-    assert inventory("deep/site") == inventory(ROOT)
+    made = inventory("deep/site")
+    assert made["_meta"]["hostvars"]["localhost"].pop("tensorflow_hold_rollbacks") and made == inventory(ROOT)
 
 
 def test_the_configuration_is_the_checkouts():
@@ -182,7 +183,7 @@ def test_a_project_made_from_a_checkout_plans_by_the_printed_commands_with_every
     settings.write_text(yaml.safe_dump(values | {"tensorflow_prefix": str(tmp_path / "prefix")}))
     ansible("sh", "-ec", f"{printed[0]}; {printed[1]}; {printed[2]} --syntax-check", cwd=tmp_path)
     plan = json.loads((tmp_path / "my site/reports/plan.json").read_text())
-    assert [(each["origin"], each["version"][:4]) for each in plan["builds"]] == [("pypi", "2.20")]
+    assert [(each["origin"], each["version"][:4]) for each in plan["builds"]] == [("pypi", "2.20"), ("pypi", "2.18")]
     assert not [each for each in plan["warnings"] if "tensorflow_" in each["warning"]]
 
 

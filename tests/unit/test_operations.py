@@ -7,7 +7,7 @@ from _actions.survey_request import survey_request
 from _base.errors import Failure
 from _build.following import FollowRequest
 from _build.state import Status
-from _plan.model import Cluster, Node
+from _plan.model import Caller, Cluster, Node
 from _plan.operations import OPERATIONS
 from _plan.orders import Follower
 from _plan.rollout import pass_gate
@@ -24,7 +24,7 @@ def node(name, state=OURS, builds=(), cpus=8, **settings):
 
 
 def upkeep(name, *nodes, limited=False):
-    return OPERATIONS[name].upkeep(Cluster(nodes, limited=limited))
+    return OPERATIONS[name].upkeep(Cluster(nodes, caller=Caller(limited=limited)))
 
 
 def test_one_node_prunes_a_shared_prefix_and_keeps_what_any_node_uses_or_pins():

@@ -6,7 +6,7 @@ from _base.errors import Failure
 from _base.text import host_list
 from _plan.command import command_digest
 from _plan.model import Host
-from _plan.orders import Work
+from _plan.orders import Order, Work
 from _plan.parsing import parse
 from _plan.plan_data import as_data
 from _plan.plan_text import as_text
@@ -16,6 +16,7 @@ from _survey.software import Software
 from _tools.bazels import Bazel
 from _tools.compilers import Compiler
 from _tools.pythons import Python
+from _upkeep.tidy import TidyRequest
 from fleet import GCC12, PYTHON, ROCKY8, ROOMY, build, host, plan, problem, survey
 
 
@@ -188,7 +189,7 @@ def test_an_unreachable_host_blocks_no_plan_and_is_named_at_the_end():
         ),
         ({"place": dataclasses.replace(ROOMY, free_mib=32_000)}, {}, "set tensorflow_build_dir"),
         ({"place": dataclasses.replace(ROOMY, filesystem="nfs4")}, {}, "is on NFS"),
-        ({"installed": Installed(format=2)}, {}, "Upgrade Tensorsmith"),
+        ({"installed": Installed(format=3)}, {}, "Upgrade Tensorsmith"),
     ],
 )
 def test_what_cannot_work_is_refused_with_what_would(facts, settings, words):
@@ -270,5 +271,8 @@ def test_a_change_to_the_command_replaces_only_the_command():
     done = finished(plan(host(origin="pypi")))
     older = {path: dataclasses.replace(installed, command="0" * 64) for path, installed in done.installed.items()}
     made = plan(host(facts=dataclasses.replace(done, installed=older), origin="pypi"))
-    assert (made.work, made.pending) == ({"node1": Work(commands=(Destination("/opt/tensorflow"),))}, frozenset())
+    assert (made.work, made.pending) == (
+        {"node1": Work(tidying=(Order(Destination("/opt/tensorflow"), TidyRequest()),))},
+        frozenset(),
+    )
     assert "The tensorsmith command is replaced on node1." in as_text(as_data(made))

@@ -1,9 +1,8 @@
-"""Rollback, prune, uninstall and drift, on a real prefix. A release is stood in for by a few files."""
+"""Prune, uninstall and drift, on a real prefix. A release is stood in for by a few files."""
 
 import os
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 from _base import files
@@ -12,13 +11,10 @@ from _base.errors import Failure
 from _base.files import locked, write_json, write_text
 from _base.layout import Prefix
 from _in_release import startup
-from _plan.model import Cluster, Node
-from _plan.upkeep import plan_rollback
 from _release import activation
 from _release.contents import find_drift, record_contents
 from _upkeep import prune, uninstall
-from _upkeep.prefix_state import read_prefix_state
-from fleet import host, survey
+from _upkeep.build_folder import claim_builds
 
 
 @pytest.fixture
@@ -28,54 +24,19 @@ def prefix(tmp_path):
     return made
 
 
-def install(prefix, version, variant="default", change=""):
+def install(prefix, version, variant="default"):
     name = f"tensorflow-{version}-pypi-{variant.encode().hex():0<10.10}"
     home = prefix.release(name)
     with locked(home):
-        for path in ("env/bin/python", "env/lib/python3.11/site-packages/a.py", startup.IN_USE):
+        for path in ("env/bin/python", "env/lib/python3.11/site-packages/a.py", "environment.sh", startup.IN_USE):
             write_text(home / path, "")
         write_json(
             home / "manifest.json",
             {"node_class": "c", "version": version, "programs": ["python"], **record_contents(home)},
         )
     write_json(prefix.verification(name), {"passed": True})
-    activation.activate(prefix, activation.ActivateRequest(name, variant, change=change or version), Context())
+    activation.activate(prefix, activation.ActivateRequest(name, variant), Context())
     return name
-
-
-def rollback(*prefixes, **settings):
-    """Plans it and carries it out. Returns each prefix's live versions, and the problems."""
-    hosts = [
-        host(f"n{n}", replace(survey(), holdings=read_prefix_state(each, "")), **settings)
-        for n, each in enumerate(prefixes)
-    ]
-    planned = plan_rollback(Cluster(tuple(Node(each, each.survey) for each in hosts)))
-    for name, own in planned.orders.items() if not planned.findings.problems else ():
-        for order in own:
-            activation.roll_back(prefixes[int(name[1:])], order.request, Context())
-    live = [[each.live.split("-")[1] for each in read_prefix_state(one, "").variants] for one in prefixes]
-    return live, [problem for problem, _remedy in planned.findings.problems]
-
-
-def test_rollback_undoes_only_the_latest_change_and_only_once(prefix):
-    for version, variant in (("2.17.0", "other"), ("2.18.0", "other"), ("2.18.1", "default"), ("2.19.0", "default")):
-        install(prefix, version, variant)
-    assert [rollback(prefix) for _ in range(2)] == [([["2.18.1", "2.18.0"]], [])] * 2
-    assert rollback(prefix, rollback_to="2.17") == ([["2.18.1", "2.17.0"]], [])
-    assert rollback(prefix, rollback_to="2.1.0")[1] == ["There is no 2.1.0 to go back to."]
-
-
-def test_a_node_that_missed_the_upgrade_is_not_rolled_back_further(prefix, tmp_path):
-    (missed := Prefix(tmp_path / "missed")).claim()
-    for version in ("2.17.0", "2.18.0"):
-        install(prefix, version), install(missed, version)
-    install(prefix, "2.19.0")
-    assert rollback(prefix, missed) == ([["2.18.0"], ["2.18.0"]], [])
-
-
-def test_a_first_release_has_nothing_to_go_back_to(prefix):
-    install(prefix, "2.18.0")
-    assert rollback(prefix)[1] == ["Nothing was live before the latest change."]
 
 
 def test_prune_keeps_each_release_for_a_reason_and_check_mode_agrees(prefix):
@@ -88,8 +49,8 @@ def test_prune_keeps_each_release_for_a_reason_and_check_mode_agrees(prefix):
     assert done.before == foreseen.before == f"{names[1]}\n{names[3]}\n"
     reasons = [line.rpartition(": ")[2] for line in done.values["messages"] if line.startswith("kept")]
     assert reasons == ["not one of ours", "pinned", "in use", "the one before", "live"]
-    assert not prefix.state(names[1]).exists() and not (prefix.modules / "tensorflow/2.10.0").exists()
-    assert (prefix.modules / "tensorflow/2.1.0.lua").exists()
+    assert not prefix.state(names[1]).exists() and "was retired" in (prefix.modules / "tensorflow/2.10.0").read_text()
+    assert "retired" not in (prefix.modules / "tensorflow/2.1.0.lua").read_text()
     assert not prune.prune(prefix, request, Context()).changed
 
 
@@ -134,9 +95,23 @@ def test_uninstall_takes_our_builds_from_a_scratch_folder_and_leaves_a_folder_th
         "fedcba9876543210/mine",
     ):
         write_text(tmp_path / "scratch" / path, "")
-    uninstall.uninstall(prefix, uninstall.UninstallRequest(build_dir=str(tmp_path / "scratch")), Context())
+    request = uninstall.UninstallRequest(build_dir=str(tmp_path / "scratch"), stored=("0123456789abcdef",))
+    uninstall.uninstall(prefix, request, Context())
     assert os.listdir(prefix.root) == []
     assert sorted(path.name for path in tmp_path.glob("scratch/**/*")) == ["cache", "fedcba9876543210", "mine", "mine"]
+
+
+def test_uninstall_takes_only_its_own_from_a_build_folder_that_two_prefixes_use(tmp_path):
+    first, second, scratch = Prefix(tmp_path / "first"), Prefix(tmp_path / "second"), tmp_path / "scratch"
+    for prefix, keys in ((first, "ab"), (second, "bc")):
+        prefix.claim()
+        claim_builds(scratch, prefix, [key * 16 for key in keys])
+    for path in (*(f"{key * 16}/source" for key in "abc"), f"sources/{'d' * 16}", "cache/disk"):
+        write_text(scratch / path / ".tensorsmith-source.json", "")
+    uninstall.uninstall(first, uninstall.UninstallRequest(build_dir=str(scratch), stored=("b" * 16,)), Context())
+    assert [path.name for path in files.children(scratch)] == ["b" * 16, "cache", "c" * 16, "sources"]
+    uninstall.uninstall(second, uninstall.UninstallRequest(build_dir=str(scratch)), Context())
+    assert os.listdir(scratch) == []
 
 
 def test_drift_is_any_change_of_content_link_or_readability_but_not_new_bytecode(prefix):

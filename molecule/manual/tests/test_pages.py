@@ -113,9 +113,8 @@ def test_no_internet(admin):
     assert "site.tar: OK" in admin.types("".join(blocks("offline.md")))
 
 
-def test_upgrades_and_rollback(admin, lab):
-    said = admin.types("".join(blocks("upgrades.md")))
-    upgraded = "tflite_runtime-2.14.0-pypi" if admin.small else "tensorflow-2.20.0-pypi"
-    for words in (upgraded, "BACK TO", "nothing amiss", ".rpm", ".deb", "the one before", "removed /opt"):
-        assert words in said
+def test_packages_and_uninstall(admin, lab):
+    """The scenario `years` has the rest of this page."""
+    said = admin.types("".join(blocks("upgrades.md")[-2:]))
+    assert all(words in said for words in (".rpm", ".deb", "removed /opt"))
     assert not lab.node("node02").file("/opt/tensorflow").exists

@@ -47,7 +47,7 @@ def test_an_install_that_is_killed_at_each_stage_leaves_a_working_runtime_and_is
         "/releases/tflite",
         "/profiles",
         "/verification.json",
-        "/.previous-default",
+        "/journal.jsonl",
         "/default\n",
         "/modules/",
     ):

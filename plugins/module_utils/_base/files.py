@@ -111,6 +111,7 @@ def staging(path: Path) -> Iterator[Path]:
     partial.mkdir(parents=True)
     try:
         yield partial
+        close_to_others(partial)
         if path.exists():
             path.rename(old)
         partial.rename(path)
@@ -165,12 +166,36 @@ def try_lock(stream: IO[bytes]) -> bool:
     return True
 
 
+def close_to_others(path: str | Path, skip: str = "") -> None:
+    """Takes away every user's right to write, which uv gives to its lock files. `skip` starts names to pass over."""
+    with contextlib.suppress(OSError):  # it went meanwhile, or is another admin's
+        mode = os.lstat(path).st_mode
+        if mode & stat.S_IWOTH and not stat.S_ISLNK(mode):
+            os.chmod(path, stat.S_IMODE(mode) & ~stat.S_IWOTH)
+        for name in os.listdir(path) if stat.S_ISDIR(mode) else ():
+            if not (skip and name.startswith(skip)):
+                close_to_others(f"{path}/{name}", skip)
+
+
+def is_held(lock: Path) -> bool:
+    """Whether another process has that file locked."""
+    if not lock.is_file():
+        return False
+    with lock.open("r+b") as stream:
+        return not try_lock(stream)
+
+
 def children(folder: Path) -> list[Path]:
     """What is in a folder that may not exist, without the hidden names."""
     try:
         return sorted(child for child in folder.iterdir() if not child.name.startswith("."))
     except OSError:
         return []
+
+
+def entries_in(folder: Path) -> list[Path]:
+    """With the hidden names, and never through a link."""
+    return sorted(folder.iterdir()) if folder.is_dir() and not folder.is_symlink() else []
 
 
 def remove(path: Path) -> None:

@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import Failure
-from .files import read_json, write_json
+from .files import read_json, read_text, write_json
 
-FORMAT = 1
-OWN_NAMES = ("activate", "bin", "modules", "nodes", "live", "releases", "state", "tuning", "wheels", "tools", "cache")
+FORMAT = 2
+SOURCE_MARKER = ".tensorsmith-source.json"  # in each source tree that we prepared
+OWN_NAMES = (
+    *("activate", "bin", "modules", "nodes", "live", "releases", "state", "tuning", "wheels", "tools", "cache"),
+    *("journal.jsonl", ".journal.jsonl.next", ".runs"),
+)
 
 
 def default_prefix(root: bool, home: str) -> str:
@@ -33,6 +37,15 @@ class Prefix:
     @property
     def marker(self) -> Path:
         return self.root / "tensorsmith.json"
+
+    @property
+    def journal(self) -> Path:
+        return self.root / "journal.jsonl"
+
+    @property
+    def runs(self) -> Path:
+        """A file for each run of a playbook that is at work here."""
+        return self.root / ".runs"
 
     @property
     def tools(self) -> Path:
@@ -78,36 +91,52 @@ class Prefix:
         """The folder of links, one a variant, to the releases that are live on a class."""
         return self.root / "live" / node_class
 
+    def needs(self, node_class: str) -> Path:
+        """The system and the CPU flags that a node of the class has."""
+        return self.live(node_class) / ".needs"
+
     def node(self, hostname: str) -> Path:
         return self.root / "nodes" / hostname
 
+    def shows_our_work(self) -> bool:
+        """Even if the marker is lost."""
+        signs = {self.root / "bin/.launch": "Written by Tensorsmith", self.journal: '"node_class"'}
+        return any(sign in (read_text(path) or "") for path, sign in signs.items())
+
     def strangers(self) -> tuple[str, ...]:
         """In a folder that is not ours yet, what we would overwrite, and later remove."""
-        names = () if os.path.lexists(self.marker) else OWN_NAMES
+        names = () if os.path.lexists(self.marker) or self.shows_our_work() else OWN_NAMES
         return tuple(name for name in names if os.path.lexists(self.root / name))
 
     def require_ours(self) -> None:
         """Before anything is removed."""
-        found = None if self.marker.is_symlink() else read_json(self.marker).get("format")
-        if found is None:
-            raise not_ours(str(self.root))
-        if found != FORMAT:
-            raise newer_format(str(self.root), found)
+        if self.marker.is_symlink() or self._format() is None:
+            raise not_ours(str(self.root), self.shows_our_work())
 
-    def claim(self) -> None:
+    def claim(self, upgrade: bool = False) -> None:
         """Marks the folder as ours before the first thing is put in it."""
+        found = self._format()
+        if found is None or (upgrade and found != FORMAT):
+            made_folder = read_json(self.marker).get("made_folder", not self.root.exists())
+            write_json(self.marker, {"format": FORMAT, "made_folder": made_folder})
+
+    def _format(self) -> object:
         found = read_json(self.marker).get("format")
-        if found is None:
-            write_json(self.marker, {"format": FORMAT, "made_folder": not self.root.exists()})
-        elif found != FORMAT:
+        if found not in (None, *range(1, FORMAT + 1)):
             raise newer_format(str(self.root), found)
+        return found
 
 
 def newer_format(what: str, found: object) -> Failure:
     return Failure(f"{what} has format {found}, which a newer Tensorsmith wrote.", "Upgrade Tensorsmith.")
 
 
-def not_ours(folder: str) -> Failure:
+def not_ours(folder: str, marker_lost: bool = False) -> Failure:
+    if marker_lost:
+        return Failure(
+            f"{folder}/tensorsmith.json is missing or damaged. Nothing was touched.",
+            "Run tensorsmith.hpc.repair, which writes it again.",
+        )
     return Failure(
         f"{folder} was not made by Tensorsmith: it has no tensorsmith.json. Nothing in it was touched.",
         "Check tensorflow_prefix.",

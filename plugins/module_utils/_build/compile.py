@@ -14,14 +14,14 @@ from .._base.context import Context, Outcome
 from .._base.errors import Failure
 from .._base.files import locked, read_json, remove, sha256, staging, write_json
 from .._base.folders import folder_digest
-from .._base.layout import default_build_dir
+from .._base.layout import SOURCE_MARKER, default_build_dir
 from .._base.process import attempt, quoted, redact
 from .._base.records import fingerprint, plain
 from .._base.versions import major
 from .._host.machine import operating_system, place, usable_memory_mib
 from .._in_release.startup import usable_cpus
 from .._known.table import rows_for
-from .._source.origin import MARKER, identity_of
+from .._source.origin import identity_of
 from .._tools.compilers import library_folder
 from . import caches, command, preflight
 from .configure import is_configured
@@ -157,7 +157,7 @@ def _store(workspace: Workspace, wheel: Path, remedies: tuple[str, ...], log: Bu
             commands=tuple(log.commands),
             compiler=workspace.compiler,
             modules=_loaded(workspace),
-            source=read_json(workspace.root / MARKER),
+            source=read_json(workspace.root / SOURCE_MARKER),
             options={**options, "bazel_flags": [redact(flag) for flag in options["bazel_flags"]]},
             remedies=remedies,
         )

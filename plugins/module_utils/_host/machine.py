@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pwd
+import stat
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,8 @@ class Place:
     volume: str = ""  # equal on nodes for which this path is the same folder
     owner: str = ""
     public: bool = True  # whether every user may enter the folders above it
+    link: bool = False
+    exposure: str = ""
 
     @property
     def on_network(self) -> bool:
@@ -90,7 +93,27 @@ def place(path: str) -> Place:
         volume=fingerprint([volume, path]),
         owner=user_name(status.st_uid),
         public=all(up.stat().st_mode & 0o001 for up in (nearest, *nearest.parents)),
+        link=os.path.islink(path),
+        exposure=exposure(path),
     )
+
+
+def this_user() -> str:
+    """With the host, and before any sudo."""
+    return f"{os.environ.get('SUDO_USER') or user_name(os.geteuid())}@{os.uname().nodename}"
+
+
+def exposure(path: str) -> str:
+    """How other users could change what is in a folder, or nothing."""
+    chain = [Path(path), *Path(path).parents]
+    for link in (each for each in chain if each.is_symlink() and each.lstat().st_uid not in (0, os.geteuid())):
+        return f"{link} is a link that belongs to {user_name(link.lstat().st_uid)}"
+    for real in (Path(os.path.realpath(each)) for each in chain if os.path.exists(each)):
+        mode = real.stat().st_mode
+        # In a sticky folder, such as /var/tmp, nobody can replace what is ours.
+        if mode & stat.S_IWOTH and (str(real) == os.path.realpath(path) or not mode & stat.S_ISVTX):
+            return f"every user may write to {real}"
+    return ""
 
 
 def user_name(number: int) -> str:

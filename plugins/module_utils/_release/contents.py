@@ -13,12 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.context import Context, Outcome
-from .._base.files import read_json, sha256, write_json
+from .._base.files import close_to_others, read_json, sha256, write_json
 from .._base.layout import Prefix
 from .._base.records import fingerprint
 from .release import MANIFEST, site_packages
 
 FILES = "files.json"
+UV_LOCK = "env/.lock"
 _LARGE_BYTES = 1 << 20
 _WRITTEN = re.compile(r"\.dist-info/|\.pyc$")
 
@@ -42,6 +43,7 @@ class ExamineRequest:
 
 def record_contents(release: Path) -> dict[str, object]:
     """Writes the list of files. Returns what the manifest says of it and of the packages."""
+    close_to_others(release / UV_LOCK)
     files = _digests(release, make_readable=True)
     write_json(release / FILES, {"format": 1, "files": files})
     return {"digests": _packages(release, files), "files_sha256": sha256(release / FILES)}
@@ -51,6 +53,8 @@ def find_drift(release: Path) -> Drift:
     if _digest(release / FILES) != read_json(release / MANIFEST).get("files_sha256"):
         return Drift(changed=(f"{MANIFEST} or {FILES}",))
     then, now = read_json(release / FILES)["files"], _digests(release)
+    for files in (then, now):  # uv's lock is no part of the release, and format 1 left it open to every user
+        files.pop(UV_LOCK, None)
     return Drift(
         changed=tuple(name for name in then if name in now and now[name] != then[name]),
         missing=tuple(name for name in then if name not in now),

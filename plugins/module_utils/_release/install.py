@@ -16,7 +16,7 @@ from .._base.context import Outcome
 from .._base.depot import entry_name, obtain
 from .._base.download import check_digest, download, file_name, is_url
 from .._base.errors import Failure
-from .._base.files import locked, read_text, remove, replacing, sha256, staging, write_json, write_text
+from .._base.files import locked, read_json, read_text, remove, replacing, sha256, staging, write_json, write_text
 from .._base.process import attempt, clean_environment, redact, system_ca_bundle
 from .._base.records import now, plain
 from .._base.versions import series
@@ -32,6 +32,7 @@ from .._tools.toolkits import Toolkit, open_toolkits
 from .conda import make_conda
 from .contents import record_contents
 from .environment import environment_of
+from .health import start_fault, tool_home
 from .release import ENVIRONMENT, MANIFEST, ReleaseSpec, is_whole, python_of, site_packages
 from .traits import build_reads
 
@@ -51,6 +52,7 @@ def install(request: InstallRequest, installers: Installers) -> Outcome:
     spec, prefix, system = request.spec, installers.prefix, operating_system()
     release = prefix.release(spec.name)
     values = {"release": spec.name, "path": str(release)}
+    mended = _mend_python(release, installers)
     lacking, needed = packages.absent(system, request.system_packages), not is_whole(release)
     after = "".join(f"{line}\n" for line in [*lacking, *([str(release)] if needed else [])])
     if not installers.context.check_mode:
@@ -68,7 +70,19 @@ def install(request: InstallRequest, installers: Installers) -> Outcome:
                         (_in_place if spec.kind == "conda" else staging)(release) as partial,
                     ):
                         _fill(partial, request, wheel, build, ready)
-    return Outcome(needed or bool(lacking), values, after=after)
+        elif fault := start_fault(prefix, spec.name, with_allocator=False):  # the profiles provide that again
+            raise Failure(
+                f"{spec.name} cannot be used: {fault}.",
+                f"If that is in {prefix.tools}, delete the tool's whole folder. Then run tensorsmith.hpc.repair.",
+            )
+    return Outcome(needed or mended or bool(lacking), values, after=after)
+
+
+def _mend_python(release: Path, installers: Installers) -> bool:
+    """Installs the Python of a release again, if it is one of ours and has lost files. Returns whether it had."""
+    home = tool_home(installers.prefix, read_json(release / MANIFEST).get("interpreter", ""))
+    named = re.fullmatch(r"(python-([\d.]+))-\w+", home.name if home else "")
+    return installers.conda(named[1], python_env.conda_specs(named[2]))[1] if named else False
 
 
 def wheels_entry(spec: ReleaseSpec) -> str:

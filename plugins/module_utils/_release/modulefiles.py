@@ -8,45 +8,35 @@ from __future__ import annotations
 import functools
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from .._base.errors import Failure
-from .._base.files import link, link_target, read_text, write_text
+from .._base.files import link, link_target, read_text
 from .._base.layout import Prefix
+from .history import ClassState
+from .module_names import CURRENT, NAME, modules_of
 
-NAME = "tensorflow"
-CURRENT = "current"  # both systems keep the name `default` for themselves
 _TCL, _LUA = "#%Module1.0\n# Written by Tensorsmith.\n", "-- Written by Tensorsmith.\n"
 
 
-def modulefiles(prefix: Prefix, version_links: Sequence[Path] = ()) -> dict[Path, str]:
-    """For these links, or else for all."""
-    modules = {CURRENT: ("", "")}  # name -> variant and version
-    for path in version_links or sorted(prefix.live("").glob("*/.*@*")):
-        variant, _at, version = path.name[1:].partition("@")
-        if not re.fullmatch(r"\d+\.\d+(\.\d{1,3})?", version):  # a link that is being written
-            continue
-        if variant == link_target(path.with_name(".default")):
-            modules[version] = "", version
-        if variant != "default":
-            modules |= {variant: (variant, ""), f"{version}-{variant}": (variant, version)}
-    folder = prefix.modules / NAME
+def modulefiles(prefix: Prefix, states: Iterable[ClassState]) -> dict[Path, str]:
+    folder, modules = prefix.modules / NAME, modules_of(states)
     texts = {folder / ".version": f'{_TCL}set ModulesVersion "{CURRENT}"\n'}
-    for name, (variant, version) in modules.items():
+    for name, module in modules.items():
+        variant, version = module.variant, module.version
         about = f"TensorFlow {version or 'as it is live'}{f', variant {variant}' if variant else ''}, for this node"
         chosen = {"TENSORSMITH_VARIANT": variant, "TENSORSMITH_VERSION": version}
-        parts = about, f"{prefix.root}/bin", {key: value for key, value in chosen.items() if value}
+        refusal = module.instead and f"{NAME}/{name} was retired. Load {NAME}/{module.instead} instead."
+        parts = refusal or about, f"{prefix.root}/bin", {key: value for key, value in chosen.items() if value}, refusal
         texts |= {folder / name: _tcl(*parts), folder / f"{name}.lua": _lua(*parts)}
+    if hidden := [f"{NAME}/{name}" for name, module in sorted(modules.items()) if module.instead]:
+        # Each system reads only its own file. Lmod would pass over .version, so its file names the default again.
+        tcl = "".join(f"    module-hide {name}\n" for name in hidden)
+        lua = "".join(f'hide_version("{name}")\n' for name in hidden)
+        texts[folder / ".modulerc"] = f"{_TCL}if {{[llength [info commands module-hide]]}} {{\n{tcl}}}\n"
+        texts[folder / ".modulerc.lua"] = f'{_LUA}module_version("{NAME}/{CURRENT}", "default")\n{lua}'
     return texts
-
-
-def write_modulefiles(prefix: Prefix) -> None:
-    texts = modulefiles(prefix)
-    for path, text in texts.items():
-        write_text(path, text)
-    for path in set(ours_in(prefix)) - set(texts):
-        path.unlink()
 
 
 def ours_in(prefix: Prefix) -> list[Path]:
@@ -68,21 +58,23 @@ def publish(prefix: Prefix, site_folder: str) -> None:
     link(path, str(prefix.modules / NAME))
 
 
-def _tcl(about: str, path: str, variables: Mapping[str, str]) -> str:
+def _tcl(about: str, path: str, variables: Mapping[str, str], refusal: str) -> str:
     """Environment Modules has pushenv, which gives a user's own value back, from 5.1 on."""
 
     def word(text: str) -> str:
         return '"' + re.sub(r'([\\"$\[\]])', r"\\\1", text) + '"'
 
-    lines = [f"module-whatis {word(about)}", f"conflict {NAME}", f"prepend-path PATH {word(path)}"]
+    lines = [f"if {{[module-info mode load]}} {{puts stderr {word(refusal)}; break}}"] * bool(refusal)
+    lines += [f"module-whatis {word(about)}", f"conflict {NAME}", f"prepend-path PATH {word(path)}"]
     lines += ["set keep [expr {[llength [info commands pushenv]] ? {pushenv} : {setenv}}]"] * bool(variables)
     lines += [f"$keep {name} {word(value)}" for name, value in variables.items()]
     return _TCL + "".join(f"{line}\n" for line in lines)
 
 
-def _lua(about: str, path: str, variables: Mapping[str, str]) -> str:
+def _lua(about: str, path: str, variables: Mapping[str, str], refusal: str) -> str:
     """Lmod reads Tcl too, but there its pushenv does not undo itself."""
     word = functools.partial(json.dumps, ensure_ascii=False)
-    lines = [f"whatis({word(about)})", f'prepend_path("PATH", {word(path)})']
+    lines = [f'if mode() == "load" then LmodError({word(refusal)}) end'] * bool(refusal)
+    lines += [f"whatis({word(about)})", f'prepend_path("PATH", {word(path)})']
     lines += [f"pushenv({word(name)}, {word(value)})" for name, value in variables.items()]
     return _LUA + "".join(f"{line}\n" for line in lines)

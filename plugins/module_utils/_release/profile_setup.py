@@ -13,7 +13,8 @@ from .._base.files import locked, read_json
 from .._base.process import attempt
 from .._host import packages
 from .._host.machine import operating_system
-from .._tools.installers import Installers, conda_home, is_complete
+from .._tools.conda_homes import is_intact
+from .._tools.installers import Installers, conda_home
 from .knobs import Traits
 from .profiles import Applied, applied, apply
 from .release import MANIFEST
@@ -60,7 +61,7 @@ def provide_tcmalloc(installers: Installers, shared: bool) -> str:
     """The node's own, else the distribution's, else conda-forge's."""
     system, home = operating_system(), conda_home(installers.prefix, *FROM_CONDA)
     own = "" if shared else _on_node()
-    if is_complete(home):
+    if is_intact(home):
         return str(home / "lib" / _LIBRARY)
     if own or installers.context.check_mode:
         return own

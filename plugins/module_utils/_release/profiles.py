@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .._base.errors import Failure
 from .._base.files import read_json, read_text, write_json, write_text
 from .._base.layout import Prefix, newer_format
 from .._base.records import load
@@ -48,7 +49,12 @@ def users_own() -> Prefix:
 
 
 def spec_of(prefix: Prefix, release: str) -> ReleaseSpec:
-    return load(ReleaseSpec, read_json(prefix.release(release) / MANIFEST))
+    try:
+        return load(ReleaseSpec, read_json(prefix.release(release) / MANIFEST))
+    except TypeError:
+        raise Failure(
+            f"The {MANIFEST} of {release} is missing or damaged.", "Run site.yml, which names the remedy."
+        ) from None
 
 
 def applied(prefix: Prefix, release: str) -> Applied:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -73,8 +74,27 @@ def site_packages(release: Path) -> Path:
     return next((release / "env/lib").glob("python3*/site-packages"))
 
 
+def version_of(release: str) -> str:
+    return release.partition("-")[2].partition("-")[0]
+
+
+def base_name(release: str) -> str:
+    """Without the number of a repair."""
+    return re.sub(r"-r\d+$", "", release)
+
+
+def lost_parts(release: Path) -> list[str]:
+    """Of the files without which it cannot be used."""
+    present = {
+        MANIFEST: "programs" in read_json(release / MANIFEST),
+        ENVIRONMENT: (release / ENVIRONMENT).is_file(),
+        "env/bin/python": os.path.lexists(python_of(release)),
+    }
+    return [name for name, there in present.items() if not there]
+
+
 def is_whole(release: Path) -> bool:
-    return (release / MANIFEST).is_file() and python_of(release).exists()
+    return not lost_parts(release) and python_of(release).exists()
 
 
 def is_verified(prefix: Prefix, name: str) -> bool:

@@ -10,22 +10,25 @@ _LAUNCHER = r"""#!/bin/sh
 # Starts the program of this name from the release that is live for this node. Written by Tensorsmith.
 _prefix=@PREFIX@
 
-# On a node that no run has seen (a new one, or a stateless one), take the most capable class that it can run.
+# Whether this node has the flags that a class needs. `count` is how many those are.
+suits() {
+    count=0
+    for flag in $1; do
+        case $flags in *" $flag "*) count=$((count + 1)) ;; *) return 1 ;; esac
+    done
+}
+
+# For a node that no run has seen as it is now: the most capable class that it can run.
 best_class() {
     . /etc/os-release
     case $ID in ubuntu) ;; *) VERSION_ID=${VERSION_ID%%.*} ;; esac
     here="$(uname -m) $ID$VERSION_ID"
-    flags=" $(sed -n -E '/^(flags|Features)/{s/.*: //p;q}' /proc/cpuinfo) "
     flags="$flags$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
         sed 's/^/sm/; s/\.//' | tr '\n' ' ')"
     most=-1
     for needs in "$_prefix"/live/*/.needs; do
-        [ -r "$needs" ] && { read -r system && read -r wanted; } <"$needs" && [ "$system" = "$here" ] || continue
-        count=0
-        for flag in $wanted; do
-            case $flags in *" $flag "*) count=$((count + 1)) ;; *) continue 2 ;; esac
-        done
-        [ "$count" -le "$most" ] || { most=$count; best=${needs%/*}; }
+        [ -h "${needs%/*}/.default" ] && { read -r system && read -r wanted; } <"$needs" || continue
+        [ "$system" = "$here" ] && suits "$wanted" && [ "$count" -gt "$most" ] && { most=$count; best=${needs%/*}; }
     done
     printf %s "${best-}"
 }
@@ -38,14 +41,23 @@ fail() {
 # The link is followed once, here. A switch after this moment does not reach the running job.
 find_release() {
     read -r host </proc/sys/kernel/hostname
-    class=$_prefix/nodes/$host
-    [ -d "$class" ] || class=$(best_class)
+    flags=" $(sed -n -E '/^(flags|Features)/{s/.*: //p;q}' /proc/cpuinfo) "
+    class=$_prefix/nodes/$host wanted=
+    [ ! -r "$class/.needs" ] || { read -r system && read -r wanted; } <"$class/.needs"
+    # A known host may have come back with another CPU. Its GPUs, which come last, may be hidden from a job.
+    [ -h "$class/.default" ] && suits "${wanted%%sm[1-9][0-9]*}" || class=$(best_class)
     [ -n "$class" ] || fail "no release in $_prefix can run on $host. Add it to the inventory and run site.yml."
-    name=${TENSORSMITH_VARIANT:-.default}
-    [ -d "$class/$name" ] || fail "$host has no variant ${TENSORSMITH_VARIANT-}. It has: $(cd "$class" && echo *)"
-    [ -z "${TENSORSMITH_VERSION-}" ] || name=.${TENSORSMITH_VARIANT:-$(readlink "$class/.default")}@$TENSORSMITH_VERSION
-    cd -P "$class/$name" 2>/dev/null || fail "$host has no version ${TENSORSMITH_VERSION-} of this variant."
-    printf %s "$PWD"
+    variant=${TENSORSMITH_VARIANT-} version=${TENSORSMITH_VERSION-}
+    case $version in
+    "") name=${variant:-.default} ;;
+    *-*) name=.@$version ;;
+    *) name=.$variant@$version ;;
+    esac
+    cd -P "$class/$name" 2>/dev/null && { printf %s "$PWD"; return; }
+    [ ! -r "$class/.retired/$name" ] || fail "$(cat "$class/.retired/$name")"
+    [ ! -h "$class/$name" ] || fail "its release is gone from $_prefix. Ask for site.yml to be run."
+    [ -d "$class/$variant" ] || fail "$host has no variant $variant. It has: $(cd "$class" && echo *)"
+    fail "$host has no version $version of this variant."
 }
 
 # For this process only: Python's start-up hook takes it out of the environment again.
@@ -93,7 +105,7 @@ apply_profile() {
 
 _release=$_prefix/releases/${TENSORSMITH_RELEASE-}
 [ -n "${TENSORSMITH_RELEASE-}" ] || _release=$(find_release) || exit
-[ -r "$_release/environment.sh" ] || fail "there is no release $_release."
+[ -r "$_release/environment.sh" ] || fail "the release $_release is missing or damaged."
 forget_inherited
 . "$_release/environment.sh"
 [ "${TENSORSMITH_PROFILE-}" = none ] || apply_profile

@@ -23,9 +23,12 @@ from .._host.machine import cpu_flags, place, this_cpu
 from .._tools.installers import Installers
 from .chain import Chain
 from .checks import Check, compute, suite_for
+from .contents import find_drift
 from .environment import Environment
 from .gpu_checks import device_links, library_link
+from .health import lost_tools
 from .instructions import TELLTALE, sets_used
+from .journal import read_entries
 from .knobs import settings_for
 from .libraries import shared_libraries, unresolved
 from .profiles import applied
@@ -58,15 +61,23 @@ def verify(request: VerifyRequest, installers: Installers) -> Outcome:
     prefix, name = installers.prefix, request.release
     release, record = prefix.release(name), prefix.verification(name)
     if is_verified(prefix, name):
+        if (lost := lost_tools(prefix)) and not installers.context.check_mode:
+            check_libraries(installers)
         if not has_run_on(prefix, name, socket.gethostname()) and not installers.context.check_mode:
             check_usable(prefix, name)  # the prefix is shared, and another node verified it
-        return Outcome(False, {"checks": read_json(record)["checks"]})
+        return Outcome(bool(lost), {"checks": read_json(record)["checks"]})
     if installers.context.check_mode:
         return Outcome(True, {"checks": []})
     tools = check_libraries(installers)
     with locked(release):
         if not is_whole(release):
             raise Failure(f"There is no release {release}.", "Install it first.")
+        was_live = any(name == entry.after for entry in read_entries(prefix))
+        if was_live and (drift := find_drift(release)):  # its records are lost, so any mark of damage is too
+            write_json(prefix.drift(name), drift)
+            raise Failure(
+                f"{name} has been changed since it was made.", "Run site.yml with its settings, which replaces it."
+            )
         checks, warnings = _run_checks(release, request.instruction_sets, tools, installers)
         failed = [check for check in checks if not check.passed]
         stamp = now()
@@ -74,7 +85,7 @@ def verify(request: VerifyRequest, installers: Installers) -> Outcome:
             record, {"format": 1, "passed": not failed, "host": socket.gethostname(), "time": stamp, "checks": checks}
         )
         if failed:
-            if not any(link.resolve() == release.resolve() for link in prefix.live("").glob("*/*")):
+            if not was_live:
                 remove(release)  # so that the next run resolves its packages afresh
                 remove(prefix.profiles(name))
             raise Failure(

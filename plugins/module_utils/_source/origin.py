@@ -10,12 +10,12 @@ from .._base.download import is_url
 from .._base.errors import Failure
 from .._base.files import read_json
 from .._base.folders import folder_digest
+from .._base.layout import SOURCE_MARKER
 from .._base.process import redact, run
 from .._base.records import fingerprint
 from .patches import Patch
 
 UPSTREAM = "https://github.com/tensorflow/tensorflow"
-MARKER = ".tensorsmith-source.json"
 
 
 def is_git(location: str, ref: str) -> bool:
@@ -61,4 +61,4 @@ def source_identity(
 
 def identity_of(root: Path) -> str:
     """The identity of a tree on this node: as recorded if we prepared it, else a digest of its files."""
-    return str(read_json(root / MARKER).get("identity") or folder_digest(root))
+    return str(read_json(root / SOURCE_MARKER).get("identity") or folder_digest(root))

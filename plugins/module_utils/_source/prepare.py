@@ -13,10 +13,11 @@ from .._base.depot import obtain
 from .._base.download import check_digest, download, file_name, is_url
 from .._base.errors import Failure
 from .._base.files import locked, read_json, remove, staging, write_json
+from .._base.layout import SOURCE_MARKER
 from .._base.process import SYSTEM_PATH, clean_environment, redact, run
 from .._base.records import fingerprint
 from .fixes import apply_fixes
-from .origin import MARKER, is_commit, is_git, source_identity
+from .origin import is_commit, is_git, source_identity
 from .patches import Patch, apply_patches
 from .tree import check_version, read_folder
 
@@ -54,11 +55,13 @@ def prepare(request: SourceRequest, context: Context) -> Outcome:
     values = {"source": str(dest), "repositories": override_paths(str(dest), list(request.repositories))}
 
     def current() -> bool:
-        return read_json(dest / MARKER).get("identity") == identity and (overrides.is_dir() or not request.repositories)
+        return read_json(dest / SOURCE_MARKER).get("identity") == identity and (
+            overrides.is_dir() or not request.repositories
+        )
 
     if current():
         return Outcome(False, values)
-    if dest.exists() and any(dest.iterdir()) and not (dest / MARKER).exists():
+    if dest.exists() and any(dest.iterdir()) and not (dest / SOURCE_MARKER).exists():
         raise Failure(f"{dest} holds files that Tensorsmith did not put there.", "Name a new or empty folder.")
     summary = [redact(request.location), *request.fixes, *(patch.name for patch in request.patches)]
     if request.cache and not context.check_mode:
@@ -116,7 +119,7 @@ def _make(request: SourceRequest, dest: Path, archive: Path | None, identity: st
         apply_fixes(partial, request.fixes)
         patches = {patch.name: patch.digest for patch in request.patches}
         record = {"location": name, "sha256": request.sha256, "commit": commit, "fixes": request.fixes}
-        write_json(partial / MARKER, {"format": 1, "identity": identity, **record, "patches": patches})
+        write_json(partial / SOURCE_MARKER, {"format": 1, "identity": identity, **record, "patches": patches})
         remove(Path(request.dest + OVERRIDES))
 
 

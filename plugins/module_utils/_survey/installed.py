@@ -13,16 +13,20 @@ from .._base.layout import FORMAT, Prefix
 from .._base.records import load
 from .._build.state import Status, all_builds
 from .._build.store import read_build
-from .._release.activation import DEFAULT, is_serving, last_switch
 from .._release.chain import Chain
 from .._release.command import command_digest
+from .._release.health import lost_tools, start_fault
+from .._release.history import DEFAULT, ClassState
+from .._release.journal import link_of, read_states
 from .._release.modulefiles import is_published
 from .._release.profiles import applied
-from .._release.release import MANIFEST, has_run_on
+from .._release.release import MANIFEST, has_run_on, is_verified, lost_parts
 from .._tools import bazels
 from .._tools.bazels import Bazel
 from .._tools.compilers import Compiler
 from .._tools.toolkits import TITLES
+from .._upkeep.runs import Run, runs_in
+from .._upkeep.tidy import untidy
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Installed:
     bazels: tuple[Bazel, ...] = ()
     releases: tuple[str, ...] = ()
     node_class: str = ""  # as recorded for this node
-    live: dict[str, str] = field(default_factory=dict)  # variant -> release, for those that work from end to end
+    live: dict[str, str] = field(default_factory=dict)  # variant or kept version -> release, for those that start
     default: str = ""
     command: str = ""  # the digest of the tensorsmith command
     toolkits: tuple[str, ...] = ()  # their folders
@@ -52,20 +56,29 @@ class Installed:
     checks: dict[str, Any] = field(default_factory=dict)  # live release -> its record of verification
     unchecked: tuple[str, ...] = ()  # live releases that have not run on this node
     damaged: tuple[str, ...] = ()
-    changes: dict[str, str] = field(default_factory=dict)  # live release -> when it first went live
     class_flags: tuple[str, ...] = ()  # that its class needs
     gpus: dict[str, Chain] = field(default_factory=dict)  # live release -> what it needs of them
     published: str = ""  # the site's folder of modulefiles, if ours are linked there
     strangers: tuple[str, ...] = ()
     live_builds: dict[str, LiveBuild] = field(default_factory=dict)  # by release
+    classes: dict[str, ClassState] = field(default_factory=dict)  # as the journal has them, for the whole prefix
+    faults: dict[str, str] = field(default_factory=dict)  # release that a name of its class leads to -> what is wrong
+    untidy: tuple[str, ...] = ()  # paths in the prefix that are not as the journal says
+    lost_tools: tuple[str, ...] = ()
+    runs: tuple[Run, ...] = ()
 
 
 def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str = "") -> Installed:
     store = store or prefix.store
     builds = [build for entry in children(store) if (build := read_build(entry))]
     node_class = os.path.basename(link_target(prefix.node(socket.gethostname())) or "")
-    links = children(prefix.live(node_class)) if node_class else []
-    live = {link.name: os.path.basename(link_target(link) or "") for link in links}
+    classes = read_states(prefix)
+    state = classes.get(node_class, ClassState())
+    live, named = state.live, {each for name, each in state.links.items() if name != DEFAULT}
+    # One that is not live is not started, as there may be many.
+    tried = {each for each in named if each in live.values() or lost_parts(prefix.release(each))}
+    faults = {release: fault for release in sorted(tried) if (fault := start_fault(prefix, release))}
+    made = {each for own in classes.values() for each in (*own.links.values(), *own.gone.values())}
     manifests = {name: read_json(prefix.release(name) / MANIFEST) for name in live.values()}
     return Installed(
         format=int(read_json(prefix.marker).get("format", FORMAT)),
@@ -75,8 +88,14 @@ def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str =
         bazels=tuple(bazels.installed(prefix.tools)),
         releases=tuple(release.name for release in children(prefix.release(""))),
         node_class=node_class,
-        live={variant: release for variant, release in live.items() if is_serving(prefix, release)},
-        default=link_target(prefix.live(node_class) / DEFAULT) or "",
+        live={
+            name: release
+            for name, release in live.items()
+            if release not in faults
+            and is_verified(prefix, release)
+            and all(path.exists() for path in (link_of(prefix, node_class, name), prefix.needs(node_class)))
+        },
+        default=state.links.get(DEFAULT, ""),
         command=command_digest(prefix),
         toolkits=tuple(
             str(home) for name in (*TITLES, "mkl") for home in children(prefix.tools / name) if home.exists()
@@ -92,13 +111,13 @@ def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str =
         },
         checks={release: read_json(prefix.verification(release)) for release in live.values()},
         unchecked=tuple(name for name in live.values() if not has_run_on(prefix, name, socket.gethostname())),
-        damaged=tuple(each.name for each in children(prefix.release("")) if prefix.drift(each.name).exists()),
-        changes={
-            release: switch.change
-            for variant, release in live.items()
-            if not (switch := last_switch(prefix.live(node_class), variant)).rolled_back
-        },
-        class_flags=tuple((read_text(prefix.live(node_class) / ".needs") or "").partition("\n")[2].split()),
+        damaged=tuple(
+            each.name
+            for each in children(prefix.release(""))
+            if prefix.drift(each.name).exists()
+            or ((each.name in made or prefix.verification(each.name).exists()) and lost_parts(each))
+        ),
+        class_flags=tuple((read_text(prefix.needs(node_class)) or "").partition("\n")[2].split()),
         gpus={name: load(Chain, manifest["gpu"]) for name, manifest in manifests.items() if manifest.get("gpu")},
         published=modulefiles if modulefiles and is_published(prefix, modulefiles) else "",
         strangers=prefix.strangers(),
@@ -107,4 +126,9 @@ def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str =
             for name, manifest in manifests.items()
             if manifest.get("build")
         },
+        classes=classes,
+        faults=faults,
+        untidy=tuple(str(path.relative_to(prefix.root)) for path in untidy(prefix, classes)[:5]),
+        lost_tools=tuple(lost_tools(prefix) if live else ()),
+        runs=tuple(runs_in(prefix)),
     )

@@ -16,13 +16,14 @@ from typing import Any
 from .._base.context import Context
 from .._base.depot import entry_name, supplied
 from .._base.destination import Destination, prefix_of
-from .._base.files import locked, remove, replacing, write_text
+from .._base.files import close_to_others, locked, remove, replacing, write_text
 from .._base.layout import Prefix
 from .._base.process import Command, ca_bundle, clean_environment, redact, run
 from .._base.records import fingerprint, load
 from .._host.distributions import System
 from .._host.machine import operating_system
 from .._host.packages import can_install
+from .conda_homes import is_complete, is_intact
 
 ORDER = "order.txt"  # in an entry of conda packages: their names, dependencies first
 _CLIENT_SETTINGS = re.compile(
@@ -51,10 +52,6 @@ def own_indexes() -> tuple[str, ...]:
     """A digest of each package index that this machine's settings name."""
     named = " ".join(value for name, value in client_environment().items() if re.fullmatch("UV_.*INDEX(_URL)?", name))
     return tuple(sorted({fingerprint(redact(url).replace("***@", "").rstrip("/"), 8) for url in named.split()}))
-
-
-def is_complete(home: Path) -> bool:
-    return (home / ".complete").exists()
 
 
 def pip_settings(environ: Mapping[str, str], files: Sequence[Path]) -> dict[str, str]:
@@ -134,7 +131,10 @@ class Installers:
             env = {name: value for name, value in env.items() if not re.search("^UV_.*(INDEX|FIND_LINKS)", name)}
             local: Command = ["--no-config", "--offline", "--no-index", "--find-links", self.wheelhouse]
             arguments = [*arguments[:2], *local, *arguments[2:]]
-        return run([self.program("uv"), *arguments], problem, remedy, env, cwd=self.prefix.root)
+        try:
+            return run([self.program("uv"), *arguments], problem, remedy, env, cwd=self.prefix.root)
+        finally:
+            close_to_others(self.prefix.cache / "uv", skip="archive-")  # the unpacked wheels are many, and need none
 
     def conda(self, name: str, specs: Sequence[str], finish: Callable[[Path], None] | None = None) -> tuple[Path, bool]:
         """The environment of these packages, and whether it had to be made.
@@ -143,11 +143,12 @@ class Installers:
         says that it is whole.
         """
         home = conda_home(self.prefix, name, specs)
-        if is_complete(home) or self.context.check_mode:
-            return home, not is_complete(home)
+        usable = is_complete if finish else is_intact  # `finish` may move what conda has listed
+        if (there := usable(home)) or self.context.check_mode:
+            return home, not there
         self.program("micromamba")
         with locked(home):
-            if not is_complete(home):
+            if not usable(home):
                 self.create_conda(home, specs)
                 if finish:
                     finish(home)
@@ -176,6 +177,8 @@ class Installers:
                 "Check that the node reaches the channel, or name a mirror in tensorflow_conda_channel.",
                 env,
             )
+        for folder in (home, cache):
+            close_to_others(folder)
 
 
 def installers_for(request: Mapping[str, Any], context: Context) -> Installers:

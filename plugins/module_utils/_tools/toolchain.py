@@ -21,7 +21,8 @@ from .._host.site_modules import added_path, load_modules
 from .._known.table import ROWS
 from . import compilers
 from .compilers import Compiler
-from .installers import Installers, conda_entry, conda_home, is_complete
+from .conda_homes import is_complete
+from .installers import Installers, conda_entry, conda_home
 
 # What TensorFlow's repository rules and packaging steps call: command -> its package on conda-forge.
 BUILD_TOOLS = {

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-import contextlib
 import io
 import os
 import tarfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._base.errors import Failure
-from .._base.files import children, link_target, read_json, read_text, replacing
+from .._base.files import children, read_json, read_text, replacing
 from .._base.layout import Prefix
 from .._base.process import attempt
 from .._base.records import fingerprint
-from .._release.activation import DEFAULT, LAUNCHER
 from .._release.command import command_digest
 from .._release.contents import find_drift
+from .._release.health import needed_paths, tool_home
+from .._release.history import DEFAULT
+from .._release.journal import read_states
 from .._release.modulefiles import modulefiles
-from .._release.profiles import applied
 from .._release.release import MANIFEST
-from .prefix_state import variants_in
+from .._release.serving import LAUNCHER, files_for
 
 
 @dataclass(frozen=True)
@@ -35,30 +35,26 @@ class Payload:
 
 
 def describe(prefix: Prefix, node_class: str) -> Payload:
-    live = prefix.live(node_class)
-    variants = {each.name: each.live for each in variants_in(prefix) if each.node_class == node_class}
-    manifests = {name: read_json(prefix.release(name) / MANIFEST) for name in variants.values()}
-    versions = [live / f".{variant}@{manifests[name]['version']}" for variant, name in variants.items()]
-    needed = {path for name in manifests for path in _needs(prefix, name)}
+    state = read_states(prefix)[node_class]
+    manifests = {name: read_json(prefix.release(name) / MANIFEST) for name in state.live.values()}
+    links = {name: each for name, each in state.links.items() if name == DEFAULT or each in manifests}
+    state = replace(state, links=links, gone={})
+    served = [path for path in files_for(prefix, {node_class: state}).links if path.exists()]
+    needed = {path for name in manifests for path in needed_paths(prefix, name)}
     states = [path for name in manifests for path in (prefix.verification(name), *children(prefix.profiles(name)))]
     paths = [
         *(prefix.marker, prefix.root / "activate", prefix.tools / "uv", *prefix.tools.glob("checks-*")),
         prefix.tools / f"command-{command_digest(prefix)[:12]}",
-        *(
-            prefix.root / "bin" / name
-            for name in {LAUNCHER, "tensorsmith"}.union(*(each["programs"] for each in manifests.values()))
-        ),
-        *(live / name for name in (".needs", DEFAULT, *variants)),
-        *versions,
+        *(prefix.root / "bin" / LAUNCHER, prefix.root / "bin/tensorsmith", prefix.needs(node_class), *served),
         *map(prefix.release, manifests),
         *states,
         *(prefix.tuning / node_class).glob("*/*.json"),
-        *{home for path in needed for each in (path, os.path.realpath(path)) if (home := _tool_home(prefix, each))},
+        *{home for path in needed for each in (path, os.path.realpath(path)) if (home := tool_home(prefix, each))},
     ]
-    texts = {str(path): text for path, text in modulefiles(prefix, versions).items()}
+    texts = {str(path): text for path, text in modulefiles(prefix, [state]).items()}
     names = tuple(sorted(map(str, paths)))
     return Payload(
-        version=manifests[variants[link_target(live / DEFAULT) or ""]]["version"],
+        version=manifests[links[links[DEFAULT]]]["version"],
         releases=tuple(manifests),
         paths=names,
         texts=texts,
@@ -74,7 +70,9 @@ def describe(prefix: Prefix, node_class: str) -> Payload:
 def pack(prefix: Prefix, payload: Payload, dest: Path) -> None:
     for name in payload.releases:
         if find_drift(prefix.release(name)):
-            raise Failure(f"{name} has been changed since it was verified.", "Run tensorsmith.hpc.repair first.")
+            raise Failure(
+                f"{name} has been changed since it was verified.", "Run tensorsmith.hpc.audit, which gives the remedy."
+            )
     with replacing(dest) as temporary, tarfile.open(temporary, "w") as archive:
         for path in payload.paths:
             archive.add(path)
@@ -82,24 +80,6 @@ def pack(prefix: Prefix, payload: Payload, dest: Path) -> None:
             member = tarfile.TarInfo(path.lstrip("/"))
             member.size, member.mtime = len(text.encode()), int(time.time())
             archive.addfile(member, io.BytesIO(text.encode()))
-
-
-def _needs(prefix: Prefix, release: str) -> list[str]:
-    manifest = read_json(prefix.release(release) / MANIFEST)
-    environment = manifest["environment"]
-    paths = [
-        *(manifest["interpreter"], manifest["mkl_root"], *manifest["toolkits"].values()),
-        *(*environment["library_path"], *environment["preloads"], applied(prefix, release).traits.tcmalloc),
-    ]
-    return [path for path in paths if os.path.isabs(path)]
-
-
-def _tool_home(prefix: Prefix, path: str) -> Path | None:
-    """The tool that a path is in. Toolkits have a folder for each version, in one for their kind."""
-    with contextlib.suppress(ValueError):
-        parts = Path(path).relative_to(prefix.tools).parts
-        return prefix.tools.joinpath(*parts[: 1 if "-" in parts[0] else 2])
-    return None
 
 
 def _owner(path: str) -> str:

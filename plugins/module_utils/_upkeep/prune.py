@@ -3,36 +3,54 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.context import Context, Outcome
 from .._base.errors import Failure
-from .._base.files import children, link_target, locked, remove, try_lock
+from .._base.files import children, is_held, link_target, read_json, remove
 from .._base.layout import Prefix
-from .._release.activation import refresh_modules
-from .._release.modulefiles import write_modulefiles
-from .._release.release import NAME
-from .prefix_state import variants_in
+from .._release import journal
+from .._release.history import DEFAULT, ClassState, Entry, is_fixed, is_of_version, variant_of
+from .._release.release import MANIFEST, NAME, version_of
+from .._release.serving import refresh_modules, switching
+from .runs import require_idle
 from .usage import unused
+
+States = Mapping[str, ClassState]
 
 
 @dataclass(frozen=True)
 class PruneRequest:
-    pins: tuple[str, ...] = ()  # names of releases, or versions
+    pins: tuple[str, ...] = ()  # names of releases, fixed names, or versions
     in_use: tuple[str, ...] = ()  # as seen on the nodes that share the prefix
+    variants: tuple[str, ...] = ()  # those in the settings
+    ended: tuple[str, ...] = ()  # runs that left their marks
     module_refresh: tuple[str, ...] = ()
+    by: str = ""
+    why: str = ""
 
 
-def reason_to_keep(name: str, live: set[str], previous: set[str], request: PruneRequest) -> str:
-    parts = NAME.fullmatch(name)
-    if parts is None:
+def is_pinned(release: str, pin: str, states: States) -> bool:
+    names = (name for state in states.values() for name, each in state.links.items() if each == release)
+    return pin == release or is_of_version(version_of(release), pin) or any(n.endswith(f"@{pin}") for n in names)
+
+
+def reason_to_keep(release: str, node_class: str, states: States, request: PruneRequest) -> str:
+    if not NAME.fullmatch(release):
         return "not one of ours"
     reasons = {
-        "live": name in live,
-        "the one before": name in previous,
-        "pinned": any(pin == name or f"{parts['version']}.".startswith(f"{pin}.") for pin in request.pins),
-        "in use": name in request.in_use,
+        "live": any(release in state.live.values() for state in states.values()),
+        "its version is in tensorflow_versions": any(release in _promised(state) for state in states.values()),
+        "the one before": any(
+            release == switch.before and name in state.live and not _is_retired(release, state)
+            for state in states.values()
+            for name, switch in state.switches.items()
+        ),
+        "pinned": any(is_pinned(release, pin, states) for pin in request.pins),
+        "in use": release in request.in_use,
+        "nothing shows what is live on its class": node_class not in ("", *states),
     }
     return next((reason for reason, holds in reasons.items() if holds), "")
 
@@ -40,18 +58,25 @@ def reason_to_keep(name: str, live: set[str], previous: set[str], request: Prune
 def prune(prefix: Prefix, request: PruneRequest, context: Context) -> Outcome:
     prefix.require_ours()
     _require_no_links(prefix)
+    require_idle(prefix, request.ended)
+    states = journal.read_states(prefix)
+    by_hand = list(_retired_by_hand(prefix, states, request))
     if context.check_mode:
-        fates, litter = _set_aside(prefix, request, check_mode=True), _litter(prefix)
+        states = {
+            name: own.after(*(each for each in by_hand if each.node_class == name)) for name, own in states.items()
+        }
+        fates, litter = _set_aside(prefix, states, request, check_mode=True), _litter(prefix)
     else:
-        with locked(prefix.live("")):  # no switch can make one of them live meanwhile
-            fates = _set_aside(prefix, request, check_mode=False)
-            for link in prefix.live("").glob("*/.*@*"):
-                if not link.exists() and not link.parent.is_symlink():
-                    link.unlink()
-            if prefix.modules.exists():
-                write_modulefiles(prefix)
-        for path in (litter := _litter(prefix)):
-            remove(path)
+        with switching(prefix):  # no run can begin meanwhile, and no switch can make one of them live
+            require_idle(prefix, request.ended)
+            for entry in by_hand:
+                journal.switch(prefix, entry)
+            states = journal.read_states(prefix)
+            fates = _set_aside(prefix, states, request, check_mode=False)
+            for entry in _dead_names(prefix, states, request):
+                journal.switch(prefix, entry)
+            for path in (litter := _litter(prefix)):
+                remove(path)
     gone = [name for name, reason in fates.items() if not reason]
     verb = "would remove" if context.check_mode else "removed"
     messages = [f"kept {name}: {reason}" if reason else f"{verb} {name}" for name, reason in fates.items()]
@@ -72,12 +97,55 @@ def _require_no_links(prefix: Prefix) -> None:
             )
 
 
-def _set_aside(prefix: Prefix, request: PruneRequest, check_mode: bool) -> dict[str, str]:
+def _is_retired(release: str, state: ClassState) -> bool:
+    return release in state.gone.values() and release not in state.links.values()
+
+
+def _promised(state: ClassState) -> set[str]:
+    """The releases behind the fixed names of the kept versions, which papers may cite."""
+    kept = [name.split("@") for name in state.live if "@" in name]
+    return {
+        release
+        for name, release in state.links.items()
+        for variant, version in kept
+        if is_fixed(name) and name.startswith(f"{variant}@") and is_of_version(version_of(release), version)
+    }
+
+
+def _retired_by_hand(prefix: Prefix, states: States, request: PruneRequest) -> Iterator[Entry]:
+    """0.1.0 retired a variant that was out of the settings and had its link deleted. Any other loss is refused."""
+    lost = [prefix.live("")] if children(prefix.release("")) and not prefix.live("").is_dir() else []
+    for node_class, state in states.items():
+        for variant in sorted(set(map(variant_of, state.links)) - set(state.gone)):
+            if (path := prefix.live(node_class) / variant).is_symlink():
+                continue
+            if variant in (*request.variants, DEFAULT, state.links.get(DEFAULT)):
+                lost.append(path)
+            for name in (name for name in state.links if variant_of(name) == variant):
+                why = "Its link was deleted."
+                yield Entry(
+                    node_class, "retire", name, state.links[name], "", state.order[0] + 1, by=request.by, why=why
+                )
+    if lost:
+        raise Failure(
+            f"{lost[0]} is missing, so it is not certain what is live. Nothing was removed.",
+            "Run site.yml, which makes it again. To retire something, name it in tensorflow_retired for that run.",
+        )
+
+
+def _dead_names(prefix: Prefix, states: States, request: PruneRequest) -> Iterator[Entry]:
+    for node_class, state in states.items():
+        for name, release in state.links.items():
+            if "@" in name and name not in state.live and not prefix.release(release).exists():
+                yield Entry(node_class, "prune", name, release, by=request.by, why=request.why)
+
+
+def _set_aside(prefix: Prefix, states: States, request: PruneRequest, check_mode: bool) -> dict[str, str]:
     """Each release, with the reason to keep it. The others are renamed, so none is ever seen half removed."""
-    variants, fates = variants_in(prefix), {}
-    live, previous = {each.live for each in variants}, {each.previous for each in variants}
+    fates = {}
     for release in children(prefix.release("")):
-        fates[release.name] = reason_to_keep(release.name, live, previous, request)
+        node_class = read_json(release / MANIFEST).get("node_class", "")
+        fates[release.name] = reason_to_keep(release.name, node_class, states, request)
         if not fates[release.name] and _is_worked_on(release):
             fates[release.name] = "being installed"
         if not fates[release.name]:
@@ -89,11 +157,7 @@ def _set_aside(prefix: Prefix, request: PruneRequest, check_mode: bool) -> dict[
 
 
 def _is_worked_on(release: Path) -> bool:
-    lock = release.with_name(f".{release.name}.lock")
-    if not lock.is_file():
-        return False
-    with lock.open("r+b") as stream:
-        return not try_lock(stream)
+    return is_held(release.with_name(f".{release.name}.lock"))
 
 
 def _litter(prefix: Prefix) -> list[Path]:

@@ -18,6 +18,7 @@ from .._plan.operations import Operation
 from .._plan.parsing import Parsed, parse
 from .._supply.bundle import INDEX, folder_for, open_bundle
 from .._supply.own_files import relocated
+from .caller import caller_of
 from .saved_surveys import read_survey
 
 
@@ -90,5 +91,5 @@ def surveyed_cluster(variables: Mapping[str, Any], operation: Operation) -> Clus
     return Cluster(
         nodes=tuple(Node(host, host.survey) for host in hosts if host.survey),
         unreachable=tuple(host.name for host in hosts if not host.survey),
-        limited=bool(variables.get("ansible_limit")),
+        caller=caller_of(hosts, variables),
     )

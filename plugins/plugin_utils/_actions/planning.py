@@ -11,7 +11,7 @@ from typing import Any
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import write_json
 from ...module_utils._base.network import using
-from ...module_utils._base.records import now, plain
+from ...module_utils._base.records import plain
 from ...module_utils._tools.installers import own_indexes
 from .._plan.downloads import downloads_of
 from .._plan.inputs import resolve
@@ -21,6 +21,7 @@ from .._plan.plan_data import as_data
 from .._plan.planner import make_plan
 from .._supply.arrange import arrange, bundled_builds, own_files
 from .._supply.requirements import check_requirements
+from .caller import caller_of, remember_number
 from .hosts import hosts_from, survey_results
 from .play_data import play_data
 from .saved_surveys import survey_file
@@ -40,7 +41,7 @@ def plan_run(operation: Operation, variables: Mapping[str, Any], template: Calla
         with contextlib.suppress(Failure):  # the plan names it
             stack.enter_context(using(*network_of(site_settings(variables, template))))
         inputs = {settings: resolve(settings, bundled_builds(settings)) for settings in wanted}
-        plan, indexes = make_plan(hosts, inputs, bool(builders), operation, now()), own_indexes()
+        plan, indexes = make_plan(hosts, inputs, bool(builders), operation, caller_of(hosts, variables)), own_indexes()
         findings = FindingsCollector.after(plan.findings)  # for the steps that need the network or the depot
         if operation.fetches and not plan.findings.problems:
             check_requirements(plan, indexes, findings)
@@ -52,6 +53,8 @@ def plan_run(operation: Operation, variables: Mapping[str, Any], template: Calla
 
     data = as_data(replace(plan, findings=findings.frozen()))
     _save(data, hosts, reports)
+    if operation.does_work:
+        remember_number(plan, str(reports))
     return {
         **play_data(plan, operation),
         "plan": data,

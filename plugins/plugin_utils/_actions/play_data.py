@@ -23,7 +23,7 @@ def play_data(plan: Plan, operation: Operation) -> dict[str, Any]:
         "exporting": [name for name, each in work.items() if each.exports],
         "sharing": [name for name, each in work.items() if each.followers or each.checks],
         "switching": rollout.hosts if work else (),
-        "updating": [name for name, each in work.items() if each.commands],
+        "tidying": [name for name, each in work.items() if each.tidying],
         "measuring": measurements,
         "acting": orders,
         "unreachable": plan.unreachable,

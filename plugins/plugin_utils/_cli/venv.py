@@ -7,7 +7,7 @@ import os
 import shlex
 from pathlib import Path
 
-from .._running.layering import make_layer
+from .._running.layering import chosen_by, make_layer
 from .._running.live import look
 from .options import add_prefix
 
@@ -24,9 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     live = look(options.prefix)
-    make_layer(
-        options.folder, options.prefix, live.release, os.environ.get("TENSORSMITH_VARIANT", ""), not options.without_pip
-    )
+    make_layer(options.folder, options.prefix, live.release, chosen_by(live, os.environ), not options.without_pip)
     print(f"Made {options.folder}, on {live.spec.package} {live.spec.version}. To use it:")
     print(f"  . {shlex.quote(str(options.folder))}/bin/activate")
     return 0

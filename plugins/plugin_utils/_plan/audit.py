@@ -12,10 +12,13 @@ from ...module_utils._base.versions import numbers
 from ...module_utils._host.machine import cpu_flags
 from ...module_utils._release.chain import driver_fault, runs_on
 from ...module_utils._release.contents import Drift, ExamineRequest
+from ...module_utils._release.history import DEFAULT, title
+from .changes import old_commands
+from .damage import REPAIR, faults_of, remedy_for
 from .known import wrong_results
-from .model import Node, Plan
+from .model import Node, Plan, each_variant
 from .orders import ExamineOrder, Orders
-from .releases import release_of
+from .releases import wanted_of
 from .sharing import leaders_of
 
 FORMAT = 1
@@ -30,17 +33,29 @@ def findings_of(plan: Plan) -> list[Finding]:
     for node in (node for node in plan.nodes if node.host.target):
         found += [_finding([node.name], "hardware", *words) for words in _misfits(node)]
     found += [_finding([node.name], "results", *words) for node, *words in wrong_results(plan.nodes, plan.builds)]
-    old_commands = [name for name, work in plan.work.items() if work.commands]
-    found.append(_finding(old_commands, "settings", "The tensorsmith command is of another version.", _RUN_SITE))
-    for build in plan.builds:
-        for variant in build.variants:
-            live, wanted = (variant.node.installed.live.get(variant.name), release_of(build, variant).name)
-            if live != wanted:
-                text = f"Variant {variant.name} is {live or 'missing, or broken'}, and the settings ask for {wanted}."
-                found.append(_finding([variant.node.name], "release", text, _RUN_SITE))
-            elif (variant.node.name, variant.name) in plan.pending:
-                text = f"Variant {variant.name} has not been checked here, or its profile, packages or tools differ."
-                found.append(_finding([variant.node.name], "settings", text, _RUN_SITE))
+    found += [_finding([node.name], "prefix", *words) for node, *words in faults_of(plan.nodes, plan.builds)]
+    for node in (node for node in plan.nodes if node.name in plan.work and node.installed.untidy):
+        text = (
+            f"In {node.prefix}, these are missing, changed or of an older version: {', '.join(node.installed.untidy)}."
+        )
+        found.append(_finding([node.name], "prefix", text, _RUN_SITE))
+    found.append(_finding(old_commands(plan), "settings", "The tensorsmith command is of another version.", _RUN_SITE))
+    for change in plan.changes:
+        for release in {each.before for each in change.entries if each.action == "retire" and each.name != DEFAULT}:
+            text = f"{release} can still be loaded, although tensorflow_retired names it."
+            found.append(_finding([change.node.name], "release", text, _RUN_SITE))
+    for build, variant in each_variant(plan.builds):
+        node = variant.node
+        live = {**node.installed.live, DEFAULT: node.installed.default}
+        texts = [
+            f"The settings ask for {target} as {title(name)}, which is {live.get(name) or 'missing, or broken'}."
+            for name, target in wanted_of(build, variant).links.items()
+            if live.get(name) != target
+        ]
+        found += [_finding([node.name], "release", text, _RUN_SITE) for text in texts[:1]]
+        if not texts and (node.name, variant.name) in plan.pending:
+            text = f"This node has not checked {title(variant.name)}, or its profile, packages or tools differ."
+            found.append(_finding([node.name], "settings", text, _RUN_SITE))
     return merged(found)
 
 
@@ -53,12 +68,14 @@ def files_to_examine(plan: Plan) -> Orders:
     orders: dict[str, list[ExamineOrder]] = {}
     for (_volume, name), (node, hosts) in found.items():
         orders.setdefault(node.name, []).append(
-            ExamineOrder(Destination(node.prefix), ExamineRequest(name), tuple(hosts))
+            ExamineOrder(
+                Destination(node.prefix), ExamineRequest(name), tuple(hosts), remedy_for(name, node, plan.builds)
+            )
         )
     return orders
 
 
-def drift_findings(hosts: Sequence[str], release: str, drift: Drift | None) -> list[Finding]:
+def drift_findings(hosts: Sequence[str], release: str, drift: Drift | None, remedy: str = REPAIR) -> list[Finding]:
     if drift is None:
         return [_finding(hosts, "files", f"{release} could not be read.", "See the error above, and run again.")]
     kinds = {"changed": drift.changed, "missing": drift.missing, "added": drift.added}
@@ -66,7 +83,7 @@ def drift_findings(hosts: Sequence[str], release: str, drift: Drift | None) -> l
     text = "\n".join(
         [f"{release} is not as it was made.", *lines[:10], *[f"and {len(lines) - 10} more"] * (len(lines) > 10)]
     )
-    return [{**_finding(hosts, "files", text, "Run tensorsmith.hpc.repair."), "files": kinds}] if drift else []
+    return [{**_finding(hosts, "files", text, remedy), "files": kinds}] if drift else []
 
 
 def merged(findings: Iterable[Mapping[str, Any]]) -> list[Finding]:

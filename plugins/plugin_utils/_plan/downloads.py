@@ -20,7 +20,7 @@ from ...module_utils._tools.requirements import Packages
 from .build_orders import build_order, release_packages
 from .model import Build, FindingsCollector, Node, NodeVariant, Plan, Recipe
 from .orders import BuildOrder, ToolkitOrder
-from .releases import release_of, toolkit_orders
+from .releases import is_installed, release_of, toolkit_orders
 from .work import transit
 
 
@@ -76,7 +76,7 @@ def downloads_of(
             found[recipe.builder] |= {download.name: download for download in _to_build(build, recipe)}
         for variant in build.variants:
             work = plan.work.get(variant.node.name)
-            if everything or (work and any(each.activate.variant == variant.name for each in work.releases)):
+            if everything or (work and any(each.install.spec == release_of(build, variant) for each in work.releases)):
                 found[variant.node] |= {download.name: download for download in _to_deploy(build, variant, everything)}
     auto = [
         node for node in found if node.base.downloads == "auto" and found[node] and not node.downloads_via_controller
@@ -130,12 +130,14 @@ def _to_deploy(build: Build, variant: NodeVariant, everything: bool) -> Iterator
         yield download("programs", "uv and micromamba", ())
     if node.downloads_via_controller and settings.allocator == "tcmalloc" and settings.package == "tensorflow":
         yield download("conda", "tcmalloc", FROM_CONDA[1], specs=FROM_CONDA[1])
-    if spec.name in node.installed.releases and not everything:
+    if is_installed(build, variant) and not (everything or node.installed.lost_tools):
         return
     yield download("checks", "verification's libraries", ())
     if spec.kind == "venv" and not spec.python.startswith("/"):
         specs = python_env.conda_specs(spec.python)
         yield download("conda", f"Python {spec.python}", specs, specs=specs)
+    if spec.name in node.installed.releases and not everything:  # it may have lost only those tools
+        return
     yield download(
         "release",
         f"the packages of {spec.base_name}",

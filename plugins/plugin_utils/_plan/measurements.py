@@ -29,7 +29,7 @@ class Measurements:
 def plan_benchmarks(builds: Sequence[Build]) -> dict[str, Measurements]:
     found: dict[str, Measurements] = collections.defaultdict(Measurements)
     for node_class, pairs in _grouped(builds, lambda _build, variant: variant.node.node_class).items():
-        own = _of_leader(pairs)
+        own = sorted(_of_leader(pairs), key=lambda pair: not pair[1].default)
         specs, variant = [release_of(*pair) for pair in own], own[0][1]
         official = any(each.origin == "pypi" and not each.requirement and not each.mkl_root for each in specs)
         arguments = "bench", *variant.settings.benchmark_arguments

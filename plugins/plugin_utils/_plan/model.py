@@ -17,11 +17,13 @@ from ...module_utils._build.options import Options
 from ...module_utils._known.model import Facts, Row
 from ...module_utils._known.table import rows_for
 from ...module_utils._release.chain import Chain
+from ...module_utils._release.history import DEFAULT, ClassState, Entry, variant_of
 from ...module_utils._survey.installed import Installed
 from ...module_utils._survey.software import Software
 from ...module_utils._survey.survey import Survey, software_key
 from ...module_utils._tools.compilers import Compiler
 from ...module_utils._tools.image import ImageRequest
+from ...module_utils._upkeep.runs import Run
 from .compatibility import Cuda, Release
 from .cpus import Cpu, fold, identify
 from .inputs import Inputs
@@ -103,12 +105,22 @@ class Node:
     def installed(self) -> Installed:
         return self.survey.installed.get(self.prefix, Installed())
 
+    @cached_property
+    def state(self) -> ClassState:
+        """Of its class. A survey that 0.1.0 saved has no journal, and tells only what was live."""
+        installed = self.installed
+        if installed.classes or installed.node_class != self.node_class:
+            return installed.classes.get(self.node_class, ClassState())
+        links = {**installed.live, DEFAULT: installed.default}
+        return ClassState().after(*(Entry("", "name", name, after=each) for name, each in links.items() if each))
+
     @property
     def modulefiles(self) -> str:
         return self.base.modulefiles and self.path(self.base.modulefiles)
 
     def settings_for(self, variant: str) -> Settings:
-        return self.host.settings.variants.get(variant, self.host.settings.base)
+        variants = self.host.settings.variants
+        return variants.get(variant) or variants.get(variant_of(variant), self.base)
 
     def path(self, setting: str) -> str:
         return expand(setting, self.survey.home)
@@ -131,7 +143,7 @@ class NodeVariant:
     """One variant's resolved settings on one node."""
 
     node: Node
-    name: str
+    name: str  # VARIANT, or VARIANT@VERSION for one of tensorflow_versions
     settings: Settings
     inputs: Inputs
     release: Release
@@ -140,6 +152,17 @@ class NodeVariant:
     target: Cpu
     gpu: Chain | None = None
     driver_packages: tuple[str, ...] = ()  # to install on the node
+    head: bool = True  # whether it is what its variant's name gives
+    default: bool = False  # whether it is what users get who name nothing
+    fixed: str = ""  # the module name that never changes
+
+    @property
+    def variant(self) -> str:
+        return variant_of(self.name)
+
+    @property
+    def kept(self) -> str:
+        return self.name.partition("@")[2]
 
     @property
     def destination(self) -> Destination:
@@ -214,6 +237,10 @@ class Build:
         return bool(self.recipe and self.recipe.holder is None and not self.variants[0].settings.wait)
 
 
+def each_variant(builds: Iterable[Build]) -> Iterator[tuple[Build, NodeVariant]]:
+    return ((build, variant) for build in builds for variant in build.variants)
+
+
 @dataclass(frozen=True)
 class Findings:
     """Problems, each with its remedy, and warnings. Each leads to the hosts that have it."""
@@ -236,6 +263,12 @@ class FindingsCollector:
         problems = {words: tuple(hosts) for words, hosts in self.problems.items()}
         return Findings(problems, {words: tuple(hosts) for words, hosts in self.warnings.items()})
 
+    def merge(self, other: FindingsCollector) -> None:
+        for words, hosts in other.problems.items():
+            self.problems.setdefault(words, {}).update(hosts)
+        for warning, hosts in other.warnings.items():
+            self.warn(hosts, warning)
+
     def refuse(self, hosts: Iterable[str], failure: Failure) -> None:
         self.problems.setdefault((redact(failure.problem), failure.remedy), {}).update(dict.fromkeys(hosts))
 
@@ -252,6 +285,35 @@ class FindingsCollector:
 
 
 @dataclass(frozen=True)
+class Caller:
+    """The run that is being planned."""
+
+    run: Run = field(default_factory=Run)
+    ended: tuple[str, ...] = ()  # this controller's earlier runs whose marks are still in a prefix
+    limited: bool = False  # by --limit
+    last_number: int = 0  # of a change that this controller has planned, perhaps for other hosts
+
+
+@dataclass(frozen=True)
+class Hold:
+    """A switch that the settings ask for, and that a rollback holds back."""
+
+    node: Node
+    name: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a run does to one class on one prefix."""
+
+    node: Node  # which does it
+    node_class: str
+    before: ClassState
+    entries: tuple[Entry, ...]
+
+
+@dataclass(frozen=True)
 class Plan:
     nodes: tuple[Node, ...]
     builds: tuple[Build, ...]
@@ -259,6 +321,9 @@ class Plan:
     findings: Findings
     unreachable: tuple[str, ...]
     pending: frozenset[tuple[str, str]] = frozenset()  # hosts and variants that are not as the settings ask
+    changes: tuple[Change, ...] = ()
+    holds: tuple[Hold, ...] = ()
+    caller: Caller = field(default_factory=Caller)
 
     @cached_property
     def to_compile(self) -> frozenset[str]:
@@ -271,7 +336,7 @@ class Cluster:
 
     nodes: tuple[Node, ...]
     unreachable: tuple[str, ...] = ()
-    limited: bool = False  # by --limit
+    caller: Caller = field(default_factory=Caller)
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
-"""Decides, for one node at a time, what each of its variants is."""
+"""Decides, for one node at a time, what one of its variants is."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.versions import numbers
 from ...module_utils._host.machine import cpu_flags
+from ...module_utils._release.history import variant_of
 from .compatibility import Release
 from .cpus import choose_target
 from .gpus import with_gpu
@@ -36,49 +36,48 @@ _SOURCE_ONLY = (
 )
 
 
-def node_variants_of(
-    node: Node, inputs_of: Mapping[Settings, Inputs], findings: FindingsCollector
-) -> Iterator[NodeVariant]:
+def node_variant(node: Node, name: str, inputs: Inputs, findings: FindingsCollector) -> NodeVariant | None:
     """A choice that is refused is replaced by a harmless one, so that the later checks still run and report."""
-    for name, settings in node.host.settings.variants.items():
-        inputs = inputs_of[settings]
-        release = inputs.release
-        target = node.cpu
-        if settings.origin == "source":
-            with findings.noting(node.name):
-                target = choose_target(settings.march, node.cpu, node.survey.cpu)
-        if release is None:
-            continue
-        made_for, with_fix = usable_pythons(settings, inputs, release)
-        python = interpreter = made_for[-1]
+    settings = node.host.settings.variants[name]
+    release = inputs.release
+    target = node.cpu
+    if settings.origin == "source":
         with findings.noting(node.name):
-            python, interpreter = choose_python(node, settings, inputs, release)
-        with findings.noting(node.name):
-            if inputs.wheel:
-                _check_wheel(node, inputs.wheel)
-            elif not inputs.source:
-                _check_official_wheel(node, settings, inputs.version, release)
-        if python in with_fix:
-            findings.warn(
-                [node.name],
-                f"TensorFlow {inputs.version} was not made for Python {python}. A known fix is applied to its source.",
-            )
-        if len(node.host.settings.variants) == 1:  # with several, a setting may be meant for another variant
-            _note_unused(node, settings, findings)
-        variant = NodeVariant(node, name, settings, inputs, release, python, interpreter, target)
-        try:
-            check_maths(variant)
-        except Failure as failure:
-            findings.refuse([node.name], failure)
-            variant = replace(variant, settings=replace(settings, mkl=False))
-        with findings.noting(node.name):
-            with_chain = with_gpu(variant, findings)
-            toolkits_for(node, with_chain, to_build=False)
-            variant = with_chain
-        heed(variant.rows, variant, [node.name], findings)
-        for clash in clashes(settings.pip_packages, variant.pins, f"{settings.package} {inputs.version}"):
-            findings.refuse([node.name], clash)
-        yield variant
+            target = choose_target(settings.march, node.cpu, node.survey.cpu)
+    if release is None:
+        return None
+    made_for, with_fix = usable_pythons(settings, inputs, release)
+    python = interpreter = made_for[-1]
+    with findings.noting(node.name):
+        python, interpreter = choose_python(node, settings, inputs, release)
+    with findings.noting(node.name):
+        if inputs.wheel:
+            _check_wheel(node, inputs.wheel)
+        elif not inputs.source:
+            _check_official_wheel(node, settings, inputs.version, release)
+    if python in with_fix:
+        findings.warn(
+            [node.name],
+            f"TensorFlow {inputs.version} was not made for Python {python}. A known fix is applied to its source.",
+        )
+    if (
+        len(set(map(variant_of, node.host.settings.variants))) == 1
+    ):  # with several, a setting may be meant for another variant
+        _note_unused(node, settings, findings)
+    variant = NodeVariant(node, name, settings, inputs, release, python, interpreter, target)
+    try:
+        check_maths(variant)
+    except Failure as failure:
+        findings.refuse([node.name], failure)
+        variant = replace(variant, settings=replace(settings, mkl=False))
+    with findings.noting(node.name):
+        with_chain = with_gpu(variant, findings)
+        toolkits_for(node, with_chain, to_build=False)
+        variant = with_chain
+    heed(variant.rows, variant, [node.name], findings)
+    for clash in clashes(settings.pip_packages, variant.pins, f"{settings.package} {inputs.version}"):
+        findings.refuse([node.name], clash)
+    return variant
 
 
 def _note_unused(node: Node, settings: Settings, findings: FindingsCollector) -> None:

@@ -6,13 +6,17 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from ...module_utils._base.destination import Destination
+from ...module_utils._release.verify import CheckRequest
 from .audit import files_to_examine
 from .measurements import Measurements, plan_benchmarks, plan_tuning
 from .model import Build, Cluster, Node, Plan, Upkeep
-from .orders import Orders, PackageOrder
+from .orders import Order, Orders, PackageOrder
+from .rollback import plan_rollback
+from .runs import run_orders
 from .sharing import choose_leader
 from .status import plan_status
-from .upkeep import plan_prune, plan_rollback, plan_uninstall
+from .upkeep import plan_prune, plan_uninstall
 from .work import check_order
 
 
@@ -35,6 +39,9 @@ def _checks(plan: Plan) -> Orders:
     for build in plan.builds:
         for variant in build.variants:
             found.setdefault(variant.node.name, []).append(check_order(build, variant))
+    for hold in plan.holds:
+        if live := hold.node.installed.live.get(hold.name):
+            found.setdefault(hold.node.name, []).append(Order(Destination(hold.node.prefix), CheckRequest(live)))
     return found
 
 
@@ -61,9 +68,11 @@ def _package(node: Node) -> PackageOrder:
 
 OPERATIONS = {
     "plan": Operation(takes_saved_surveys=True, fetches=True),
-    "site": Operation(fetches=True, does_work=True, measurements=functools.partial(plan_tuning, everything=False)),
-    "build": Operation(fetches=True, does_work=True),
-    "deploy": Operation(fetches=True, does_work=True),
+    "site": Operation(
+        fetches=True, does_work=True, orders=run_orders, measurements=functools.partial(plan_tuning, everything=False)
+    ),
+    "build": Operation(fetches=True, does_work=True, orders=functools.partial(run_orders, deploys=False)),
+    "deploy": Operation(fetches=True, does_work=True, orders=functools.partial(run_orders, compiles=False)),
     "bundle": Operation(takes_saved_surveys=True, checks_readiness=False, fetches=True, makes_bundle=True),
     "report": Operation(takes_saved_surveys=True),
     "audit": Operation(checks_readiness=False, audits=True, orders=files_to_examine),

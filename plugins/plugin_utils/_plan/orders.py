@@ -10,7 +10,7 @@ from ...module_utils._base.destination import Destination
 from ...module_utils._build.job import Job
 from ...module_utils._build.repositories import RepositoriesRequest
 from ...module_utils._build.workspace import WorkspaceRequest
-from ...module_utils._release.activation import ActivateRequest
+from ...module_utils._release.activation import ActivateRequest, RollbackRequest
 from ...module_utils._release.contents import ExamineRequest
 from ...module_utils._release.install import InstallRequest
 from ...module_utils._release.measure import MeasureRequest
@@ -22,6 +22,7 @@ from ...module_utils._tools.python_env import PythonRequest
 from ...module_utils._tools.requirements import RequirementsRequest
 from ...module_utils._tools.toolchain import ToolchainRequest
 from ...module_utils._tools.toolkit import ToolkitRequest
+from ...module_utils._upkeep.tidy import TidyRequest
 
 R = TypeVar("R")
 Orders = Mapping[str, Sequence[Any]]  # by host
@@ -105,7 +106,7 @@ class Work:
     releases: tuple[ReleaseOrder, ...] = ()
     checks: tuple[Order[CheckRequest], ...] = ()
     followers: tuple[Follower, ...] = ()
-    commands: tuple[Destination, ...] = ()  # where only the `tensorsmith` command is to be replaced
+    tidying: tuple[Order[TidyRequest], ...] = ()  # which also replaces the `tensorsmith` command
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,15 @@ class AdoptionOrder(Order[ProfilesRequest]):
 @dataclass(frozen=True)
 class ExamineOrder(Order[ExamineRequest]):
     hosts: tuple[str, ...]  # that use the release
+    remedy: str
+
+
+@dataclass(frozen=True)
+class RollbackOrder(Order[RollbackRequest]):
+    """A release whose records are lost gets its profiles and its verification again first."""
+
+    profiles: ProfilesRequest | None = None
+    verify: VerifyRequest | None = None
 
 
 @dataclass(frozen=True)

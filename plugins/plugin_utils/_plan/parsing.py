@@ -21,6 +21,7 @@ _LEFT_OVER = "_raw_params"
 # With one of these unreadable, nothing else about the release can be judged.
 _DECISIVE = {
     "version",
+    "versions",
     "origin",
     "package",
     "source",
@@ -38,7 +39,7 @@ class Parsed:
     """A host's settings, and all that is wrong with them."""
 
     base: Settings
-    variants: dict[str, Settings]  # without those that cannot be judged
+    variants: dict[str, Settings]  # without those that cannot be judged. A kept version is VARIANT@VERSION
     problems: tuple[Failure, ...] = ()
     ignored: tuple[str, ...] = ()  # tensorflow_* variables that are no setting, and near none
 
@@ -59,7 +60,7 @@ def nearest(variable: str) -> str | None:
 def parse(variables: Mapping[str, Any], borrow: Borrow = lambda _settings: {}) -> Parsed:
     problems: list[Failure] = []
     given = {
-        name.removeprefix(PREFIX): values.as_meant(value)
+        name.removeprefix(PREFIX): values.as_meant(value, comments=name != f"{PREFIX}reason")  # as in: ticket #7
         for name, value in variables.items()
         if name.removeprefix(PREFIX) in KNOWN and name.startswith(PREFIX)
     }
@@ -81,7 +82,7 @@ def parse(variables: Mapping[str, Any], borrow: Borrow = lambda _settings: {}) -
     overrides = _variants(given.pop("variants", None), problems)
     given = {name: value for name, value in given.items() if value is not None}
     base, broken = _apply(Settings(report_dir=values.controller_path("reports")), given, PREFIX + "{}", problems)
-    variants = {}
+    variants: dict[str, Settings] = {}
     for name, own in overrides.items():
         settings, also_broken = _apply(base, own, f"{{}} of variant {name}", problems)
         try:
@@ -92,8 +93,23 @@ def parse(variables: Mapping[str, Any], borrow: Borrow = lambda _settings: {}) -
             problems.append(failure)
             continue
         if not ((broken - set(own)) | also_broken) & _DECISIVE:
-            variants[name] = settings
+            variants |= _each_version(name, settings, own)
+    if base.versions and variants and not any("@" in name for name in variants):
+        problems.append(
+            Failure(
+                "tensorflow_versions is set, but every variant has a version, a source, a wheel or a model of its own.",
+                "Leave it unset, or add a variant that has none of those.",
+            )
+        )
     return Parsed(base, variants, tuple(problems), tuple(name for name, near in unknown.items() if not near))
+
+
+def _each_version(name: str, settings: Settings, own: Mapping[str, Any]) -> dict[str, Settings]:
+    tied = settings.source, settings.source_ref, settings.source_sha256, settings.wheel, settings.like
+    if not settings.versions or own.get("version") or any(tied):
+        return {name: settings}
+    listed = filter(None, (settings.version, *settings.versions))
+    return {f"{name}@{version}": dataclasses.replace(settings, version=version) for version in listed}
 
 
 def _apply(base: Settings, given: Mapping[str, Any], label: str, problems: list[Failure]) -> tuple[Settings, set[str]]:

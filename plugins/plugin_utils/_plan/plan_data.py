@@ -7,11 +7,13 @@ from typing import Any
 from ...module_utils._base.process import redact
 from ...module_utils._base.records import plain
 from ...module_utils._tools.compilers import Compiler
+from .change_data import changes_as_data
+from .changes import old_commands
 from .gpus import installed_cudnn
 from .known import handled
 from .maths import mkl_effect
 from .model import Build, Findings, Plan
-from .releases import is_default, release_of
+from .releases import release_of
 from .work import transit
 
 FORMAT = 1
@@ -26,7 +28,9 @@ def as_data(plan: Plan) -> dict[str, Any]:
         "format": FORMAT,
         "classes": [{"name": name, "hosts": hosts} for name, hosts in sorted(classes.items())],
         "builds": [_build(build, plan) for build in plan.builds],
-        "old_commands": [name for name, work in plan.work.items() if work.commands],
+        "old_commands": old_commands(plan),
+        "changes": changes_as_data(plan),
+        "holds": _holds(plan),
         **findings_as_data(plan.findings),
         "unreachable": list(plan.unreachable),
     }
@@ -37,16 +41,23 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
     releases: dict[tuple[str, str, bool], dict[str, Any]] = {}
     for each in build.variants:
         spec, installed = release_of(build, each), each.node.installed
-        place = {"prefix": each.node.prefix, "name": spec.name, "default": is_default(each)}
+        place = {
+            "prefix": each.node.prefix,
+            "name": spec.name,
+            "default": each.default,
+            "head": each.head,
+            "module": each.fixed,
+        }
         entry = releases.setdefault(
-            (each.node.prefix, spec.name, is_default(each)), {**place, "hosts": [], "verification": None, "tuning": {}}
+            (each.node.prefix, spec.name, each.default), {**place, "hosts": [], "verification": None, "tuning": {}}
         )
         entry["hosts"].append(each.node.name)
         entry["verification"] = entry["verification"] or installed.checks.get(spec.name)
         entry["tuning"] = installed.tuning.get(spec.tuning_key, {}) | entry["tuning"]
     return {
         "key": build.key,
-        "variant": variant.name,
+        "variant": variant.variant,
+        "kept": variant.kept or None,
         "package": variant.settings.package,
         "origin": variant.settings.origin,
         "version": variant.inputs.version,
@@ -81,6 +92,13 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "pending": [each.node.name for each in build.variants if (each.node.name, each.name) in plan.pending],
         "releases": list(releases.values()),
     }
+
+
+def _holds(plan: Plan) -> list[dict[str, Any]]:
+    hosts: dict[tuple[str, str, str | None], list[str]] = {}
+    for hold in plan.holds:
+        hosts.setdefault((hold.name, hold.target, hold.node.state.links.get(hold.name)), []).append(hold.node.name)
+    return [{"name": name, "held": held, "live": live, "hosts": own} for (name, held, live), own in hosts.items()]
 
 
 def _named(compiler: Compiler) -> str:

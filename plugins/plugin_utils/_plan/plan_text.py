@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...module_utils._base.text import host_list, table
+from ...module_utils._release.history import DEFAULT, title
+from ...module_utils._release.release import version_of
 
 
 def as_text(data: Mapping[str, Any]) -> str:
@@ -25,6 +27,7 @@ def as_text(data: Mapping[str, Any]) -> str:
         for each in data["builds"]
         if (notes := _notes(each))
     ]
+    parts += map(_change, data["changes"])
     if data["old_commands"]:
         parts.append(f"The tensorsmith command is replaced on {host_list(data['old_commands'])}.")
     return "\n\n".join([*parts, *findings_as_text(data)]) + "\n"
@@ -35,6 +38,28 @@ def findings_as_text(data: Mapping[str, Any]) -> list[str]:
         *(_paragraph("Warning", each["hosts"], each["warning"]) for each in data["warnings"]),
         *(_paragraph("Problem", each["hosts"], f"{each['problem']}\n{each['remedy']}") for each in data["problems"]),
     ]
+
+
+def _change(change: Mapping[str, Any]) -> str:
+    lines = [_switch(**each) for each in change["switches"]]
+    for words, key in (("appear", "modules_added"), ("go", "modules_removed")):
+        lines += [f"Modules that {words}: {', '.join(f'tensorflow/{name}' for name in change[key])}"] * bool(
+            change[key]
+        )
+    lines += [
+        f"Not in the settings, and live until tensorflow_retired names it: {title(name)}" for name in change["unlisted"]
+    ]
+    hosts = host_list(change["hosts"]) or "no host"
+    return f"Changes to {change['class']} ({hosts}):\n" + textwrap.indent("\n".join(lines), "  ")
+
+
+def _switch(action: str, name: str, before: str | None, after: str | None, compiled_on: str | None) -> str:
+    """By version where that tells the two apart, and else by release."""
+    ends = [each for each in (before, after) if each]
+    versions = [version_of(each) or each for each in ends]
+    shown = " -> ".join(ends if name == DEFAULT or len(set(versions)) < len(ends) else versions)
+    sign = {"add": "+", "keep": "+", "retire": "-"}.get(action, "~")
+    return f"{sign} {action} {title(name)}: {shown}" + (f", compiled on {compiled_on}" if compiled_on else "")
 
 
 def _row(build: Mapping[str, Any]) -> list[str]:

@@ -5,18 +5,24 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 
 from ...module_utils._base.errors import Failure
-from ...module_utils._release.modulefiles import CURRENT
+from ...module_utils._release.history import variant_of
+from ...module_utils._release.module_names import CURRENT
 from .builds import group_builds
+from .changes import plan_changes
 from .cpus import ARCHITECTURES, check_baseline
+from .damage import faults_of
+from .fixed_names import with_fixed_names
+from .holds import heed_rollbacks
 from .inputs import Inputs
 from .known import wrong_results
-from .model import Build, FindingsCollector, Host, Node, Plan
-from .node_variants import node_variants_of
+from .model import Build, Caller, FindingsCollector, Host, Node, Plan
 from .operations import OPERATIONS, Operation
 from .orders import Work
 from .readiness import obstacles
+from .retiring import check_retired
 from .settings import Settings
 from .sharing import check_sharing, leaders_of, sharers
+from .side_by_side import node_variants_of
 from .work import assign_work
 
 
@@ -25,7 +31,7 @@ def make_plan(
     inputs: Mapping[Settings, Inputs],
     has_builders: bool = False,
     operation: Operation = OPERATIONS["plan"],
-    now: str = "",
+    caller: Caller = Caller(),  # noqa: B008, as it is frozen
 ) -> Plan:
     """`inputs` has an entry for each variant of each host that is a target."""
     findings = FindingsCollector()
@@ -41,10 +47,13 @@ def make_plan(
         findings.warn(unreachable, "Cannot be reached, and is left out. The next run catches up.")
 
     variants = [variant for node in nodes if node.host.target for variant in node_variants_of(node, inputs, findings)]
-    builds = group_builds(variants, nodes, has_builders, findings)
+    builds = with_fixed_names(group_builds(variants, nodes, has_builders, findings))
+    check_retired(nodes, builds, findings)
+    builds, holds = heed_rollbacks(builds, findings)
     leaders, shared = leaders_of(nodes), sharers(nodes)
     check_sharing(nodes, builds, leaders, findings)
-    work, pending = assign_work(builds, leaders, shared, now)
+    work, pending = assign_work(builds, leaders, shared)
+    work, changes = plan_changes(work, leaders, caller, not (caller.limited or unreachable), findings)
     if operation.needs_releases and pending:
         behind = sorted({name for name, _variant in pending})
         findings.refuse(
@@ -52,11 +61,13 @@ def make_plan(
         )
     if operation.checks_readiness:
         _check_nodes(nodes, builds, work, leaders, shared, findings)
-    for node, problem, remedy in wrong_results(nodes, builds):
+    for node, problem, remedy in (*wrong_results(nodes, builds), *faults_of(nodes, builds)):
         findings.warn([node.name], f"{problem}\n{remedy}")
     if absent := sorted({name for node in leaders for name in node.base.canary} - {node.name for node in leaders}):
         findings.warn(absent, "Is named in tensorflow_canary, but takes no part in this run.")
-    return Plan(tuple(nodes), tuple(builds), work, findings.frozen(), unreachable, frozenset(pending))
+    return Plan(
+        tuple(nodes), tuple(builds), work, findings.frozen(), unreachable, frozenset(pending), changes, holds, caller
+    )
 
 
 def _check_nodes(
@@ -83,13 +94,13 @@ def _note_settings(host: Host, inputs: Mapping[Settings, Inputs], findings: Find
         findings.refuse([host.name], failure)
     with findings.noting(host.name):
         check_baseline(host.settings.base.baseline)
-    if CURRENT in host.settings.variants:
+    if CURRENT in map(variant_of, host.settings.variants):
         problem = f"A variant cannot be named {CURRENT}, which is the name of the default module."
         findings.refuse([host.name], Failure(problem, "Rename it."))
     for name in host.settings.ignored:
         findings.warn([host.name], f"{name} is not a setting, and has no effect.")
-    for settings in host.settings.variants.values() if host.target else ():
-        for failure in inputs[settings].problems:
+    for name, settings in host.settings.variants.items() if host.target else ():
+        for failure in inputs[settings].problems if "@" not in name else ():  # a variant may go without a version
             findings.refuse([host.name], failure)
         for warning in inputs[settings].warnings:
             findings.warn([host.name], warning)

@@ -10,6 +10,7 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import FORMAT, newer_format
 from ...module_utils._build.preflight import BUILD_MIB, unfit_for_output
 from ...module_utils._tools.toolkit import license_needed
+from ...module_utils._upkeep.build_folder import unsafe
 from .model import Node
 from .orders import Work
 
@@ -45,7 +46,7 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
 
     new = [order.install.spec for order in work.releases if order.install.spec.name not in node.installed.releases]
     folders = []
-    if work.releases or work.builds or work.commands or undecided:
+    if work.releases or work.builds or work.tidying or undecided:
         size = sum(RELEASE_MIB[release.package] for release in new) + BUILD_TOOLS_MIB * bool(work.builds)
         size += CUDA_WHEELS_MIB * sum(bool(release.extras) for release in new)
         size += TOOLKIT_MIB * max(len(work.build_toolkits), len(work.deploy_toolkits))
@@ -63,6 +64,8 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
             if build.job.executor == "local"
         ]
         place = survey.places.get(node.build_dir)
+        if place and (reason := place.exposure or ("it is a link" if place.link and not node.base.build_dir else "")):
+            yield unsafe(node.build_dir, reason)
         if place and local and place.writable and not place.noexec:
             yield from filter(
                 None,

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils._base.destination import Destination
+from ...module_utils._release.history import Wanted
 from ...module_utils._release.release import NAME, ReleaseSpec
 from ...module_utils._tools.requirements import Packages
 from ...module_utils._tools.toolkit import ToolkitRequest
@@ -61,10 +62,14 @@ def _xla(variant: NodeVariant) -> str:
     return "built" if variant.xla else "omitted"
 
 
-def is_default(variant: NodeVariant) -> bool:
-    """What a bare `activate` gives: the variant named default, else the first."""
-    variants = variant.node.host.settings.variants
-    return variant.name == ("default" if "default" in variants else next(iter(variants)))
+def wanted_of(build: Build, variant: NodeVariant) -> Wanted:
+    name = release_of(build, variant).name
+    return Wanted(name, variant.variant, variant.default, variant.kept, variant.head, variant.fixed)
+
+
+def is_installed(build: Build, variant: NodeVariant) -> bool:
+    """Whether it works on its node under some name, so that only links are left to switch."""
+    return release_of(build, variant).name in variant.node.installed.live.values()
 
 
 def newest_tuning(builds: Sequence[Build]) -> Tuning:
@@ -98,11 +103,19 @@ def is_pending(build: Build, variant: NodeVariant, tuning: Tuning) -> bool:
             result["time"] > installed.tuning.get(spec.tuning_key, {}).get(profile, {}).get("time", "")
             for profile, result in tuning.get(spec.tuning_key, {}).items()
         )
-        or (is_default(variant) and installed.default != variant.name)
+        or (variant.head and installed.live.get(variant.variant) != spec.name)
+        or (variant.default and installed.default != variant.variant)
         or installed.published != variant.node.modulefiles
         or bool(toolkit_orders(variant.node, variant, to_build=False))
+        or bool(installed.lost_tools)
         or not installed.command
     )
+
+
+def lacks_fixed_name(build: Build, variant: NodeVariant) -> bool:
+    """As a release of 0.1.0 does. It works without one, so it is not pending."""
+    links, wanted = variant.node.state.links, wanted_of(build, variant)
+    return bool(variant.node.installed.classes) and links.get(f"{wanted.variant}@{wanted.fixed}") != wanted.release
 
 
 def system_packages(variant: NodeVariant) -> tuple[str, ...]:

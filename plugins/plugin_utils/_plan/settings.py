@@ -36,6 +36,25 @@ class Settings:
         'A version, or a series such as `"2.20"` for its newest known patch.',
         "that of the source or wheel given, else the newest known",
     )
+    versions: tuple[str, ...] = setting(
+        values.versions,
+        (),
+        'Versions to keep side by side, such as `["2.18", "2.20"]`, for each variant that can have them.',
+        variant=False,
+    )
+    default: str = setting(
+        values.module_name,
+        "",
+        "What a bare `module load tensorflow` gives: a version, a variant, or both as in `2.20-mkl`.",
+        "the variant `default`, else the first; `tensorflow_version`, else the first of `tensorflow_versions`",
+        variant=False,
+    )
+    retired: tuple[str, ...] = setting(
+        values.list_of(values.module_name, values.on_commas_and_spaces),
+        (),
+        "What `site.yml` takes out of use: versions, variants, modules, releases, or classes that have no node left.",
+        variant=False,
+    )
     origin: str = setting(
         values.choice("source", "pypi", "wheel"),
         "source",
@@ -353,14 +372,23 @@ class Settings:
     rollback_to: str = setting(
         values.version_or_name,
         "",
-        "For `tensorsmith.hpc.rollback`: a version, or a release's name.",
+        "For `tensorsmith.hpc.rollback`: a version, a fixed name or a release.",
         "what was live before the latest change",
         variant=False,
+    )
+    hold_rollbacks: bool = setting(
+        values.switch,
+        False,
+        "Whether `site.yml` leaves a rollback in force until the inputs change. `false` for one run lifts the hold.",
+        variant=False,
+    )
+    reason: str = setting(
+        values.text, "", "Why this run is made, for the journal.", variant=False, to="ActivateRequest.why"
     )
     pin: tuple[str, ...] = setting(
         values.versions_or_names,
         (),
-        "For `tensorsmith.hpc.prune`: versions, or names of releases, to keep.",
+        "For `tensorsmith.hpc.prune`: versions, fixed names or releases to keep.",
         variant=False,
     )
     package_formats: tuple[str, ...] = setting(

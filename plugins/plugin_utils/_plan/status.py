@@ -1,4 +1,4 @@
-"""The builds that are under way or over, from the surveys alone: any controller can show them."""
+"""The builds and the latest switches, from the surveys alone: any controller can show them."""
 
 from __future__ import annotations
 
@@ -9,7 +9,9 @@ from ...module_utils._base.text import host_list, table
 from ...module_utils._build.following import FollowRequest
 from ...module_utils._build.progress import describe
 from ...module_utils._build.state import Status
+from ...module_utils._release.history import title
 from .model import Cluster, Node, Upkeep
+from .upkeep import state_of
 
 Builds = Sequence[tuple[Node, Status]]
 
@@ -31,7 +33,21 @@ def plan_status(cluster: Cluster) -> Upkeep:
     for node, status in builds:
         if status.state in ("running", "lost") and node.base.cancel in ("", status.key):
             orders.setdefault(node.name, []).append(FollowRequest(node.store, status.key, cancel=True))
-    return Upkeep(orders, text=as_text(builds, cluster.unreachable))
+    return Upkeep(orders, text=as_text(builds, cluster.unreachable) + _switches(cluster.nodes))
+
+
+def _switches(nodes: Sequence[Node]) -> str:
+    """Those of one change are listed once, however many prefixes have them."""
+    rows = {
+        (each.number, each.action, each.name, each.after): [
+            *(each.time or "-", each.by or "-", each.action, title(each.name)),
+            *(each.after or each.before, each.why or "-"),
+        ]
+        for node in nodes
+        for each in state_of(node).entries
+    }
+    header = ["WHEN", "BY", "ACTION", "WHAT", "RELEASE", "WHY"]
+    return f"\nThe latest switches:\n{table(header, list(rows.values()))}\n" if rows else ""
 
 
 def as_text(builds: Builds, left_out: Sequence[str]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...module_utils._base.text import host_list, table
+from ...module_utils._release.history import title
 
 
 def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) -> str:
@@ -18,7 +19,9 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) 
         for release in () if build["deferred"] else build["releases"]:
             left |= dict.fromkeys(host for host in release["hosts"] if host not in done)
             if hosts := [host for host in release["hosts"] if host in done]:
-                rows.append([host_list(hosts), build["variant"], f"{release['prefix']}/releases/{release['name']}"])
+                where = f"{release['prefix']}/releases/{release['name']}"
+                rows.append([host_list(hosts), build["variant"], f"tensorflow/{release['module']}", where])
+            if hosts and release["head"]:
                 variant = "" if release["default"] else f" {build['variant']}"
                 module = "tensorflow" if build["package"] == "tensorflow" else "tflite_runtime.interpreter"
                 usage[f"  . {release['prefix']}/activate{variant} && python -c 'import {module}'"] = None
@@ -26,7 +29,13 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) 
     parts = []
     if rows:
         parts.append("This was a check, and nothing changed. After a real run:" if check_mode else "Verified and live:")
-        parts += [table(["HOSTS", "VARIANT", "RELEASE"], rows), "To use it:\n" + "\n".join([*usage, *modules])]
+        parts += [table(["HOSTS", "VARIANT", "FIXED NAME", "RELEASE"], rows)]
+    if usage:
+        parts.append("To use it:\n" + "\n".join([*usage, *modules]))
+    parts += [
+        f"On {host_list(each['hosts'])}, a rollback holds {title(each['name'])} at {each['live'] or 'nothing'}."
+        for each in data["holds"]
+    ]
     if deferred := [build for build in data["builds"] if build["deferred"]]:
         builders = host_list({build["builder"] for build in deferred})
         parts.append(

@@ -22,11 +22,11 @@ _AFTER_SEMICOLON = r"""[\s(]*[a-z]+_[a-z_]+\s*(?:[<>=!~]|in\b|not\b)|\s*(?:sm_?|
 _COMMENT = re.compile(rf"""('[^']*'|"[^"]*")|(?<!\S)(?:#|;(?!{_AFTER_SEMICOLON})).*""")
 
 
-def as_meant(value: Any) -> Any:
+def as_meant(value: Any, comments: bool = True) -> Any:
     """A setting without the comment and quotes that INI and `-e` leave on it. None if it is blank."""
     if not isinstance(value, str):
         return value
-    value = _unquoted(_COMMENT.sub(lambda found: found[1] or "", value))
+    value = _unquoted(_COMMENT.sub(lambda found: found[1] or "", value) if comments else value)
     return None if value in ("", "null", "None") else value
 
 
@@ -192,12 +192,23 @@ def batch(value: Any) -> str:
 
 
 def version_or_name(value: Any) -> str:
-    is_name = isinstance(value, str) and re.fullmatch(r"[a-z_]+-[\w.-]+", value.strip())
+    is_name = isinstance(value, str) and re.fullmatch(r"[a-z_]+-[\w.-]+|[\d.]+-[0-9a-f]{8}", value.strip())
     return text(value) if is_name else version("2.20.0")(value)
 
 
 def versions_or_names(value: Any) -> tuple[str, ...]:
     return list_of(version_or_name, on_commas_and_spaces)([value] if isinstance(value, float) else value)
+
+
+def versions(value: Any) -> tuple[str, ...]:
+    return list_of(version("2.20"), on_commas_and_spaces)(value)
+
+
+def module_name(value: Any) -> str:
+    """A version, a variant or the like. The module's full name will do too."""
+    if isinstance(value, float) or re.fullmatch(r"v?\d+\.[\d.]+", str(value).strip()):
+        return version("2.20")(value)
+    return name(value).removeprefix("tensorflow/")
 
 
 def sha256(value: Any) -> str:

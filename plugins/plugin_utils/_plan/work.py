@@ -6,25 +6,25 @@ import collections
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from ...module_utils._base.destination import Destination
 from ...module_utils._release.activation import ActivateRequest
 from ...module_utils._release.install import InstallRequest
 from ...module_utils._release.instructions import TELLTALE
 from ...module_utils._release.profile_setup import ProfilesRequest
 from ...module_utils._release.verify import CheckRequest, VerifyRequest
 from .build_orders import build_order
-from .command import command_digest
 from .model import Build, Node, NodeVariant, Recipe
 from .orders import ExportOrder, Follower, Order, ReleaseOrder, Work
 from .releases import (
     Tuning,
-    is_default,
+    is_installed,
     is_pending,
     is_unproven,
+    lacks_fixed_name,
     newest_tuning,
     release_of,
     system_packages,
     toolkit_orders,
+    wanted_of,
 )
 from .settings import filled
 
@@ -46,30 +46,28 @@ class _Lists:
 
 
 def assign_work(
-    builds: Sequence[Build], leaders: Mapping[Node, Node], shared: Collection[Node], now: str
+    builds: Sequence[Build], leaders: Mapping[Node, Node], shared: Collection[Node]
 ) -> tuple[dict[str, Work], set[tuple[str, str]]]:
-    """The work by host, and the hosts and variants that are pending. `now` marks what goes live for the first time."""
+    """The work by host, and the hosts and variants that are pending."""
     work, tuning, behind = _Lists(), newest_tuning(builds), set()
-    changes = {name: time for node in leaders for name, time in node.installed.changes.items()}
     for build in builds:
         pending = [variant for variant in build.variants if is_pending(build, variant, tuning)]
         behind |= {(variant.node.name, variant.name) for variant in pending if not build.deferred}
-        to_act = {leaders[variant.node] for variant in pending}
+        unnamed = [variant for variant in build.variants if lacks_fixed_name(build, variant)]
+        to_act = {leaders[variant.node] for variant in (*pending, *unnamed)}
         installing = [variant for variant in build.variants if variant.node in to_act]
         for variant in () if build.deferred else installing:
-            node, change = variant.node, changes.get(release_of(build, variant).name, now)
-            work.add(node, releases=[_release_order(build, variant, tuning, node in shared, change)])
+            node = variant.node
+            work.add(node, releases=[_release_order(build, variant, tuning, node in shared)])
             work.add(node, deploy_toolkits=toolkit_orders(node, variant, to_build=False))
         for variant in () if build.deferred else pending:
             if leaders[variant.node] is not variant.node and is_unproven(build, variant):
                 work.add(leaders[variant.node], followers=[Follower(variant.node.name, variant.node.survey.hostname)])
                 work.add(variant.node, checks=[check_order(build, variant)])
         if build.recipe:
-            _assign_build(build, build.recipe, [variant.node for variant in installing], work)
-    for node in (node for node, leader in leaders.items() if node is leader):
-        # Making a release live brings the command too.
-        if node.installed.command not in ("", command_digest()) and "releases" not in work.by_host.get(node.name, ()):
-            work.add(node, commands=[Destination(node.prefix)])
+            _assign_build(
+                build, build.recipe, [each.node for each in installing if not is_installed(build, each)], work
+            )
     return work.frozen(), behind
 
 
@@ -99,7 +97,7 @@ def transit(build: Build) -> str:
     return f"{build.variants[0].settings.report_dir}/wheels/{build.key}"
 
 
-def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: bool, change: str) -> ReleaseOrder:
+def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: bool) -> ReleaseOrder:
     node, settings, spec = variant.node, variant.settings, release_of(build, variant)
     name, compiled_for = spec.name, build.recipe.compiled_for.features if build.recipe else frozenset()
     return ReleaseOrder(
@@ -125,12 +123,9 @@ def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: b
         activate=filled(
             ActivateRequest,
             settings,
-            release=name,
-            variant=variant.name,
-            default=is_default(variant),
+            **vars(wanted_of(build, variant)),
             class_flags=(*sorted(node.cpu.features - {"sse3"}), *node.gpu_marks),  # Linux has no "sse3"
             hostnames=(node.survey.hostname,),
-            change=change,
             modulefiles=node.modulefiles,
         ),
     )

@@ -7,15 +7,19 @@ launcher, so on every node it gets that node's build and settings. The start-up 
 from __future__ import annotations
 
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 
 from ...module_utils._base.errors import Failure
-from ...module_utils._base.files import link, read_json, read_text, write_text
+from ...module_utils._base.files import link, read_text, write_text
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.process import run
 from ...module_utils._in_release.startup import VENV
-from ...module_utils._release.release import MANIFEST, python_of, site_packages
+from ...module_utils._release.history import ClassState, is_fixed
+from ...module_utils._release.journal import read_states
+from ...module_utils._release.release import python_of, site_packages
 from ...module_utils._tools.installers import client_environment
+from .live import Live
 
 _MARK = "# Written by `tensorsmith venv`."
 _ACTIVATE = """{mark}
@@ -32,7 +36,19 @@ deactivate() {{
 """
 
 
-def make_layer(home: Path, prefix: Prefix, release: str, variant: str, with_pip: bool) -> None:
+def chosen_by(live: Live, environment: Mapping[str, str]) -> dict[str, str]:
+    """The variables that lead to this release's variant and version, whatever the site makes its default later."""
+    asked = environment.get("TENSORSMITH_VERSION", "")
+    version = asked if is_fixed(f"@{asked}") else live.spec.version
+    state = read_states(live.prefix).get(live.spec.node_class, ClassState())
+    fitting = (each for each in reversed(state.defaults) if state.links.get(f"{each}@{version}") == live.release)
+    return {
+        "TENSORSMITH_VARIANT": environment.get("TENSORSMITH_VARIANT") or next(fitting, ""),
+        "TENSORSMITH_VERSION": version,
+    }
+
+
+def make_layer(home: Path, prefix: Prefix, release: str, chosen: Mapping[str, str], with_pip: bool) -> None:
     """On one that we made, this moves it to the release, and keeps its packages."""
     if (
         home.exists()
@@ -42,12 +58,7 @@ def make_layer(home: Path, prefix: Prefix, release: str, variant: str, with_pip:
         raise Failure(f"{home} is not empty.", "Name a new folder.")
     base = prefix.release(release)
     site = home / site_packages(base).relative_to(base / "env")
-    chosen = {
-        VENV: str(home),
-        "TENSORSMITH_VARIANT": variant,
-        "TENSORSMITH_VERSION": read_json(base / MANIFEST)["version"],
-    }
-    variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in chosen.items())
+    variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in {VENV: str(home), **chosen}.items())
     write_text(home / "bin/activate", _ACTIVATE.format(mark=_MARK, home=shlex.quote(str(home))))
     site.mkdir(parents=True, exist_ok=True)
     launch = f'{variables} exec {shlex.quote(str(prefix.root / "bin/python"))} "$@"'

@@ -37,6 +37,13 @@ tensorflow_origin: {origin}
 # A version or a series, in quotes. The default is the newest known.
 # tensorflow_version: "2.20"
 
+# Several versions side by side, and the one that a bare `module load tensorflow` gives.
+# tensorflow_versions: ["2.18", "2.20"]
+# tensorflow_default: "2.20"
+
+# After a rollback, site.yml does not bring the same release back.
+tensorflow_hold_rollbacks: true
+
 # Whether to use root on the nodes. Without it, missing tools come from conda-forge.
 # ansible_become: true
 

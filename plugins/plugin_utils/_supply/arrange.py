@@ -76,5 +76,5 @@ def own_files(plan: Plan, given: Mapping[str, Mapping[str, Any]], findings: Find
     for variant in (variant for build in plan.builds for variant in build.variants):
         with findings.noting(variant.node.name):
             commit = variant.inputs.source.ref if variant.inputs.source else ""
-            found.note(given[variant.node.name], variant.name, variant.settings, commit)
+            found.note(given[variant.node.name], variant.variant, variant.settings, commit)
     return found

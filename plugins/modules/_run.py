@@ -1,22 +1,22 @@
 #!/usr/bin/python
-"""Replace the tensorsmith command."""
+"""Mark a prefix while a playbook works on it."""
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: _command
-short_description: Replace the tensorsmith command
+module: _run
+short_description: Mark a prefix while a playbook works on it
 version_added: 0.1.0
 author: The Tensorsmith developers
 description:
-  - No release is touched.
+  - With C(ending), it takes the mark away, and fails if another run has switched what this one made live.
   - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.site).
 extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """
 
 EXAMPLES = r"""
-- name: Replace the tensorsmith command
-  tensorsmith.hpc._command:
+- name: Mark a prefix while a playbook works on it
+  tensorsmith.hpc._run:
     request: "{{ item.request }}"
 """
 
@@ -29,12 +29,13 @@ from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.destination import prefix_of
+from ..module_utils._base.records import load
 from ..module_utils._entry import execute
-from ..module_utils._release.command import install_command
+from ..module_utils._upkeep.runs import RunRequest, begin, finish
 
 
 def work(request: Mapping[str, Any], context: Context) -> Outcome:
-    return Outcome(install_command(prefix_of(request), request["command_sha256"], context))
+    return (finish if request.get("ending") else begin)(prefix_of(request), load(RunRequest, request), context)
 
 
 if __name__ == "__main__":

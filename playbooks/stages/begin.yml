@@ -1,0 +1,10 @@
+---
+- name: Begin
+  hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
+  gather_facts: false
+  tags: always
+  tasks:
+    - name: Keep prune and uninstall away from the prefix
+      tensorsmith.hpc._run:
+        request: "{{ __tensorsmith.orders[inventory_hostname][0].request }}"
+      when: inventory_hostname in __tensorsmith.orders

@@ -1,0 +1,115 @@
+"""All that leads users to a release follows from the journal: the links, the launchers and the modulefiles."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .._base.files import link, link_target, locked, read_json, read_text, write_text
+from .._base.layout import FORMAT, Prefix
+from .._base.process import attempt, last_lines
+from . import journal, modulefiles
+from .history import DEFAULT, ClassState
+from .module_names import NAME, instead_of, without_variant
+from .release import MANIFEST
+from .scripts import activate_script, launcher
+
+LAUNCHER = ".launch"
+
+
+@dataclass
+class Files:
+    links: dict[Path, str] = field(default_factory=dict)
+    texts: dict[Path, str] = field(default_factory=dict)
+    surplus: list[Path] = field(default_factory=list)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*self.links, *self.texts, *self.surplus]
+
+
+def files_for(prefix: Prefix, states: Mapping[str, ClassState]) -> Files:
+    files, root = Files(), prefix.root
+    for node_class, state in states.items():
+        live = prefix.live(node_class)
+        for name, target in _with_bare_versions(state, state.links).items():
+            files.links[journal.link_of(prefix, node_class, name)] = journal.link_text(name, target)
+        for name in (name for name in state.gone if name != DEFAULT and state.links):
+            advice = f"this TensorFlow was retired. Load the module {NAME}/{instead_of(state, name)} instead.\n"
+            for each in _with_bare_versions(state, {name: ""}):
+                if (path := journal.link_of(prefix, node_class, each)) not in files.links:
+                    files.texts[live / ".retired" / path.name] = advice
+        for release in set(state.live.values()):
+            files.links |= dict.fromkeys(programs(prefix, release), LAUNCHER)
+        for pattern in (".*@*", ".retired/*", ".previous-*", ".switched-*"):  # the last two are format 1's
+            files.surplus += live.glob(pattern)
+    if states:
+        files.texts |= {root / "bin" / LAUNCHER: launcher(str(root)), root / "activate": activate_script(str(root))}
+        files.texts |= modulefiles.modulefiles(prefix, states.values())
+        files.surplus += modulefiles.ours_in(prefix)
+    files.surplus = [path for path in files.surplus if path not in files.links and path not in files.texts]
+    return files
+
+
+def outdated(prefix: Prefix, states: Mapping[str, ClassState]) -> Files:
+    files = files_for(prefix, states)
+    return Files(
+        {path: target for path, target in files.links.items() if link_target(path) != target},
+        {
+            path: text
+            for path, text in files.texts.items()
+            if read_text(path) != text or (path.name == LAUNCHER and not os.access(path, os.X_OK))
+        },
+        files.surplus,
+    )
+
+
+def out_of_order(prefix: Prefix, states: Mapping[str, ClassState]) -> list[Path]:
+    """All that `switching` would put right."""
+    marked = read_json(prefix.marker).get("format") == FORMAT
+    lacking = [prefix.marker] * (not marked) + [prefix.journal] * (not prefix.journal.exists())
+    return [*lacking, *outdated(prefix, states).paths] if states else []
+
+
+@contextlib.contextmanager
+def switching(prefix: Prefix) -> Iterator[dict[str, ClassState]]:
+    """For `journal.switch`. It migrates an older prefix first, and brings all else in line afterwards."""
+    with locked(prefix.live("")):
+        prefix.claim(upgrade=True)
+        journal.catch_up(prefix)
+        yield _serve(prefix)
+        _serve(prefix)
+
+
+def programs(prefix: Prefix, release: str) -> list[Path]:
+    """A launcher's name for `python` and for each command that the release's packages bring."""
+    names = read_json(prefix.release(release) / MANIFEST).get("programs", ["python"])
+    return [prefix.root / "bin" / name for name in names]
+
+
+def refresh_modules(command: tuple[str, ...]) -> tuple[str, ...]:
+    """Runs the site's command for Lmod's cache, in a login shell. Returns any warning."""
+    if command and (done := attempt(["bash", "-lc", '"$@"', "bash", *command], timeout=1800)).returncode != 0:
+        return (f"{shlex.join(command)} failed, so `module avail` may be stale.\n{last_lines(done.stderr, 3)}",)
+    return ()
+
+
+def _serve(prefix: Prefix) -> dict[str, ClassState]:
+    """The links come first, as a new launcher or modulefile may need them."""
+    states = journal.read_states(prefix)
+    files = outdated(prefix, states)
+    for path, target in files.links.items():
+        link(path, target)
+    for path, text in files.texts.items():
+        write_text(path, text, executable=path.name == LAUNCHER)
+    for path in files.surplus:
+        path.unlink()
+    return states
+
+
+def _with_bare_versions(state: ClassState, links: dict[str, str]) -> dict[str, str]:
+    return links | {f"@{version}": release for version, release in without_variant(state, links).items()}

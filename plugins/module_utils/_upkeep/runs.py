@@ -1,0 +1,89 @@
+"""Marks a prefix while a playbook works on it, so that prune and uninstall leave it alone between two tasks."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .._base.context import Context, Outcome
+from .._base.errors import Failure
+from .._base.files import children, locked, read_json, write_json
+from .._base.layout import Prefix
+from .._base.records import load
+from .._release.health import start_fault
+from .._release.history import ClassState, require_not_overtaken
+from .._release.journal import read_states
+from .build_folder import claim_builds
+
+# No process of a run lives on the node, and only its own controller can see that it has ended.
+LONGEST_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str = ""
+    by: str = ""
+    controller: str = ""  # where `process` means something
+    process: int = 0
+    format: int = 1
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    run: Run
+    ended: tuple[str, ...] = ()  # earlier runs that left their marks
+    build_dir: str = ""
+    builds: tuple[str, ...] = ()  # their keys
+    node_class: str = ""
+    seen: int = 0  # the count of that class's entries when the run was planned
+    links: dict[str, str] = field(default_factory=dict)  # those that the run will say are live
+
+
+def runs_in(prefix: Prefix) -> list[Run]:
+    found = []
+    for path in children(prefix.runs):
+        with contextlib.suppress(OSError, TypeError):
+            if time.time() - path.stat().st_mtime < LONGEST_SECONDS:
+                found.append(load(Run, {**read_json(path), "name": path.name}))
+    return found
+
+
+def require_idle(prefix: Prefix, ended: Collection[str]) -> None:
+    for run in (run for run in runs_in(prefix) if run.name not in ended):
+        raise at_work(str(prefix.root), run)
+
+
+def at_work(prefix: str, run: Run) -> Failure:
+    return Failure(
+        f"A run by {run.by} (process {run.process}) is at work on {prefix}. Nothing was removed.",
+        f"Let it end, and run again. If it has ended, delete {prefix}/.runs/{run.name}, or wait for a day.",
+    )
+
+
+def begin(prefix: Prefix, request: RunRequest, context: Context) -> Outcome:
+    if not context.check_mode:
+        if read_states(prefix).get(request.node_class, ClassState()).count < request.seen:
+            raise Failure(f"{prefix.root} has lost its releases since this run was planned.", "Run again.")
+        prefix.claim()
+        with locked(prefix.live("")):  # a prune that has begun ends first
+            write_json(prefix.runs / request.run.name, request.run)
+            for name in set(request.ended) - {request.run.name}:
+                (prefix.runs / name).unlink(missing_ok=True)
+        if request.builds:
+            claim_builds(Path(request.build_dir), prefix, request.builds)
+    return Outcome(False)
+
+
+def finish(prefix: Prefix, request: RunRequest, context: Context) -> Outcome:
+    """Raises unless what the run is about to report is still so."""
+    if not context.check_mode:
+        (prefix.runs / request.run.name).unlink(missing_ok=True)
+        state = read_states(prefix).get(request.node_class, ClassState())
+        require_not_overtaken(state, request.seen, request.links)
+        for release in {each for name, each in state.live.items() if request.links.get(name) == each}:
+            if fault := start_fault(prefix, release):
+                raise Failure(f"{release} is live, but {fault}.", "Run tensorsmith.hpc.repair.")
+    return Outcome(False)

@@ -1,0 +1,58 @@
+"""Retires names, and puts right all that leads users to the releases. It touches no release."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._base.context import Context, Outcome
+from .._base.files import close_to_others
+from .._base.layout import Prefix
+from .._release import journal
+from .._release.contents import UV_LOCK
+from .._release.history import DEFAULT, ClassState, Entry
+from .._release.serving import out_of_order, refresh_modules, switching
+
+
+@dataclass(frozen=True)
+class TidyRequest:
+    retirements: tuple[Entry, ...] = ()
+    module_refresh: tuple[str, ...] = ()
+
+
+def untidy(prefix: Prefix, states: Mapping[str, ClassState]) -> list[Path]:
+    return [*out_of_order(prefix, states), *_open_locks(prefix)]
+
+
+def tidy(prefix: Prefix, request: TidyRequest, context: Context) -> Outcome:
+    states = journal.read_states(prefix)
+    due = [entry for entry in request.retirements if _is_due(entry, states)]
+    changed = bool(due or untidy(prefix, states))
+    if not changed or context.check_mode:
+        return Outcome(changed)
+    with switching(prefix) as states:
+        for entry in request.retirements:
+            if _is_due(entry, states):
+                journal.switch(prefix, entry)
+                states[entry.node_class] = states[entry.node_class].after(entry)
+    if locks := _open_locks(prefix):
+        for path in (*locks, prefix.cache):
+            close_to_others(path)
+    return Outcome(True, warnings=refresh_modules(request.module_refresh))
+
+
+def _is_due(entry: Entry, states: Mapping[str, ClassState]) -> bool:
+    """Not if another run has switched it since, and never the default variant."""
+    links = states.get(entry.node_class, ClassState()).links
+    return links.get(entry.name) == entry.before and links.get(DEFAULT) != entry.name
+
+
+def _open_locks(prefix: Prefix) -> list[Path]:
+    """Those of uv that format 1 left open to every user."""
+    found = (
+        path for each in (f"releases/*/{UV_LOCK}", "tools/*/.lock", "cache/uv/.lock") for path in prefix.root.glob(each)
+    )
+    return [path for path in found if os.path.isfile(path) and path.stat().st_mode & stat.S_IWOTH]

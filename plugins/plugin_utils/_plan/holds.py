@@ -1,0 +1,53 @@
+"""What a run does about the releases that were rolled back, and that the settings still ask for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...module_utils._release.history import DEFAULT, title
+from ...module_utils._release.release import base_name
+from .model import Build, FindingsCollector, Hold, NodeVariant
+from .releases import wanted_of
+
+LIFT = "To lift the hold, run once with -e tensorflow_hold_rollbacks=false."
+
+
+def heed_rollbacks(builds: Sequence[Build], findings: FindingsCollector) -> tuple[list[Build], tuple[Hold, ...]]:
+    """The builds without what is held. A node that never had the release is held too, unless another still has it."""
+    states = [node.state for node in {variant.node for build in builds for variant in build.variants}]
+    undone = {
+        (name, base_name(each)) for own in states for name, switch in own.switches.items() for each in switch.undone
+    }
+    if not undone:
+        return list(builds), ()
+    everywhere = undone - {(name, base_name(each)) for own in states for name, each in own.links.items()}
+    holds: list[Hold] = []
+
+    def allowed(build: Build, variant: NodeVariant) -> NodeVariant | None:
+        node, held = variant.node, []
+        for name, target in wanted_of(build, variant).links.items():
+            own = node.state.switches[name].undone if name in node.state.switches else ()
+            if base_name(target) not in map(base_name, own) and (name, base_name(target)) not in everywhere:
+                continue
+            what = f"A rollback took {title(name)} away from {target}"
+            if node.base.hold_rollbacks:
+                held.append(name)
+                holds.append(Hold(node, name, target))
+                findings.warn([node.name], f"{what}. That holds until its inputs change.\n{LIFT}")
+            else:
+                findings.warn(
+                    [node.name],
+                    f"{what}. The settings still ask for that, so site.yml UNDOES THE ROLLBACK.\n"
+                    "To keep the rollback, restore the earlier settings, or set tensorflow_hold_rollbacks: true.",
+                )
+        if variant.name in held:
+            return None
+        head = variant.head and variant.variant not in held
+        return replace(variant, head=head, default=variant.default and head and DEFAULT not in held)
+
+    left = (
+        replace(build, variants=tuple(filter(None, (allowed(build, each) for each in build.variants))))
+        for build in builds
+    )
+    return [build for build in left if build.variants], tuple(holds)

@@ -1,0 +1,174 @@
+"""Random sequences of all that an admin and bad luck do to a prefix. TENSORSMITH_STEPS makes the run longer."""
+
+import contextlib
+import fcntl
+import itertools
+import os
+import random
+import signal
+import sys
+
+import pytest
+from _base.errors import Failure
+from _base.files import link_target, remove
+from _release.history import DEFAULT, is_fixed, is_of_version
+from _release.journal import link_of, link_text, read_entries, read_states
+from _release.release import base_name, version_of
+from prefixes import Refused
+
+LENGTH = 50
+STEPS = int(os.environ.get("TENSORSMITH_STEPS", "200"))
+VERSIONS = ("2.17", "2.18", "2.19", "2.20")
+ENDED = ("this",)
+
+
+class Years:
+    def __init__(self, site, seed):
+        self.site, self.random = site, random.Random(seed)
+        self.settings = {"versions": ["2.18"], "retired": [], "hold_rollbacks": bool(seed % 2)}
+        self.promised = {}  # module -> its version, or for a fixed name its release
+        self.to_undo = {}  # name -> where a rollback must take it. None where that is not known
+        self.split = False
+        self.job = None
+        self.apply()
+
+    def apply(self, **more):
+        before = self.site.state if self.site.prefix.journal.exists() else None
+        self.site.site(**self.settings | more)
+        assert not self.site.plan(**self.settings).work
+        after = self.site.state
+        if before and (before.live, before.links[DEFAULT]) != (after.live, after.links[DEFAULT]):
+            changed = (name for name in (*before.live, DEFAULT) if after.links.get(name) != before.links[name])
+            self.to_undo = None if self.split else {name: before.links[name] for name in changed}
+        elif before and before.links != after.links:
+            self.to_undo = None
+        self.split = False
+        for version, variant in itertools.product(
+            self.settings["versions"], self.settings.get("variants", ["default"])
+        ):
+            release = after.live[f"{variant}@{version}"]
+            assert is_of_version(version_of(release), version)
+            self.promised[version + f"-{variant}" * (variant != "default")] = version
+            names = (name for name, each in after.links.items() if each == release and is_fixed(name))
+            self.promised |= {name.partition("@")[2]: base_name(release) for name in names}
+
+    def install(self):
+        version = self.random.choice(VERSIONS)
+        self.settings["versions"] = list(dict.fromkeys([*self.settings["versions"], version]))
+        self.settings["retired"] = [each for each in self.settings["retired"] if each != version]
+        self.settings["pip_packages"] = self.random.choice([[], [], ["six"]])
+        if self.random.random() < 0.2:
+            self.settings["variants"] = {"default": {}, "extra": {"pip_packages": ["tabulate"]}}
+
+    def promote(self):
+        variant = self.random.choice(list(self.settings.get("variants", ["default"])))
+        self.settings["default"] = f"{self.random.choice(self.settings['versions'])}-{variant}"
+
+    def retire(self):
+        if len(self.settings["versions"]) > 1:
+            version = self.settings["versions"].pop(self.random.randrange(len(self.settings["versions"])))
+            self.settings["retired"].append(version)
+            if self.settings.get("default", "").startswith(version):
+                del self.settings["default"]
+            self.promised = {name: each for name, each in self.promised.items() if not name.startswith(version)}
+
+    def change(self):
+        self.random.choice([self.install, self.promote, self.retire])()
+        self.apply()
+
+    def rollback(self):
+        before = self.site.state.live
+        with contextlib.suppress(Refused):
+            self.site.rollback()
+            after = self.site.state
+            if self.to_undo is not None:
+                there = {name: each for name, each in self.to_undo.items() if name == DEFAULT or name in after.links}
+                assert {name: after.links[name] for name in {*before, *there}} == before | there
+
+    def prune(self):
+        self.site.prune(ended=ENDED, variants=self.settings.get("variants"))
+
+    def kill(self):
+        """In a child, which ends without any cleaning up just before one of its changes to the prefix."""
+        self.random.choice([self.install, self.promote, self.retire])()
+        work = self.random.choice([lambda: self.site.site(**self.settings)] * 3 + [self.site.rollback, self.prune])
+        left = iter(range(self.random.randrange(self.random.choice([8, 60]))))
+
+        def die(event, _arguments):
+            if event in ("os.rename", "os.symlink", "os.rmdir") and next(left, None) is None:
+                os._exit(0)
+
+        if not (child := os.fork()):
+            try:
+                sys.addaudithook(die)
+                with contextlib.suppress(Refused):
+                    work()
+                os._exit(0)
+            finally:
+                os._exit(1)
+        assert os.waitpid(child, 0)[1] == 0
+        self.to_undo, self.split = None, True
+
+    def damage(self):
+        self.apply(hold_rollbacks=False)
+        root, release = self.site.prefix.root, self.site.load(self.random.choice(self.settings["versions"]))
+        own = [f"releases/{release}/{name}" for name in ("manifest.json", "environment.sh", "env/bin/python")]
+        others = [
+            "live",
+            "live/*/default",
+            "live/*/.default",
+            "state",
+            "nodes",
+            "modules",
+            "bin",
+            "tools",
+            "tensorsmith.json",
+        ]
+        remove(next(root.glob(self.random.choice([*own, *others, "journal.jsonl"]))))
+        assert self.site.audit(**self.settings)
+        with contextlib.suppress(Refused, Failure):
+            self.prune()
+        self.apply(hold_rollbacks=False)
+        assert self.site.audit(**self.settings) == []
+        self.to_undo = None
+
+    def start_job(self):
+        self.end_job()
+        release, (reading, writing) = self.site.prefix.release(self.site.load()), os.pipe()
+        if not (child := os.fork()):
+            fcntl.lockf(os.open(release / ".in-use", os.O_RDONLY), fcntl.LOCK_SH)
+            os.write(writing, b".")
+            signal.pause()
+        os.read(reading, 1), os.close(reading), os.close(writing)
+        self.job = child, release
+
+    def end_job(self):
+        if self.job:
+            os.kill(self.job[0], signal.SIGKILL), os.waitpid(self.job[0], 0)
+
+    def check(self):
+        prefix = self.site.prefix
+        assert self.site.load().startswith("tensorflow-")
+        for module, promise in self.promised.items():
+            started = self.site.load(module)
+            assert base_name(started) == promise or started.startswith(f"tensorflow-{promise}."), module
+        assert not self.job or (self.job[1] / "files.json").exists()
+        ((node_class, state),) = read_states(prefix).items()
+        for name in (*state.live, DEFAULT):
+            assert link_target(link_of(prefix, node_class, name)) == link_text(name, state.links[name])
+        assert not any(link_of(prefix, node_class, name).is_symlink() for name in state.gone)
+        assert all(entry.time for entry in read_entries(prefix))  # none had to be made up from the links
+
+
+@pytest.mark.parametrize("seed", range(STEPS // LENGTH))
+def test_promised_versions_start_jobs_keep_their_files_and_the_journal_agrees_with_the_links(site, seed):
+    years = Years(site, seed)
+    steps = [*[years.change] * 4, *[years.rollback, years.prune, years.kill] * 2, years.damage, years.start_job]
+    try:
+        for _ in range(LENGTH):
+            step = years.random.choice(steps)
+            print(step.__name__, years.settings)
+            step()
+            years.check()
+    finally:
+        years.end_job()
