@@ -11,8 +11,10 @@ import pytest
 from _base.errors import Failure
 from _base.files import link, remove, staging, write_json, write_text
 from _host.machine import exposure
+from _release import journal
 from _release.contents import find_drift
 from _release.health import start_fault
+from _release.history import Entry
 from _upkeep import runs
 from fleet import ROOMY, problem, survey
 from prefixes import THIS_RUN, Refused
@@ -53,6 +55,14 @@ def test_prune_refuses_when_the_journal_is_gone_too(site):
         site.prune()
     site.prefix.live("").mkdir()
     assert "nothing shows what is live" in site.prune()
+
+
+def test_a_new_variant_whose_run_was_killed_before_its_own_link_is_no_loss(site):
+    site.site(**BOTH)
+    (node_class,) = journal.read_states(site.prefix)
+    journal.switch(site.prefix, Entry(node_class, "add", "extra@2.18", after=site.load()))
+    site.prune(variants={"default": {}, "extra": {}}), site.prune()
+    assert "extra@2.18" in site.state.live
 
 
 def test_a_variant_can_still_be_retired_as_the_first_release_taught(site):

@@ -116,7 +116,8 @@ def _retired_by_hand(prefix: Prefix, states: States, request: PruneRequest) -> I
     """0.1.0 retired a variant that was out of the settings and had its link deleted. Any other loss is refused."""
     lost = [prefix.live("")] if children(prefix.release("")) and not prefix.live("").is_dir() else []
     for node_class, state in states.items():
-        for variant in sorted(set(map(variant_of, state.links)) - set(state.gone)):
+        begun = set(map(variant_of, state.live)) - set(state.links)  # a kill came before the variant's own link
+        for variant in sorted(set(map(variant_of, state.links)) - set(state.gone) - begun):
             if (path := prefix.live(node_class) / variant).is_symlink():
                 continue
             if variant in (*request.variants, DEFAULT, state.links.get(DEFAULT)):
