@@ -38,6 +38,8 @@ _raw:
 
 
 class LookupModule(LookupBase):
+    accept_lazy_markers = True  # or ansible-core 2.19.0 stops at an undefined variable that `default` would replace
+
     def run(self, terms: list[str], variables: dict[str, Any], **more: Any) -> list[dict[str, Any]]:
         if "__tensorsmith_request" in variables:
             return [merged(self._templar.template(variables["__tensorsmith_request"]))]
