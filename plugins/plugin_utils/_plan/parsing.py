@@ -60,7 +60,7 @@ def nearest(variable: str) -> str | None:
 def parse(variables: Mapping[str, Any], borrow: Borrow = lambda _settings: {}) -> Parsed:
     problems: list[Failure] = []
     given = {
-        name.removeprefix(PREFIX): values.as_meant(value, comments=name != f"{PREFIX}reason")  # as in: ticket #7
+        name.removeprefix(PREFIX): values.as_meant(value, prose=name == f"{PREFIX}reason")
         for name, value in variables.items()
         if name.removeprefix(PREFIX) in KNOWN and name.startswith(PREFIX)
     }

@@ -20,13 +20,14 @@ _LONE_QUOTE = re.compile(r"""['"]([^'"]*)|([^'"]*)['"]""")
 # A semicolon also starts a requirement's marker, and parts capabilities.
 _AFTER_SEMICOLON = r"""[\s(]*[a-z]+_[a-z_]+\s*(?:[<>=!~]|in\b|not\b)|\s*(?:sm_?|compute_?)?[\d.]+\s*(?:$|[,;#\d])"""
 _COMMENT = re.compile(rf"""('[^']*'|"[^"]*")|(?<!\S)(?:#|;(?!{_AFTER_SEMICOLON})).*""")
+_COMMENT_IN_PROSE = re.compile(r"""('[^']*'|"[^"]*")|(?<!\S)[#;](?!\S).*""")  # "ticket #7" has none
 
 
-def as_meant(value: Any, comments: bool = True) -> Any:
+def as_meant(value: Any, prose: bool = False) -> Any:
     """A setting without the comment and quotes that INI and `-e` leave on it. None if it is blank."""
     if not isinstance(value, str):
         return value
-    value = _unquoted(_COMMENT.sub(lambda found: found[1] or "", value) if comments else value)
+    value = _unquoted((_COMMENT_IN_PROSE if prose else _COMMENT).sub(lambda found: found[1] or "", value))
     return None if value in ("", "null", "None") else value
 
 
