@@ -20,6 +20,8 @@ plugin_routing:
       action_plugin: tensorsmith.hpc._supplying
     _toolchain:
       action_plugin: tensorsmith.hpc._supplying
+    _trial:
+      action_plugin: tensorsmith.hpc._supplying
     _drift:
       action_plugin: tensorsmith.hpc._show_messages
     _follow:

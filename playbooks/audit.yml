@@ -8,6 +8,7 @@
 - name: Report
   hosts: "{{ groups | tensorsmith.hpc._hosts }}"
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Say what is amiss  # noqa: run-once[task]
       tensorsmith.hpc._audit:

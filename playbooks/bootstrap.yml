@@ -3,6 +3,7 @@
 - name: Give each node a Python
   hosts: "{{ groups | tensorsmith.hpc._hosts }}"
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Install Python, unless the node has one
       tensorsmith.hpc._bootstrap:

@@ -13,3 +13,6 @@
 
 - name: Finish
   import_playbook: stages/finish.yml
+
+- name: Name the hosts that were left out
+  import_playbook: stages/left_out.yml

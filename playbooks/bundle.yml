@@ -8,6 +8,7 @@
 - name: Make the bundle
   hosts: "{{ groups | tensorsmith.hpc._hosts }}"
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Fetch for the nodes
       ansible.builtin.import_tasks: tasks/collect.yml

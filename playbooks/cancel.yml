@@ -8,6 +8,7 @@
 - name: Cancel
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Stop the build
       tensorsmith.hpc._follow:

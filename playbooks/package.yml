@@ -8,11 +8,13 @@
 - name: Package
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Make the packages
       tensorsmith.hpc._package:
         order: "{{ item }}"
         folder: "{{ __tensorsmith.reports }}"
+      delegate_to: "{{ __tensorsmith.writers[inventory_hostname] | default(omit) }}"
       loop: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
       loop_control:
         label: "{{ item.node_class }}"

@@ -8,6 +8,7 @@
 - name: Prune
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Remove what nobody needs
       tensorsmith.hpc._prune:

@@ -8,6 +8,7 @@
 - name: Roll back
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
+  strategy: linear
   vars:
     __orders: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
   tasks:

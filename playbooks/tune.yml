@@ -10,3 +10,6 @@
 
 - name: Write the report
   import_playbook: stages/report.yml
+
+- name: Name the hosts that were left out
+  import_playbook: stages/left_out.yml

@@ -8,6 +8,7 @@
 - name: Uninstall
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Remove what we made
       tensorsmith.hpc._uninstall:

@@ -8,6 +8,9 @@
 - name: Verify
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
+  strategy: linear
+  vars:
+    __may_be_put_off: true
   tasks:
     - name: Compute with the release
       tensorsmith.hpc._check:

@@ -42,7 +42,7 @@ def pip_command(scratch: Path) -> list[str]:
 
 
 def main(extras: list[str]) -> None:
-    from ansible_collections.tensorsmith.hpc.plugins.module_utils._tools.installers import client_environment
+    from ansible_collections.tensorsmith.hpc.plugins.module_utils._tools.clients import client_environment
 
     stamp, wanted = VENV / f".installed-{'-'.join(extras)}", (ROOT / "pyproject.toml").read_text()
     if stamp.exists() and stamp.read_text() == wanted and (VENV / "bin/python").exists():

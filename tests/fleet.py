@@ -7,7 +7,8 @@ import pytest
 from _base.layout import default_build_dir, default_prefix
 from _host.devices import Devices, Gpu
 from _host.distributions import System
-from _host.machine import Place, cpu_fields
+from _host.machine import cpu_fields
+from _host.places import Place
 from _plan.inputs import resolve
 from _plan.like import borrowed_settings
 from _plan.model import Host

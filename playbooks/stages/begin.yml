@@ -2,9 +2,11 @@
 - name: Begin
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
+  strategy: linear
   tags: always
   tasks:
     - name: Keep prune and uninstall away from the prefix
       tensorsmith.hpc._run:
         request: "{{ __tensorsmith.orders[inventory_hostname][0].request }}"
+      delegate_to: "{{ __tensorsmith.writers[inventory_hostname] | default(omit) }}"
       when: inventory_hostname in __tensorsmith.orders

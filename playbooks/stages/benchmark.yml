@@ -2,6 +2,9 @@
 - name: Benchmark
   hosts: "{{ groups | tensorsmith.hpc._hosts('measuring') }}"
   gather_facts: false
+  strategy: linear
+  vars:
+    __may_be_put_off: true
   tasks:
     - name: Compare builds and settings on one node of each class, which takes minutes
       tensorsmith.hpc._measure:

@@ -2,6 +2,7 @@
 - name: Compile
   hosts: "{{ groups | tensorsmith.hpc._hosts('building') }}"
   gather_facts: false
+  strategy: linear
   tags: build
   vars:
     __work: "{{ __tensorsmith.work[inventory_hostname] | default(__tensorsmith.idle) }}"

@@ -7,12 +7,14 @@
 - name: Read the releases
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Compare each file with its digest
       tensorsmith.hpc._drift:
         request:
           - "{{ item.request }}"
           - condemn: "{{ __tensorsmith_condemn }}"
+      delegate_to: "{{ __tensorsmith.writers[inventory_hostname] | default(omit) }}"
       loop: "{{ __tensorsmith.orders[inventory_hostname] | default([]) }}"
       loop_control:
         label: "{{ item.request.release }}"

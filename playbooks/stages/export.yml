@@ -2,6 +2,7 @@
 - name: Hand over finished builds
   hosts: "{{ groups | tensorsmith.hpc._hosts('exporting') }}"
   gather_facts: false
+  strategy: linear
   tags: deploy
   vars:
     __work: "{{ __tensorsmith.work[inventory_hostname] | default(__tensorsmith.idle) }}"

@@ -2,24 +2,50 @@
 - name: Survey and plan
   hosts: "{{ groups | tensorsmith.hpc._hosts }}"
   gather_facts: false
+  strategy: linear
   tags: always
   tasks:
     - name: Survey
       ansible.builtin.import_role:
         name: tensorsmith.hpc.survey
 
-    - name: Plan  # noqa: run-once[task]
-      tensorsmith.hpc._plan:
-        operation: "{{ __tensorsmith_operation | default('plan') }}"
-      run_once: true
-      register: __tensorsmith
+    - name: Plan
+      ansible.builtin.import_tasks: ../tasks/plan.yml
 
-    - name: Pick out the hosts with work to do  # noqa: run-once[task]
-      ansible.builtin.add_host:
-        name: "{{ item.name }}"
-        groups: "{{ item.groups }}"
-      loop: "{{ __tensorsmith.members }}"
-      loop_control:
-        label: "{{ item.name }}"
-      run_once: true
-      changed_when: false
+- name: Find out who shares the prefix
+  hosts: "{{ groups | tensorsmith.hpc._hosts('trying') }}"
+  gather_facts: false
+  strategy: linear
+  tags: always
+  vars:
+    __trial: "{{ __tensorsmith.trials[inventory_hostname] | default({'own': [], 'marks': []}) }}"
+  tasks:
+    - name: Try it
+      ignore_errors: true  # a node that does not answer keeps what its survey says
+      ignore_unreachable: true
+      block:
+        - name: Make a mark, and lock it
+          tensorsmith.hpc._trial:
+            request: {step: mark, prefix: "{{ __trial.prefix }}", marks: "{{ __trial.own }}", no_job: true}
+          when: __trial.own is truthy
+
+        - name: Look for the marks
+          tensorsmith.hpc._trial:
+            request:
+              step: look
+              prefix: "{{ __trial.prefix }}"
+              marks: "{{ __trial.marks }}"
+              no_job: "{{ __tensorsmith.no_job }}"
+          when: __trial.marks is truthy
+          register: __tensorsmith_seen
+
+        - name: Remove the mark
+          tensorsmith.hpc._trial:
+            request: {step: clear, prefix: "{{ __trial.prefix }}", marks: "{{ __trial.own }}", no_job: true}
+          when: __trial.own is truthy
+          register: __tensorsmith_cleared
+
+    - name: Plan
+      ansible.builtin.import_tasks: ../tasks/plan.yml
+      vars:
+        __tried: true

@@ -2,6 +2,7 @@
 - name: Write the report
   hosts: "{{ groups | tensorsmith.hpc._hosts }}"
   gather_facts: false
+  strategy: linear
   tags: deploy
   tasks:
     - name: Write report.html  # noqa: run-once[task]

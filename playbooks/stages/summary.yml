@@ -2,6 +2,7 @@
 - name: Report
   hosts: "{{ groups | tensorsmith.hpc._hosts }}"
   gather_facts: false
+  strategy: linear
   tags: deploy
   tasks:
     - name: Say what is where  # noqa: run-once[task]

@@ -2,7 +2,10 @@
 - name: Tune
   hosts: "{{ groups | tensorsmith.hpc._hosts('measuring') }}"
   gather_facts: false
+  strategy: linear
   tags: tune
+  vars:
+    __may_be_put_off: true
   tasks:
     - name: Search on one node of each class, which takes minutes
       tensorsmith.hpc._measure:
@@ -17,6 +20,8 @@
         request:
           - "{{ item.request }}"
           - results: "{{ {item.tuned: __found.report.result} }}"
+            no_job: "{{ inventory_hostname in __tensorsmith.writers }}"
+      delegate_to: "{{ __tensorsmith.writers[inventory_hostname] | default(omit) }}"
       loop: "{{ __tensorsmith.measurements[inventory_hostname].adoptions }}"
       loop_control:
         label: "{{ item.request.release }} {{ item.tuned }}"

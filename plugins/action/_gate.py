@@ -6,6 +6,7 @@ from typing import Any
 
 from ..module_utils._base.records import load, plain
 from ..plugin_utils._actions.base import Action
+from ..plugin_utils._actions.putting_off import reason
 
 
 class ActionModule(Action):
@@ -19,5 +20,6 @@ class ActionModule(Action):
         checks = {
             load(Follower, each): plain(variables["hostvars"][each["name"]].get("__checked", {"unreachable": True}))
             for each in plain(arguments["followers"])
+            if not reason(each["name"], variables)
         }
         return {"hostnames": pass_gate(fallen if arguments["waits"] else (), checks)}

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..module_utils._base.errors import Failure, explained
 from ..module_utils._base.files import remove, replacing
+from ..module_utils._base.network import using
 from ..module_utils._base.records import fingerprint, load, plain
 from ..plugin_utils._actions.base import Action
 from ..plugin_utils._actions.requests import failure_in
@@ -25,9 +26,11 @@ _MAKERS = {"deb": make_deb, "rpm": make_rpm}
 
 class ActionModule(Action):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        from ..plugin_utils._actions.site import network_of, site_settings
+
         def ask(step: str) -> dict[str, Any]:
             own = {"prefix": order["prefix"], "node_class": order["node_class"], "step": step}
-            result: dict[str, Any] = self._execute_module(module_args={"request": own}, task_vars=variables)
+            result = self.execute({"request": own}, variables)
             if result.get("failed"):
                 raise failure_in(result)
             return result
@@ -40,7 +43,8 @@ class ActionModule(Action):
         wanted = [kind for kind in formats if not any(folder.glob(f"*.{digest}[._]*.{kind}"))]
         if wanted and not self._task.check_mode:
             os.umask(0o022)
-            programs = {kind: _program(kind, order["conda_channel"]) for kind in wanted}
+            with using(*network_of(site_settings(variables, self._templar.template))):
+                programs = {kind: _program(kind, order["conda_channel"]) for kind in wanted}
             with explained(), tempfile.TemporaryDirectory(prefix="tensorsmith-package-", dir="/var/tmp") as name:
                 archive = Path(name, "payload.tar")
                 self._connection.fetch_file(ask("pack")["archive"], str(archive))

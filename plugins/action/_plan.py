@@ -2,32 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
 from typing import TYPE_CHECKING, Any
 
 from ..module_utils._base.errors import Failure
+from ..module_utils._base.records import plain
 from ..plugin_utils._actions.base import Action
+from ..plugin_utils._actions.secrets import hidden
 
 if TYPE_CHECKING:
-    from ..plugin_utils._plan.model import Upkeep
+    from ..plugin_utils._plan.model import Cluster, Upkeep
 
 
 class ActionModule(Action):
     _requires_connection = False
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        from ..plugin_utils._actions.hosts import surveyed_cluster
+        from ..plugin_utils._actions.play_data import members
+
+        token = os.urandom(8).hex()
+        result = self._planned(arguments.get("operation") or "plan", bool(arguments.get("tried")), token, variables)
+        picked = members(result.pop("groups"), variables["groups"], variables["inventory_hostname"])
+        return {"leaders": {}, **hidden(result), "members": picked, "put_off": f"_tensorsmith_put_off_{token}"}
+
+    def _planned(self, name: str, tried: bool, token: str, variables: dict[str, Any]) -> dict[str, Any]:
+        """Or, if it must first be found out who shares a prefix, the parts of that trial."""
+        from ..plugin_utils._actions.hosts import hosts_from, survey_results, surveyed_cluster, with_trial
         from ..plugin_utils._actions.planning import plan_run
         from ..plugin_utils._plan.operations import OPERATIONS
         from ..plugin_utils._plan.plan_text import as_text
+        from ..plugin_utils._plan.trials import plan_trials
 
-        name = arguments.get("operation") or "plan"
-        operation = OPERATIONS[name]
+        operation, groups, results = OPERATIONS[name], variables["groups"], survey_results(variables)
+        targets = set(groups["tensorflow"]) if "tensorflow" in groups else None
+        hosts = hosts_from(results, targets, set(groups.get("tensorflow_builders", ())), operation)
+        if not tried and (trials := plan_trials(hosts, token, always=operation.deletes)):
+            return {"trials": plain(trials), "no_job": bool(operation.upkeep), "groups": {"trying": list(results)}}
+        hosts = with_trial(hosts, variables, tried)
         if operation.upkeep:
-            cluster = surveyed_cluster(variables, operation)
-            return self._upkeep(name, operation.upkeep(cluster), cluster.unreachable)
+            cluster = surveyed_cluster(hosts, variables)
+            return self._upkeep(name, operation.upkeep(cluster), cluster)
         try:
-            result = plan_run(operation, variables, self._templar.template)
+            result = plan_run(operation, hosts, results, variables, self._templar.template)
         except OSError as error:
             raise Failure(
                 f"On the controller: {error}",
@@ -43,8 +59,8 @@ class ActionModule(Action):
             )
         return result
 
-    def _upkeep(self, name: str, planned: Upkeep, unreachable: Sequence[str]) -> dict[str, Any]:
-        from ..plugin_utils._actions.play_data import for_play, members
+    def _upkeep(self, name: str, planned: Upkeep, cluster: Cluster) -> dict[str, Any]:
+        from ..plugin_utils._actions.play_data import UNREACHABLE, for_play
         from ..plugin_utils._plan.plan_data import findings_as_data
         from ..plugin_utils._plan.plan_text import findings_as_text
 
@@ -54,5 +70,8 @@ class ActionModule(Action):
             raise Failure(f"The {name} has a problem, shown above.", "Nothing was changed.")
         if planned.text:
             self._display.display(planned.text)
-        groups = {"acting": planned.orders, "unreachable": unreachable}
-        return {"orders": for_play(planned.orders), "members": members(groups)}
+        return {
+            "orders": for_play(planned.orders),
+            "left_out": dict.fromkeys(cluster.unreachable, UNREACHABLE),
+            "groups": {"acting": planned.orders, "ending": cluster.unreachable},
+        }

@@ -19,7 +19,7 @@ class ActionModule(Action):
 
         if self._task.check_mode:
             return {}
-        folder, hosts = Path(arguments["folder"]), variables["groups"].get("__tensorsmith_measuring", ())
+        folder, hosts = Path(arguments["folder"]), variables["__tensorsmith"]["measurements"]
         runs = {
             name: [
                 each

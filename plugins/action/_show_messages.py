@@ -11,7 +11,7 @@ from ..plugin_utils._actions.requests import merged
 class ActionModule(Action):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         request = merged(arguments["request"])
-        result: dict[str, Any] = self._execute_module(module_args={"request": request}, task_vars=variables)
+        result = self.execute({"request": request}, variables)
         for line in result.get("messages", ()):
             self._display.display(f"{variables['inventory_hostname']}: {line}")
         return result

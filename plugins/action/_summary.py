@@ -7,6 +7,7 @@ from typing import Any
 
 from ..module_utils._base.records import plain
 from ..plugin_utils._actions.base import Action
+from ..plugin_utils._actions.putting_off import reason
 
 
 class ActionModule(Action):
@@ -22,6 +23,10 @@ class ActionModule(Action):
                 differences = still_differs(build["like"]["file"], copy, str(copy.parent.parent))
                 self._display.display(comparison(build, differences))
         standing, leaders = set(variables["ansible_play_hosts"]), plain(arguments["leaders"])
-        finished = [host for host in standing if leaders.get(host, host) in standing]
+        finished = [
+            host
+            for host in standing
+            if leaders.get(host, host) in standing and not (host in leaders and reason(host, variables))
+        ]
         self._display.display(summary(plan, finished, self._task.check_mode))
         return {}

@@ -10,10 +10,12 @@ from typing import Any
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ..module_utils._base.errors import Busy, Failure
+from ..module_utils._base.process import redact
 from ..module_utils._base.records import plain
 from ..plugin_utils._actions import node_python
 from ..plugin_utils._actions.base import Action
 from ..plugin_utils._actions.requests import failure_in
+from ..plugin_utils._actions.secrets import hidden
 
 # Ansible loads this file once, and then forks for each host and task. What is imported here costs those nothing. A
 # library that is missing is reported when it is used.
@@ -34,16 +36,18 @@ class ActionModule(Action):
             try:
                 given[name] = plain(self._templar.template(variables[name]))
             except AnsibleError as error:
-                return Failure(f"{name} cannot be worked out: {error.message}", "Correct its template.").as_data()
-        for name in (name for name in _WITH_LOGIN if isinstance(given.get(name), str)):  # this result is shown with -v
+                return Failure(
+                    f"{name} cannot be worked out: {redact(error.message)}", "Correct its template."
+                ).as_data()
+        for name in (name for name in _WITH_LOGIN if isinstance(given.get(name), str)):  # tasks read these afresh
             given[name] = re.sub(r"(?<=://).*@", "", given[name])
         try:
-            return {"settings": given, **self._survey(given, variables)}
+            return {"settings": hidden(given), **self._survey(given, variables)}
         except (AnsibleConnectionFailure, Busy) as error:
             self._display.warning(f"{variables['inventory_hostname']}: {error}")
-            return {"settings": given}
+            return {"settings": hidden(given)}
         except Failure as failure:
-            return {"settings": given, **failure.as_data()}
+            return {"settings": hidden(given), **hidden(failure.as_data())}
 
     def _survey(self, given: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         from ..plugin_utils._actions.survey_request import survey_request
@@ -56,10 +60,10 @@ class ActionModule(Action):
             return {}
         operation = OPERATIONS[variables.get("__tensorsmith_operation", "plan")]
         request = survey_request(settings, upkeep=operation.upkeep is not None)
-        result = self._execute_module(module_args=request, task_vars=variables)
+        result = self.execute(request, variables)
         if result.get("failed") and "failure" not in result:
             facts = {"discovered_interpreter_python": self._other_python(settings.base.prefix)}
-            result = self._execute_module(module_args=request, task_vars={**variables, "ansible_facts": facts})
+            result = self.execute(request, {**variables, "ansible_facts": facts})
             result["ansible_facts"] = facts
         if "failure" in result:
             raise failure_in(result)

@@ -37,7 +37,7 @@ class ActionModule(Action):
         login, at, host = address.netloc.rpartition("@")
         if at:
             arguments |= {"remote_cache": address._replace(netloc=host).geturl(), "remote_cache_login": login}
-        first: dict[str, Any] = self._execute_module(module_args=arguments, task_vars=variables)
+        first = self.execute(arguments, variables)
         if not first.get("running"):
             return first
         with Ticker(self._display, variables["inventory_hostname"]) as ticker:
@@ -53,7 +53,7 @@ class ActionModule(Action):
                     raise Failure(status.problem or "The build was cancelled.", status.remedy)
                 if status.state == "lost":
                     ticker.say("The build's processes are gone. It goes on from what was finished.")
-                result = self._execute_module(module_args=arguments, task_vars=variables)
+                result = self.execute(arguments, variables)
                 if not result.get("running"):
                     return {**first, **result, "changed": True}
         raise Failure(
@@ -66,7 +66,7 @@ class ActionModule(Action):
         heard = time.monotonic()
         while True:
             try:
-                answer = self._execute_module("tensorsmith.hpc._follow", {"request": plain(request)}, None, variables)
+                answer = self.execute({"request": plain(request)}, variables, "tensorsmith.hpc._follow")
             except AnsibleError as error:
                 kind = "The connection is lost" if isinstance(error, AnsibleConnectionFailure) else _UNREADABLE
                 self._try_again(kind, error.message, heard, ticker)

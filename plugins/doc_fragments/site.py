@@ -11,6 +11,6 @@ options:
     type: dict
     default: {}
   logins:
-    description: Private. Set by the action plugin, to the passwords of those addresses.
+    description: Private. Set by the action plugin, to the passwords of all addresses.
     type: dict
 """

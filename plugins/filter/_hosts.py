@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection
+
+from ..plugin_utils._actions.groups import group_name, latest_plan
 
 DOCUMENTATION = r"""
 name: _hosts
@@ -35,9 +37,9 @@ _value:
 """
 
 
-def hosts(groups: Container[str], task: str = "") -> str:
+def hosts(groups: Collection[str], task: str = "") -> str:
     if task:
-        return f"__tensorsmith_{task}" if f"__tensorsmith_{task}" in groups else "!all"
+        return name if (name := group_name(latest_plan(groups), task)) in groups else "!all"
     if "tensorflow" not in groups:
         return "all"
     return "tensorflow,tensorflow_builders" if "tensorflow_builders" in groups else "tensorflow"

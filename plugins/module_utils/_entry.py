@@ -15,9 +15,9 @@ from ansible.module_utils.basic import AnsibleModule
 from ._base.arguments import ArgumentSpec
 from ._base.context import Context, Missing, Offer, Outcome
 from ._base.errors import Failure, explained, failure_from
-from ._base.network import Network, using
+from ._base.network import HIDDEN, Network, using
 from ._base.process import redact
-from ._base.records import load, plain
+from ._base.records import load, plain, with_texts
 from ._host.job_step import Step, require_system, run_in_job
 
 Work = Callable[[Mapping[str, Any], Context], Outcome]
@@ -36,11 +36,13 @@ def execute(work: Work, before_job: BeforeJob | None = None, spec: ArgumentSpec 
     """
     module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
     os.umask(0o022)  # releases are for every user, whatever the admin's own umask
-    params, site = module.params, module.params.get("site") or {}
+    logins = module.params.get("logins") or {}  # which also has each secret, by the text that stands for it
+    params = with_texts(module.params, lambda text: logins.get(text, text) if HIDDEN in text else text)
+    site = params.get("site") or {}
     request, offer = params.get("request", params), load(Offer, site.get("offer", {}))
     context = Context(module.check_mode, params.get("uploads") or {}, offer, offer.only)
     try:
-        with explained(), using(load(Network, site.get("network", {})), params.get("logins") or {}):
+        with explained(), using(load(Network, site.get("network", {})), logins):
             if before_job and site.get("job"):
                 before_job(request, context)
                 outcome = _through_slurm(site["job"], request, context)

@@ -1,11 +1,11 @@
 #!/usr/bin/python
-"""Check that a verified release works on this node."""
+"""Check that a release works on this node."""
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: _check
-short_description: Check that a verified release works on this node
+short_description: Check that a release works on this node
 version_added: 0.1.0
 author: The Tensorsmith developers
 description:
@@ -15,7 +15,7 @@ extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """
 
 EXAMPLES = r"""
-- name: Check that a verified release works on this node
+- name: Check that a release works on this node
   tensorsmith.hpc._check:
     request: "{{ item.request }}"
 """
@@ -25,18 +25,23 @@ checks:
   description: Each check's C(name), C(passed) and C(detail).
   returned: success
   type: list
+host:
+  description: The node's host name.
+  returned: unless in check mode
+  type: str
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..module_utils._base.context import Context, Outcome
-from ..module_utils._base.destination import prefix_of
 from ..module_utils._base.records import load
 from ..module_utils._entry import execute, nothing
 from ..module_utils._host import packages
 from ..module_utils._host.machine import operating_system
-from ..module_utils._release.verify import CheckRequest, check_usable
+from ..module_utils._release.verify import CheckRequest, check
+from ..module_utils._tools.installers import installers_for
 
 
 def work(request: Mapping[str, Any], context: Context) -> Outcome:
@@ -45,7 +50,7 @@ def work(request: Mapping[str, Any], context: Context) -> Outcome:
     if context.check_mode:
         return Outcome(bool(lacking), {"checks": []})
     packages.install(operating_system(), lacking)
-    return Outcome(bool(lacking), {"checks": check_usable(prefix_of(request), wanted.release)})
+    return replace(check(wanted, installers_for(request, context)), changed=bool(lacking))
 
 
 if __name__ == "__main__":

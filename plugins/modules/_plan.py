@@ -12,6 +12,10 @@ description:
   - Runs on the controller, once, after the survey. Shows the plan, and fails if it has problems.
   - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.plan).
 options:
+  tried:
+    description: Whether the hosts have made the trial of the prefix that an earlier call asked for.
+    type: bool
+    default: false
   operation:
     description: The name of a row in the table of operations.
     type: str

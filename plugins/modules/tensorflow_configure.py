@@ -14,7 +14,7 @@ description:
   - configure exits 0 on several wrong answers. So this reads C(.tf_configure.bazelrc) back, and fails if that is not
     what was asked. The previous file is then put back.
   - Nothing changes if the tree was configured with the same answers and the file is untouched.
-extends_documentation_fragment: tensorsmith.hpc.workspace
+extends_documentation_fragment: [tensorsmith.hpc.workspace, tensorsmith.hpc.site]
 """
 
 EXAMPLES = r"""
@@ -43,9 +43,9 @@ from ..module_utils._base.arguments import argument_spec
 from ..module_utils._base.context import Context, Outcome
 from ..module_utils._build.steps import perform
 from ..module_utils._build.workspace import WorkspaceRequest
-from ..module_utils._entry import execute
+from ..module_utils._entry import SITE, execute
 
-SPEC = argument_spec(WorkspaceRequest)
+SPEC = argument_spec(WorkspaceRequest) | SITE
 
 
 def work(params: Mapping[str, Any], context: Context) -> Outcome:

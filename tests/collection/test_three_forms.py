@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 from _cli.product import VERSION
-from _tools.installers import client_environment
+from _tools.clients import client_environment
 from fleet import ROOT
 
 TOOLS = Path(sys.executable).parent

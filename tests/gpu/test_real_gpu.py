@@ -1,5 +1,6 @@
 """Our reading of a real GPU, against what its driver does. None of this needs TensorFlow or a network."""
 
+import contextlib
 import glob
 import json
 import os
@@ -9,15 +10,20 @@ import sys
 from pathlib import Path
 
 import pytest
+from _base.errors import Busy
 from _base.process import attempt, clean_environment
 from _build.accelerator import capability_list
 from _host import devices
 from _plan.compatibility import catalog
+from _release import gpu_checks
 from _release.chain import Chain, runs_on
+from _release.checks import Check
 from _release.gpu_checks import device_links, library_link
+from _release.scripts import launcher
 from _running.binding import visible_gpus
 from _tools.toolkits import probe
 from fleet import ROOT
+from stand_ins import write
 
 pytestmark = pytest.mark.skipif(not glob.glob("/dev/nvidia[0-9]*"), reason="needs an NVIDIA GPU")
 NVCC = shutil.which("nvcc", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
@@ -123,3 +129,49 @@ def test_nvidias_python_packages_load_by_the_library_path_that_we_make(found):
     assert link.passed, link.detail
     without = [folder for folder in folders if "cudnn" not in folder]
     assert "libcudnn.so is in none" in library_link(chain, Path(sys.executable), without, env).detail
+
+
+HOLD = """
+import ctypes, sys
+cuda, context, memory = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_uint64()
+status = cuda.cuInit(0) or cuda.cuCtxCreate_v2(ctypes.byref(context), 0, 0)
+status = status or cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(int(sys.argv[1]) << 20))
+name = ctypes.c_char_p()
+cuda.cuGetErrorName(status, ctypes.byref(name))
+print(name.value.decode(), flush=True)
+sys.stdin.read()
+"""
+
+
+@contextlib.contextmanager
+def job_holding(gpu, mebibytes):
+    command, env = [sys.executable, "-c", HOLD, str(mebibytes)], {**os.environ, "CUDA_VISIBLE_DEVICES": gpu.uuid}
+    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as job:
+        yield job.stdout.readline().strip()
+
+
+def test_a_gpu_that_a_job_has_filled_puts_verification_off(found, monkeypatch):
+    (gpu,) = found.gpus if len(found.gpus) == 1 else pytest.skip("needs a node with one GPU")
+    monkeypatch.setattr(gpu_checks, "PATIENCE_SECONDS", 1)
+    monkeypatch.setattr(gpu_checks, "library_link", lambda *_: Check("cuda libraries", True, ""))
+    assert (found.free, gpu.in_use) == ([gpu.uuid], False)
+    with job_holding(gpu, gpu.memory_mib // 4):
+        assert [(each.in_use, each.busy) for each in devices.find_devices().gpus] == [(True, "")]
+    with job_holding(gpu, gpu.memory_mib - 2500) as first, job_holding(gpu, 4000) as second:
+        assert (first, second) == ("CUDA_SUCCESS", "CUDA_ERROR_OUT_OF_MEMORY")
+        with pytest.raises(Busy, match="MiB of it are free"):
+            gpu_checks.gpu_checks(Chain("12.5", "9", "525.60", found.capabilities), Path(sys.executable), (), {}, True)
+    assert devices.find_devices().free == [gpu.uuid]
+
+
+def test_the_launcher_tells_the_capability_with_and_without_nvidia_smi(found, tmp_path):
+    def flags():
+        functions = launcher(str(tmp_path)).partition("\n_release=$_prefix")[0]
+        return subprocess.check_output(["sh", "-c", f"{functions}\ngpu_flags"], text=True).split()
+
+    assert sorted(set(flags())) == [f"sm{each.replace('.', '')}" for each in found.capabilities]
+    if not any("Model:" in path.read_text() for path in Path("/proc/driver/nvidia/gpus").glob("*/information")):
+        pytest.skip("this sandbox hides the driver's files under /proc")
+    names = "".join(sorted({f"{gpu.name}\n" for gpu in found.gpus}))
+    write(tmp_path / "live/class", {".gpus": names, ".needs": "system\nsm11\n"})
+    assert flags() == ["sm11"]

@@ -10,7 +10,8 @@ from _build.progress import Pace, describe
 from _build.recovery import Attempt, heap_mib, next_attempt
 from _build.slurm import submission
 from _build.state import Progress, State, Status
-from _host.machine import Place, usable_memory_mib
+from _host.machine import usable_memory_mib
+from _host.places import Place
 from _host.slurm_client import Slurm
 from _plan.plan_data import as_data
 from _plan.summary import summary
@@ -86,7 +87,7 @@ def test_a_job_takes_a_whole_node_unless_it_is_sized():
     ("kills", "lingers", "root", "start"),
     [
         ("true", "no", True, "systemd-run --scope"),
-        ("true", "yes", False, "systemd-run --user"),
+        ("true", "yes", False, f"XDG_RUNTIME_DIR=/run/user/{os.geteuid()} systemd-run --user"),
         ("true", "no", False, ""),
         ("false", "no", False, ""),
     ],
@@ -96,9 +97,13 @@ def test_the_build_leaves_a_session_that_logind_would_kill(tmp_path, monkeypatch
     scripts = {"busctl": f"echo b {kills}", "loginctl": f"echo Linger={lingers}", "systemd-run": "true"}
     write(tmp_path, {name: f"#!/bin/sh\n{line}\n" for name, line in scripts.items()})
     monkeypatch.setattr("_base.process.SYSTEM_PATH", str(tmp_path))
-    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin")
     command, warnings = detached.out_of_session("0::/user.slice/user-1.slice/session-4.scope", root)
-    assert (" ".join(command[:2]), bool(warnings)) == (start, kills == "true" and not start)
+    assert (start in " ".join(command), bool(command), bool(warnings)) == (
+        True,
+        bool(start),
+        kills == "true" and not start,
+    )
 
 
 def test_how_a_build_is_run_is_no_part_of_its_key():

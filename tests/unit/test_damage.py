@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 from _base.errors import Failure
 from _base.files import link, remove, staging, write_json, write_text
-from _host.machine import exposure
+from _host.places import exposure
 from _release import journal
 from _release.contents import find_drift
 from _release.health import start_fault

@@ -15,7 +15,7 @@ from _base.layout import Prefix
 from _base.process import redact
 from _tools import bazels
 from _tools.bazel import BazelRequest, provide
-from _tools.installers import Installers, pip_settings
+from _tools.installers import Installers
 from stand_ins import write_tree
 
 BODY = b"content" * 1000
@@ -83,12 +83,11 @@ def test_secrets_are_hidden(text):
     assert "hunter2" not in redact(text)
 
 
-def test_pips_mirror_becomes_uvs(tmp_path):
-    (tmp_path / "pip.conf").write_text("[global]\nindex-url = https://a.example.org/simple\nfind-links = /no/such\n")
-    assert pip_settings({}, [tmp_path / "pip.conf"]) == {"UV_INDEX_URL": "https://a.example.org/simple"}
-    assert pip_settings({"PIP_INDEX_URL": "https://b.example.org"}, [tmp_path / "pip.conf"]) == {
-        "UV_INDEX_URL": "https://b.example.org"
-    }
+def test_a_folder_that_cannot_be_written_is_not_blamed_on_the_network(server, tmp_path):
+    (tmp_path / "folder").mkdir()
+    with pytest.raises(IsADirectoryError):
+        downloads.fetch(f"{server.url}/file", tmp_path / "folder")
+    assert len(server.logins) == 1
 
 
 def publish_bazel(server, version, digest=None):

@@ -22,6 +22,8 @@ def replay(name, without=()):
     def ask(arguments):
         if arguments == ["-L"]:
             return CompletedProcess([], 0, section("-L"), "")
+        if arguments[0].startswith("--query-compute-apps"):
+            return CompletedProcess([], 0, "", "")
         fields = arguments[0].removeprefix("--query-gpu=").split(",")
         if lacking := [field for field in fields if field in without]:
             return CompletedProcess([], 2, f'Field "{lacking[0]}" is not a valid field to query.\n', "")
@@ -49,6 +51,7 @@ def test_each_capture_is_read(capture, capability, memory, computers, data_centr
     (gpu,) = devices.gpus
     assert (devices.driver, gpu.capability, gpu.memory_mib) == (capture.split("__")[1], capability, memory)
     assert (len(set(devices.selectors)), gpu.data_centre, devices.fault) == (computers, data_centre, "")
+    assert devices.free == devices.selectors
 
 
 @needs_captures

@@ -184,7 +184,7 @@ def test_a_project_made_from_a_checkout_plans_by_the_printed_commands_with_every
     ansible("sh", "-ec", f"{printed[0]}; {printed[1]}; {printed[2]} --syntax-check", cwd=tmp_path)
     plan = json.loads((tmp_path / "my site/reports/plan.json").read_text())
     assert [(each["origin"], each["version"][:4]) for each in plan["builds"]] == [("pypi", "2.20"), ("pypi", "2.18")]
-    assert not [each for each in plan["warnings"] if "tensorflow_" in each["warning"]]
+    assert not [each for each in plan["warnings"] if "tensorflow_" in each["warning"].partition("\n")[0]]
 
 
 @pytest.mark.parametrize(("home", "named"), [(".ansible/collections", False), ("elsewhere", True)])

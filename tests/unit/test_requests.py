@@ -84,7 +84,7 @@ def follow(monkeypatch, *answers):
     """Follows a build with a stand-in for Ansible, which gives these answers. Returns what the operator is told."""
     waiting, told = list(answers), []
 
-    def execute(*_arguments):
+    def execute(*_arguments, **_more):
         if isinstance(answer := waiting.pop(0), Exception):
             raise answer
         return answer

@@ -6,7 +6,7 @@ import tarfile
 import pytest
 from _base.errors import Failure
 from _cli.topology import describe
-from _host.topology import format_list, parse_list, read_topology
+from _host.topology import Core, Topology, format_list, parse_list, read_topology
 from _in_release import startup
 from _running import placement
 from _running.binding import visible_gpus
@@ -144,3 +144,11 @@ def test_gpus_are_numbered_as_cuda_does_in_a_job_that_may_open_only_some(tmp_pat
     assert visible_gpus({}, root) == {"0": 1, "1": None}
     assert visible_gpus({"CUDA_VISIBLE_DEVICES": "GPU-1"}, root) == {"GPU-1": 1}
     assert visible_gpus({"CUDA_VISIBLE_DEVICES": "NoDevFiles"}, root) == {}
+
+
+def test_a_quota_limits_threads_and_pins_no_job_to_the_first_cores():
+    cores = tuple(Core((n, n + 8), n // 4, n // 4) for n in range(8))
+    for places in (placement.by_node(Topology(cores, (0, 1), 2.0)), placement.split(Topology(cores, (0, 1), 2.0), 2)):
+        assert [(len(each.cpus), set(each.memory), each.share) for each in places] == [(8, {0}, 1), (8, {1}, 1)]
+    assert [each.share for each in placement.by_node(Topology(cores, (0, 1), 1.5))] == [1]
+    assert [each.share for each in placement.by_node(Topology(cores, (0, 1)))] == [0, 0]

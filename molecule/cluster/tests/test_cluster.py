@@ -176,6 +176,49 @@ def test_a_baseline_gives_all_classes_one_release_and_the_sites_cache_is_refresh
     lab.play("playbooks/uninstall.yml", **settings)
 
 
+def test_nodes_that_mount_the_prefix_read_only_verify_and_another_installs(lab):
+    settings = {"tensorflow_prefix": "/shared/apps/exported", "tensorflow_modulefiles": ""}
+    (lab.scratch / "closed").write_text("old1 ansible_host=new1 tensorflow_slurm_node=old1\n")
+    tuned = {"tensorflow_tune": True, "tensorflow_tune_arguments": "--budget 10s --force"}
+    for node in ("new2", "old1"):
+        lab.node(node).check_output("mount --bind -o ro /shared/apps /shared/apps")
+    try:
+        lab.play("site.yml", **settings)
+        lab.play("site.yml", "-i", lab.scratch / "closed", "--limit", "old1", **settings, **UPGRADED, **tuned)
+        lab.play("playbooks/rollback.yml", **settings)
+        assert "nothing amiss" in lab.play("playbooks/audit.yml", **settings).output
+        hosts = lab.node("new1").check_output("grep -h '\"host\"' /shared/apps/exported/state/*/verification.json")
+        assert sorted(hosts.replace('"host":', "").split()) == ['"new1",', '"old1",', '"old1",']
+        assert '"host": "old1"' in lab.node("new1").check_output("cat /shared/apps/exported/tuning/*/*/training.json")
+        assert (
+            "mounts it for writing"
+            in lab.play("site.yml", "--limit", "old1", succeeds=False, **settings, **UPGRADED).words
+        )
+        lab.play("playbooks/uninstall.yml", **settings)
+    finally:
+        for node in ("new2", "old1"):
+            lab.node(node).check_output("umount /shared/apps")
+
+
+def test_a_full_node_puts_its_class_off_and_the_other_class_goes_on(lab):
+    """A stand-in for the kernel's killer, in the node's own process namespace."""
+    prefix = "/shared/apps/busy"
+    settings = {"tensorflow_prefix": prefix, "tensorflow_modulefiles": "", "tensorflow_batch": 1}
+    settings["tensorflow_variants"] = {"default": {}, "extra": {"pip_packages": ["six"]}}
+    killer = "while :; do kill -9 $(grep -la 'numerics[.]py' /proc/[0-9]*/cmdline | cut -d/ -f3); sleep 0.02; done"
+    pid = lab.node("new1").check_output("setsid sh -c %s >/dev/null 2>&1 & echo $!", killer)
+    run = lab.play("site.yml", succeeds=False, **settings)
+    lab.node("new1").check_output(f"kill {pid}")
+    assert "Not finished: new[1-2]" in run.output and "This host was put off" in run.words
+    assert "2.13.0" in lab.node("old1", "student").check_output(f"{prefix}/bin/{WHICH}")
+    made = lab.node("new1").check_output(f"stat -c '%n %i' {prefix}/releases/*").splitlines()
+    lab.play("site.yml", **settings)
+    assert len(made) == 3 and set(made) < set(
+        lab.node("new1").check_output(f"stat -c '%n %i' {prefix}/releases/*").splitlines()
+    )
+    lab.play("playbooks/uninstall.yml", **settings)
+
+
 def test_a_squashed_root_is_told_whom_to_become_and_that_works(lab):
     # A stand-in for NFS: a root that may not override permissions.
     for node in NODES:

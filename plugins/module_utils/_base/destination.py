@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .files import adopt_umask
 from .layout import Prefix
 from .records import load
 
@@ -19,7 +20,10 @@ class Destination:
 
 
 def prefix_of(request: Mapping[str, Any]) -> Prefix:
-    return Prefix(Path(expanded(load(Destination, request).prefix)))
+    """Opens it for a module's work, which sets the umask."""
+    root = Path(expanded(load(Destination, request).prefix))
+    adopt_umask(root)
+    return Prefix(root)
 
 
 def expanded(path: str) -> str:

@@ -56,7 +56,8 @@ def fetch(url: str, dest: Path) -> None:
         try:
             return _copy(url, dest)
         except (urllib.error.URLError, http.client.HTTPException, ConnectionError, ssl.SSLError, OSError) as error:
-            if error.__class__ is OSError and error.errno:  # the local disk, not the network
+            if getattr(error, "filename", "") == str(dest) or (error.__class__ is OSError and error.errno):
+                # the local disk, not the network
                 raise
             refused = isinstance(error, urllib.error.HTTPError) and error.code < 500 and error.code not in (408, 429)
             if pause is None or refused or url.startswith("file:"):

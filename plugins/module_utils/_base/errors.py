@@ -12,6 +12,7 @@ _REMEDIES = {
     errno.EDQUOT: "Free some of the quota there, and run again.",
     errno.EACCES: "Choose a folder that this user may write to, or run with --become.",
     errno.EROFS: "Choose a folder on a writable filesystem.",
+    errno.EPERM: "Run as its owner, or give the software group the prefix: chmod -R g+w, and g+s on its folders.",
 }
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import fcntl
 import hashlib
 import json
 import os
-import shutil
 import stat
 import time
 from collections.abc import Callable, Iterator
@@ -153,36 +153,53 @@ def make_once(path: Path, fill: Callable[[Path], object]) -> None:
                 fill(partial)
 
 
-def try_lock(stream: IO[bytes]) -> bool:
+def try_lock(stream: IO[bytes], kind: int = fcntl.LOCK_EX) -> bool:
     try:
-        fcntl.lockf(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.lockf(stream, kind | fcntl.LOCK_NB)
     except (BlockingIOError, PermissionError):
         return False
     except OSError as error:
         raise Failure(
             f"{stream.name} cannot be locked: {error.strerror}.",
-            "Mount its filesystem with locks: Lustre needs the option flock, and NFS must not have nolock.",
+            "Mount its filesystem with locks: Lustre needs the option flock, and NFS 3 needs rpc.statd.",
         ) from None
     return True
 
 
-def close_to_others(path: str | Path, skip: str = "") -> None:
-    """Takes away every user's right to write, which uv gives to its lock files. `skip` starts names to pass over."""
+def nearest_folder(path: Path) -> Path:
+    return next(folder for folder in (path, *path.parents) if os.path.exists(folder))
+
+
+def adopt_umask(folder: Path) -> None:
+    """What we write is for every user to read. In a software group's folder, it is also the whole group's to change."""
+    os.umask(0o002 if _is_a_groups(nearest_folder(folder).stat().st_mode) else 0o022)
+
+
+def _is_a_groups(mode: int) -> bool:
+    return bool(mode & stat.S_ISGID and mode & stat.S_IWGRP)
+
+
+def close_to_others(path: str | Path, skip: str = "", inherited: int = 0) -> None:
+    """Takes away every user's right to write, which uv gives to its lock files. `skip` starts names to pass over.
+
+    Folders keep a software group's right to write, which an archive's own modes would lose.
+    """
     with contextlib.suppress(OSError):  # it went meanwhile, or is another admin's
         mode = os.lstat(path).st_mode
-        if mode & stat.S_IWOTH and not stat.S_ISLNK(mode):
-            os.chmod(path, stat.S_IMODE(mode) & ~stat.S_IWOTH)
+        wanted = mode & ~stat.S_IWOTH | (inherited if stat.S_ISDIR(mode) else 0)
+        if wanted != mode and not stat.S_ISLNK(mode):
+            os.chmod(path, stat.S_IMODE(wanted))
         for name in os.listdir(path) if stat.S_ISDIR(mode) else ():
             if not (skip and name.startswith(skip)):
-                close_to_others(f"{path}/{name}", skip)
+                close_to_others(f"{path}/{name}", skip, _is_a_groups(wanted) * (stat.S_ISGID | stat.S_IWGRP))
 
 
 def is_held(lock: Path) -> bool:
-    """Whether another process has that file locked."""
+    """Whether another process has that file locked for writing. Reading it is enough to tell."""
     if not lock.is_file():
         return False
-    with lock.open("r+b") as stream:
-        return not try_lock(stream)
+    with lock.open("rb") as stream:
+        return not try_lock(stream, fcntl.LOCK_SH)
 
 
 def children(folder: Path) -> list[Path]:
@@ -199,13 +216,20 @@ def entries_in(folder: Path) -> list[Path]:
 
 
 def remove(path: Path) -> None:
-    """Deletes a file or a folder, read-only subfolders included. Links are removed, never followed."""
-    if path.is_symlink() or path.is_file():
-        path.unlink()
-    elif path.exists():
-        path.chmod(stat.S_IRWXU)
-        for parent, folders, _files in os.walk(path):
-            for folder in (Path(parent, name) for name in folders):
-                if not folder.is_symlink():
-                    folder.chmod(stat.S_IRWXU)
-        shutil.rmtree(path)
+    """Deletes a file or a folder, read-only subfolders included. Links are removed, never followed.
+
+    NFS keeps a file that is open on this node, under a name like .nfs0001. That stays, with the folders above it.
+    """
+    try:
+        if path.is_dir() and not path.is_symlink():
+            if not os.access(path, os.R_OK | os.W_OK | os.X_OK):
+                path.chmod(stat.S_IRWXU)
+            for child in list(path.iterdir()):
+                remove(child)
+            path.rmdir()
+        else:
+            path.unlink(missing_ok=True)
+    except OSError as error:
+        open_here = path.name.startswith(".nfs") if error.errno == errno.EBUSY else any(path.rglob(".nfs*"))
+        if error.errno not in (errno.EBUSY, errno.ENOTEMPTY) or not open_here:
+            raise

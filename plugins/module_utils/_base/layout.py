@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import Failure
-from .files import read_json, read_text, write_json
+from .files import children, read_json, read_text, write_json
 
 FORMAT = 2
 SOURCE_MARKER = ".tensorsmith-source.json"  # in each source tree that we prepared
 OWN_NAMES = (
     *("activate", "bin", "modules", "nodes", "live", "releases", "state", "tuning", "wheels", "tools", "cache"),
-    *("journal.jsonl", ".journal.jsonl.next", ".runs"),
+    *("journal.jsonl", ".journal.jsonl.next", ".runs", ".sharing.json"),
 )
 
 
@@ -46,6 +46,11 @@ class Prefix:
     def runs(self) -> Path:
         """A file for each run of a playbook that is at work here."""
         return self.root / ".runs"
+
+    @property
+    def sharing(self) -> Path:
+        """What trials have shown of the nodes that use it."""
+        return self.root / ".sharing.json"
 
     @property
     def tools(self) -> Path:
@@ -97,6 +102,13 @@ class Prefix:
 
     def node(self, hostname: str) -> Path:
         return self.root / "nodes" / hostname
+
+    def refresh(self, *more: Path) -> None:
+        """An NFS client trusts what it knows of a folder for up to a minute, unless it is made to open the folder."""
+        for folder in (*reversed(self.root.parents), self.root, self.node(""), self.release(""), self.state(""), *more):
+            children(folder)
+        for folder in children(self.live("")):
+            children(folder)
 
     def shows_our_work(self) -> bool:
         """Even if the marker is lost."""

@@ -12,6 +12,7 @@ from pathlib import Path
 from .files import read_text
 from .process import NVIDIA_MIRROR, ca_bundle
 
+HIDDEN = " (hidden as "  # in the text that stands for a secret: see plugin_utils/_actions/secrets.py
 CA_VARIABLES = ("SSL_CERT_FILE", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "PIP_CERT")
 
 
@@ -34,7 +35,7 @@ def split_login(url: str) -> tuple[str, str]:
 
 @contextlib.contextmanager
 def using(network: Network, logins: Mapping[str, str]) -> Iterator[None]:
-    """Sets this process's environment. `logins` has any `user:password`, by the name of its address."""
+    """Sets this process's environment for the block. `logins` has any `user:password`, by the name of its address."""
 
     def address(name: str) -> str:
         url: str = getattr(network, name)
@@ -49,5 +50,9 @@ def using(network: Network, logins: Mapping[str, str]) -> Iterator[None]:
             path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "authorities.pem")
             path.write_text(f"{read_text(Path(ca_bundle() or os.devnull))}\n{network.certificates}", encoding="utf-8")
             variables |= dict.fromkeys(CA_VARIABLES, str(path))
-        os.environ.update({name: value for name, value in variables.items() if value})
+        variables = {name: value for name, value in variables.items() if value}
+        stack.callback(os.environ.update, {name: os.environ[name] for name in variables if name in os.environ})
+        for name, value in variables.items():
+            os.environ[name] = value
+            stack.callback(os.environ.pop, name)
         yield

@@ -15,13 +15,18 @@ from .errors import Failure
 Command = Sequence[Union[str, Path]]
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
-CA_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem")
+CA_BUNDLES = (
+    *("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"),
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+)
 NVIDIA_MIRROR = "_TENSORSMITH_NVIDIA_MIRROR"
 ADDRESSES = re.compile(rf"(?i:(https?|all|no)_proxy)|PIP_INDEX_URL|{NVIDIA_MIRROR}")  # variables that hold one
 _NETWORK = re.compile(rf"{ADDRESSES.pattern}|SSL_CERT_(FILE|DIR)|GIT_SSL_CAINFO|(CURL|REQUESTS)_CA_BUNDLE")
 _SECRETS = (
     (re.compile(r"(?<=://)[^/\s]+@"), "***@"),
-    (re.compile(r"(?i)(proxy (?:address )?)[^\s/@]+:[^\s/@]+@"), r"\1***@"),  # Bazel quotes one that has no scheme
+    (re.compile(r"(?<=://)[^/\s:@]+:(?!\d+/)[^\s@]+@"), "***@"),  # a password with a slash in it
+    # With no scheme. An image's name, NAME:TAG@sha256:DIGEST, has the same form.
+    (re.compile(r"(?<![^\s'\"=])[\w.%+\\-]+:(?!//)\S+@(?!sha256:)(?=[\w\[])"), "***@"),
     (re.compile(r"(://[^\s?'\"]{1,2000}\?)[^\s'\"]+"), r"\1***"),
     (re.compile(r"(://[^\s/]+/t/)[\w-]+"), r"\1***"),
     (re.compile(r"(--(?:remote|bes)\w*_header=[\w-]+=).+"), r"\1***"),
@@ -30,7 +35,7 @@ _SECRETS = (
 
 def redact(text: str) -> str:
     """`text` without the passwords and tokens of any URL or Bazel header flag in it."""
-    for pattern, replacement in _SECRETS:
+    for pattern, replacement in _SECRETS if "@" in text or "://" in text or "_header=" in text else ():
         text = pattern.sub(replacement, text)
     return text
 

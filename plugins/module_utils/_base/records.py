@@ -8,7 +8,7 @@ import hashlib
 import json
 import time
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -23,6 +23,15 @@ def plain(value: Any) -> Any:
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
     return value
+
+
+def with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """Plain data, with `change` applied to each text in it."""
+    if isinstance(value, Mapping):
+        return {key: with_texts(item, change) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [with_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def load(kind: type[T], data: Mapping[str, Any]) -> T:

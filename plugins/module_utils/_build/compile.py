@@ -12,13 +12,14 @@ from typing import Any
 
 from .._base.context import Context, Outcome
 from .._base.errors import Failure
-from .._base.files import locked, read_json, remove, sha256, staging, write_json
+from .._base.files import adopt_umask, locked, read_json, remove, sha256, staging, write_json
 from .._base.folders import folder_digest
-from .._base.layout import SOURCE_MARKER, default_build_dir
+from .._base.layout import SOURCE_MARKER
 from .._base.process import attempt, quoted, redact
 from .._base.records import fingerprint, plain
 from .._base.versions import major
-from .._host.machine import operating_system, place, usable_memory_mib
+from .._host.machine import operating_system, usable_memory_mib
+from .._host.places import place
 from .._in_release.startup import usable_cpus
 from .._known.table import rows_for
 from .._source.origin import identity_of
@@ -87,6 +88,7 @@ def compile_wheel(request: WorkspaceRequest, job: Job) -> None:
         try:
             wheel, remedies = _compile(workspace, job, log)
             log.enter("storing")
+            adopt_umask(entry)
             with locked(entry):
                 _store(workspace, wheel, remedies, log, entry)
         finally:
@@ -215,7 +217,12 @@ def _values(job: Job, stored: BuildRecord) -> dict[str, Any]:
 
 
 def _local_dir(key: str) -> str:
-    home = Path(default_build_dir(str(os.geteuid())))
+    """On the job's own scratch disk, if Slurm names one: a node with no disk has /var/tmp in its memory."""
+    named = (os.environ.get(name, "") for name in ("SLURM_TMPDIR", "TMPDIR"))
+    usable = (each for each in named if os.path.isdir(each) and place(each).writable and not place(each).on_network)
+    # Slurm sets TMPDIR to /tmp where the site has set none.
+    scratch = next((each for each in usable if each != "/tmp"), "/var/tmp")
+    home = Path(scratch, f"tensorsmith-{os.geteuid()}")
     home.mkdir(mode=0o700, exist_ok=True)
     if home.is_symlink() or home.stat().st_uid != os.geteuid():
         raise Failure(f"{home} belongs to another user, who could change what is built.", "Have it removed.")

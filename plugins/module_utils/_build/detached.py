@@ -77,7 +77,9 @@ def out_of_session(cgroup: str, root: bool) -> tuple[list[str], tuple[str, ...]]
     lingers = (
         root or "yes" in attempt(["loginctl", "show-user", str(os.geteuid()), "--property=Linger"], timeout=30).stdout
     )
-    scope = ["systemd-run", *([] if root else ["--user"]), "--scope", "--quiet"]
+    # sudo and su do not say where the user's own systemd is.
+    own = ["env", f"XDG_RUNTIME_DIR=/run/user/{os.geteuid()}", "systemd-run", "--user"]
+    scope = [*(["systemd-run"] if root else own), "--scope", "--quiet"]
     # From systemd 253 on, one killed compiler would otherwise end the whole scope. Older ones refuse the property.
     for command in ([*scope, "--property=OOMPolicy=continue"], scope) if lingers else ():
         if attempt([*command, "true"], os.environ, timeout=30).returncode == 0:

@@ -13,7 +13,7 @@ from .._base.errors import Failure
 from .._base.files import read_text
 from .._base.process import attempt, last_lines, quoted, run
 from .._base.text import did_you_mean
-from .._host.machine import Place, place
+from .._host.places import Place, place
 from .._known.instruction_sets import KERNEL_SETS, KernelSet
 from .._known.table import ROWS, rows_for
 from .._source.tree import config_names

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import time
 from collections.abc import Callable, Sequence
@@ -11,14 +12,17 @@ from pathlib import Path
 from .._base.errors import Failure
 from .._base.files import read_text
 from .._base.process import attempt, last_lines, run
-from .._host.slurm_client import Slurm, allocation, cancel_job, environment
+from .._host.slurm_client import Slurm, allocation, cancel_job, environment, naming
 from .log import Cancelled
 from .state import Progress, State
 
 POLL_SECONDS = (2, 30)  # at first, and once it has run for a while
 FRUITLESS_JOBS = 3
+STUCK_SECONDS = 3600
 _CUT_SHORT = ("TIMEOUT", "PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "OUT_OF_MEMORY", "GONE")
 _OVER = (*_CUT_SHORT, "COMPLETED", "FAILED", "CANCELLED", "DEADLINE")
+_HELD = ("REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT")
+_NEVER_STARTS = re.compile(r"(?i)held|NeverSatisfied|^Invalid|BadConstraints|Partition(Config|\w+Limit)|Max\w*PerJob")
 
 
 def submission(slurm: Slurm, key: str, work: Path, command: Sequence[str]) -> list[str]:
@@ -64,7 +68,7 @@ def see_through(
                 "Check with the site.",
                 env,
             )
-            job = output.strip().splitlines()[-1].partition(";")[0]
+            job = output.strip().splitlines()[-1]
             submitted(job)
         ending, reached = _follow(job, state, env)
         # One that is cut short may first report that Bazel was killed, which is no reason to give up.
@@ -90,12 +94,20 @@ def see_through(
 def _follow(job: str, state: State, env: dict[str, str]) -> tuple[str, int]:
     """How it ended, and the most actions that it was seen to have done."""
     begin, reached = time.monotonic(), 0
+    moving = begin
     while True:
         now, reason = _look(job, env)
         reached = max(reached, state.progress.done)
         if now in _OVER:
             return now, reached
-        if now == "PENDING":
+        if stuck := _why_stuck(job, now, reason):
+            state.report(replace(state.progress, phase=f"waiting for Slurm job {job}", note=stuck.problem))
+            if time.monotonic() - moving > STUCK_SECONDS:
+                cancel_job(job)
+                raise Failure(f"{stuck.problem} That has not changed for an hour.", stuck.remedy)
+        else:
+            moving = time.monotonic()
+        if now == "PENDING" and not stuck:
             state.report(replace(state.progress, phase=f"queued as Slurm job {job} ({reason})"))
         for _ in range(POLL_SECONDS[time.monotonic() - begin > 120]):
             if state.cancelled:
@@ -107,10 +119,24 @@ def _follow(job: str, state: State, env: dict[str, str]) -> tuple[str, int]:
             time.sleep(1)
 
 
+def _why_stuck(job: str, now: str, reason: str) -> Failure | None:
+    """What only a person can end."""
+    if now == "UNKNOWN":
+        return Failure(f"squeue cannot tell of Slurm job {job}: {reason}.", "Mend that, and run again.")
+    if now in _HELD or (now == "PENDING" and _NEVER_STARTS.search(reason)):
+        return Failure(
+            f"Slurm job {job} does not start by itself: it is {now} ({reason}).",
+            "Ask the site why, or change the tensorflow_slurm_* settings. Then run again. Finished work is kept.",
+        )
+    return None
+
+
 def _look(job: str, env: dict[str, str]) -> tuple[str, str]:
     """Its state and the reason. A controller that does not answer is not a job that has ended."""
-    done = attempt(["squeue", "--noheader", "--states=all", f"--jobs={job}", "--format=%T %r"], env, timeout=120)
+    number, options = naming(job)
+    command = ["squeue", *options, "--noheader", "--states=all", f"--jobs={number}", "--format=%T %r"]
+    done = attempt(command, env, timeout=120)
     if done.returncode != 0 and "Invalid job id" not in done.stderr:
-        return "UNKNOWN", ""
-    now, _space, reason = done.stdout.strip().partition(" ")
+        return "UNKNOWN", last_lines(done.stderr, 1).strip()
+    now, _space, reason = re.sub(r"(?m)^CLUSTER: .*", "", done.stdout).strip().partition(" ")
     return now or "GONE", reason

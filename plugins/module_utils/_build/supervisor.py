@@ -18,6 +18,7 @@ from .._base.errors import Failure, explained, failure_from
 from .._base.files import read_json, read_text, try_lock
 from .._base.process import last_lines
 from .._base.records import load
+from .._host.slurm_client import with_python
 from . import slurm
 from .job import Job
 from .log import RESERVE, Cancelled
@@ -62,7 +63,7 @@ def _supervise(job: Job, state: State, work: Path, status: Status) -> None:
         state.write("status", status)
         print("alive", flush=True)
         os.dup2(2, 1)
-        command = [sys.executable, "-IB", sys.argv[0], "compile", str(work)]
+        command = with_python(sys.executable, ["-IB", sys.argv[0], "compile", str(work)])
         try:
             with explained():
                 if job.executor == "slurm":

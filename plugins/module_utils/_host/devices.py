@@ -9,7 +9,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import CompletedProcess
 
@@ -18,6 +18,7 @@ from .._base.process import SYSTEM_PATH, attempt
 
 Ask = Callable[[Sequence[str]], "CompletedProcess[str]"]
 
+ROOM_MIB = 3072  # for verification: a context, cuDNN and its workspace
 # nvidia-smi rejects a whole query for one field that it lacks: compute_cap came with driver 510, and MIG with 450.
 _QUERIES = (
     "uuid,name,driver_version,memory.total,mig.mode.current,compute_cap",
@@ -57,6 +58,8 @@ class Gpu:
     uuid: str = ""
     mig: bool = False
     instances: tuple[str, ...] = ()  # the UUIDs of its MIG instances
+    busy: str = ""  # why nothing more can run on it now
+    in_use: bool = False  # by a job, which may have left room
 
     @property
     def data_centre(self) -> bool:
@@ -84,6 +87,12 @@ class Devices:
     def selectors(self) -> list[str]:
         """A value of CUDA_VISIBLE_DEVICES for each thing that can compute: a process sees one MIG instance at most."""
         return [uuid for gpu in self.gpus for uuid in (gpu.instances if gpu.mig else (gpu.uuid,))]
+
+    @property
+    def free(self) -> list[str]:
+        """The selectors that no job uses, or else those that have room."""
+        roomy = [gpu for gpu in self.gpus if not gpu.busy]
+        return Devices(tuple([gpu for gpu in roomy if not gpu.in_use] or roomy)).selectors
 
 
 def find_devices(toolkits: Sequence[str] = ()) -> Devices:
@@ -139,7 +148,28 @@ def read_devices(
         )
         for index, row in enumerate(rows)
     )
-    return Devices(tuple(gpus), rows[0]["driver_version"], cards, compat=compat)
+    return Devices(_with_use(tuple(gpus), ask), rows[0]["driver_version"], cards, compat=compat)
+
+
+def _with_use(gpus: tuple[Gpu, ...], ask: Ask) -> tuple[Gpu, ...]:
+    """Of a MIG instance, only root is told. Verification finds that out by trying."""
+    form = "--format=csv,noheader,nounits"
+    lines = ask(["--query-gpu=uuid,memory.free,compute_mode", form]).stdout.splitlines()
+    states = {row[0]: row[1:] for row in csv.reader(lines, skipinitialspace=True) if len(row) == 3}
+    used = ask(["--query-compute-apps=gpu_uuid", form]).stdout.split()
+
+    def judged(gpu: Gpu) -> Gpu:
+        free, mode = states.get(gpu.uuid, ("", ""))
+        # In a container the processes are hidden, but not their memory.
+        taken = gpu.uuid in used or (free.isdigit() and gpu.memory_mib - int(free) > 1024 + gpu.memory_mib // 100)
+        reasons = {
+            "its compute mode is Prohibited": mode == "Prohibited",
+            "a job has it in exclusive mode": taken and mode.startswith("Exclusive"),
+            f"only {free} MiB of it are free": free.isdigit() and int(free) < min(ROOM_MIB, gpu.memory_mib // 2),
+        }
+        return replace(gpu, busy=next((words for words, holds in reasons.items() if holds), ""), in_use=taken)
+
+    return tuple(gpu if gpu.mig else judged(gpu) for gpu in gpus)
 
 
 def capability_by_name(name: str) -> str:
@@ -150,3 +180,14 @@ def _capabilities_from_driver() -> list[str]:
     """In a process of its own, as a sick driver can hang or crash its caller."""
     env = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}  # nvidia-smi's order
     return attempt([sys.executable, "-I", "-c", _ASK_DRIVER], env, timeout=60).stdout.split()
+
+
+def driver_fault(devices: Devices) -> tuple[str, str]:
+    """What is wrong with a driver that does not answer, and the remedy."""
+    if "mismatch" in devices.fault:
+        remedy = "Reboot the node: the driver's libraries were updated under the loaded module."
+    elif re.search("device handle|is lost|Unknown Error", devices.fault):
+        remedy = "A card does not answer. Look for Xid in the kernel's log, and reboot the node."
+    else:
+        remedy = "Install NVIDIA's driver, or name its packages in tensorflow_nvidia_driver_packages."
+    return f"This node has an NVIDIA card, but no working driver ({devices.fault}).", remedy

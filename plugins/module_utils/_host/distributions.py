@@ -92,7 +92,7 @@ FAMILIES = (
         query=_RPM_QUERY,
         installed_mark="",
         refresh=(),
-        install=("dnf", "--quiet", "--assumeyes", "install"),
+        install=("dnf", "--quiet", "--assumeyes", "--setopt=install_weak_deps=False", "install"),
         python_headers="python{major}.{minor}-devel",
         # patchelf is only in EPEL, which is not ours to switch on.
         tools={**_TOOLS, "which": "which", "xxd": "/usr/bin/xxd", "perl": "perl-interpreter", "g++": "gcc-c++"},
@@ -138,17 +138,24 @@ class System:
         return f"{self.id}{self.release}"
 
     @property
+    def lineage(self) -> str:
+        """Equal for systems whose programs run on each other, as RHEL's and its rebuilds' do."""
+        rebuilt = self.family and self.family.ids[0] != "debian"  # those of Debian have versions of their own
+        return f"{self.family.ids[0] if self.family and rebuilt else self.id} {self.release}"
+
+    def python_headers(self, major: int, minor: int) -> str:
+        name = self.family.python_headers if self.family else ""
+        no_dot = self.lineage == "rhel 8" and minor < 10
+        return (name.replace(".", "") if no_dot else name).format(major=major, minor=minor)
+
+    @property
     def image(self) -> str:
         """The short name of its official container image, if it has one."""
         return _IMAGES.get(self.id, "").format(release=self.release, version=self.version)
 
     @property
     def offers(self) -> tuple[Offer, ...]:
-        if self.family is None:
-            return ()
-        # The rebuilds of RHEL and SLES share their version numbers; those of Debian do not.
-        parent = self.id if self.family.ids[0] == "debian" else self.family.ids[0]
-        return self.family.compilers.get(f"{parent} {self.release}", ())
+        return self.family.compilers.get(self.lineage, ()) if self.family else ()
 
 
 def parse_system(os_release: str, glibc: str) -> System:

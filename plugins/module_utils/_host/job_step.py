@@ -12,7 +12,7 @@ from typing import Any
 from .._base.errors import Busy, Failure
 from .._base.process import attempt, last_lines
 from .machine import operating_system
-from .slurm_client import Slurm, allocation, environment
+from .slurm_client import Slurm, allocation, environment, with_python
 
 ANY = "any"
 _NOT_STARTED = 75
@@ -49,7 +49,7 @@ def command_for(step: Step) -> list[str]:
 
 
 def this_system() -> str:
-    return f"{platform.machine()} {operating_system().name}"
+    return f"{platform.machine()} {operating_system().lineage}"
 
 
 def require_system(submitter: str) -> None:
@@ -61,7 +61,7 @@ def require_system(submitter: str) -> None:
 
 
 def run_in_job(step: Step, call: Mapping[str, Any], code: bytes) -> dict[str, Any]:
-    command = [*command_for(step), sys.executable, "-IBc", _RECEIVE]
+    command = [*command_for(step), *with_python(sys.executable, ["-IBc", _RECEIVE])]
     env = {**environment(), "SLURM_EXIT_IMMEDIATE": str(_NOT_STARTED)}
     done = attempt(command, env, stdin=json.dumps({**call, "system": this_system()}).encode() + b"\n" + code)
     if done.returncode == _NOT_STARTED:
@@ -72,6 +72,6 @@ def run_in_job(step: Step, call: Mapping[str, Any], code: bytes) -> dict[str, An
     if done.returncode != 0:
         raise Failure(
             f"The Slurm job on {step.node} failed.\n{last_lines(done.stderr, 4)}",
-            f"Check the tensorflow_slurm_* settings, and that the node has {sys.executable}.",
+            "Check the tensorflow_slurm_* settings. For a node with no Python, run tensorsmith.hpc.bootstrap.",
         )
     return dict(json.loads(done.stdout.splitlines()[-1]))

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from .._base.errors import Failure
-from .._base.process import attempt, clean_environment, run
+from .._base.process import attempt, clean_environment, last_lines
 from .distributions import System
 
 
@@ -32,12 +32,23 @@ def install(system: System, names: Sequence[str]) -> None:
     listed = ", ".join(names)
     if system.family is None or not can_install(system):
         raise Failure(f"This user cannot install the packages {listed}.", "Install them, or run with --become.")
-    env = {**clean_environment(), "PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "DEBIAN_FRONTEND": "noninteractive"}
+    env = {**clean_environment(), "PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
+    env |= {"DEBIAN_FRONTEND": "noninteractive", "ZYPP_LOCK_TIMEOUT": "600"}
     if system.family.refresh:
         attempt(system.family.refresh, env)  # one dead repository must not stop an install from the others
-    run(
-        [*system.family.install, *names],
-        f"The package manager could not install {listed}.",
-        "Check the names and the node's package repositories.",
-        env,
-    )
+    done = attempt([*system.family.install, *names], env)
+    # zypper installs, and then tells of a dead repository or a reboot that is due, by a status from 100 on.
+    if done.returncode != 0 and absent(system, names):
+        raise Failure(
+            f"The package manager could not install {listed}.\n{last_lines(done.stderr or done.stdout)}",
+            "Check the names and the node's package repositories.",
+        )
+
+
+def offered(system: System, names: Sequence[str]) -> bool:
+    """Installs them, if the node's repositories can. It is for what conda-forge has too."""
+    try:
+        install(system, names)
+    except Failure:
+        return False
+    return True

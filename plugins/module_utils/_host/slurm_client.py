@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
 
 from .._base.process import attempt, clean_environment
+
+_PYTHONS = "python3 python3.13 python3.12 python3.11 python3.10 python3.9"
+_NEW_ENOUGH = "import sys; assert sys.version_info >= (3, 9)"
+_NO_PYTHON = "echo This node has no Python 3.9 or newer. >&2; exit 1"
+# Not those that change what the commands print, or when they return.
+_SITES = re.compile(r"SLURM_(?!EXIT_|LABELIO|STD)\w+|(SBATCH|SRUN)_(?!WAIT$|OUTPUT|ERROR|ARRAY)\w+")
 
 
 @dataclass(frozen=True)
@@ -18,11 +25,12 @@ class Slurm:
 
 
 def environment() -> dict[str, str]:
-    """Sites put Slurm's commands where only the login PATH has them."""
+    """Sites set Slurm's PATH, its configuration and the defaults of its commands in the login profile."""
+    login = attempt(["bash", "-lc", "printf '\\0--\\0'; env -0"], timeout=120).stdout.rpartition("\0--\0")[2]
+    profile = {name: value for name, _equals, value in (entry.partition("=") for entry in login.split("\0"))}
     own = {name: os.environ[name] for name in ("SLURM_CONF", "SLURM_CONF_SERVER") if name in os.environ}
-    env = clean_environment()
-    login = attempt(["bash", "-lc", 'printf "\\n%s" "$PATH"'], timeout=120).stdout.rpartition("\n")[2]
-    return {**env, **own, "PATH": ":".join(filter(None, [env["PATH"], os.environ.get("PATH"), login]))}
+    env = {**clean_environment(), **{name: value for name, value in profile.items() if _SITES.fullmatch(name)}, **own}
+    return {**env, "PATH": ":".join(filter(None, [env["PATH"], os.environ.get("PATH"), profile.get("PATH")]))}
 
 
 def allocation(slurm: Slurm, whole_node: bool) -> list[str]:
@@ -33,11 +41,25 @@ def allocation(slurm: Slurm, whole_node: bool) -> list[str]:
     return [
         "--nodes=1",
         "--ntasks=1",
+        "--export=ALL",  # of our own clean environment, whatever the site's default
         *(["--exclusive", *([] if memory else ["--mem=0"])] if whole_node and not sized else []),
         *(f"--{name}={value}" for name, value in named.items() if value),
         *slurm.options,
     ]
 
 
+def naming(job: str) -> tuple[str, list[str]]:
+    """From what `sbatch --parsable` printed, NUMBER or NUMBER;CLUSTER: the number, and the options that find it."""
+    number, _semicolon, cluster = job.partition(";")
+    return number, [f"--clusters={cluster}"] if cluster else []
+
+
 def cancel_job(job: str) -> None:
-    attempt(["scancel", job], environment(), timeout=120)
+    number, options = naming(job)
+    attempt(["scancel", *options, number], environment(), timeout=120)
+
+
+def with_python(own: str, arguments: list[str]) -> list[str]:
+    """A command for a compute node, which may lack this node's Python."""
+    script = f'for p in "$0" {_PYTHONS}; do "$p" -c "{_NEW_ENOUGH}" 2>/dev/null && exec "$p" "$@"; done; {_NO_PYTHON}'
+    return ["/bin/sh", "-c", script, own, *arguments]

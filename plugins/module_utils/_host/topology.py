@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from .._base.errors import Failure
 from .._base.text import runs
-from .._in_release.startup import cgroup_folders, cpu_quota, read, slurm_share
+from .._in_release.startup import cgroup_folders, cpu_quota, is_unbound_task, read, slurm_share
 
 MAX_CPU = 1 << 16
 
@@ -84,7 +84,9 @@ def read_topology(root: str = "", confined: bool = True) -> Topology:
             Core(tuple(sorted(siblings)), socket, node_of.get(min(siblings), None if cpus_of else 0), cpu in efficient)
         )
     nodes = (set(cpus_of) or {0}) - _gpu_memory(root)
-    shares = [cpu_quota(root), slurm_share() if not root and allowed == online else None] if confined else []
+    shares = (
+        [cpu_quota(root), slurm_share() if not root and is_unbound_task(len(allowed)) else None] if confined else []
+    )
     return Topology(
         tuple(sorted(cores, key=lambda core: (core.socket, core.node or 0, core.efficient, core.cpus))),
         tuple(sorted(_allowed("mems", nodes, root) if confined else nodes)),

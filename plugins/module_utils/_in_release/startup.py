@@ -13,6 +13,7 @@ THREAD_VARIABLES = ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM
 # What we set, so that a child bound to other CPUs can tell our values from the user's.
 RECORD = "TENSORSMITH_THREADS"
 PER = "TENSORSMITH_THREADS_PER"  # core, or cpu to use every hardware thread
+SHARE = "_TENSORSMITH_SHARE"  # the CPUs that one of several copies may keep busy, under a quota for all
 BFLOAT16 = "TENSORSMITH_BFLOAT16"
 PRELOADS = "TENSORSMITH_PRELOADS"
 VENV = "TENSORSMITH_VENV"
@@ -70,6 +71,12 @@ def slurm_share() -> int | None:
     return int(own) if own.isdigit() else max(1, int(node) // slurm_tasks_here()) if node.isdigit() else None
 
 
+def is_unbound_task(mask: int) -> bool:
+    """Whether Slurm has left it all CPUs of the machine, or of a step that has other tasks here."""
+    step = os.environ.get("SLURM_CPUS_ON_NODE", "")
+    return mask >= (os.cpu_count() or 1) or (slurm_tasks_here() > 1 and step.isdigit() and mask >= int(step))
+
+
 def slurm_tasks_here() -> int:
     """Of this job step. Slurm writes each node's count as in 2(x3),1."""
     counts = []
@@ -85,9 +92,9 @@ def slurm_tasks_here() -> int:
 def usable_cpus(root: str = "") -> int:
     """The affinity mask, cut down by any quota. TensorFlow by itself sees only the mask."""
     mask, quota = len(os.sched_getaffinity(0)), cpu_quota(root)
-    # A mask that is narrower than the machine is Slurm's own doing, and is truer than its variables.
-    share = slurm_share() if mask >= (os.cpu_count() or 1) else None
-    return min(mask, max(1, int(quota or mask)), share or mask)
+    share = slurm_share() if is_unbound_task(mask) else None  # a narrower mask is truer than Slurm's variables
+    own = os.environ.get(SHARE, "")
+    return min(mask, max(1, int(quota or mask)), share or mask, max(1, int(own)) if own.isdigit() else mask)
 
 
 def usable_cores(root: str = "") -> int:

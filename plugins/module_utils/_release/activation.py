@@ -21,6 +21,8 @@ from .serving import LAUNCHER, out_of_order, programs, refresh_modules, switchin
 @dataclass(frozen=True)
 class ActivateRequest(Wanted):
     class_flags: tuple[str, ...] = ()  # by which a node finds its class
+    system: str = ""  # that class's, if it may differ from this node's
+    gpu_models: tuple[str, ...] = ()  # by which a node finds it without asking the driver
     hostnames: tuple[str, ...] = ()  # the nodes on which it has run; without any, this one
     modulefiles: str = ""  # a folder of the site's
     module_refresh: tuple[str, ...] = ()  # a command
@@ -47,9 +49,11 @@ def activate(prefix: Prefix, request: ActivateRequest, context: Context) -> Outc
     node_class = read_json(prefix.release(release) / MANIFEST)["node_class"]
     hostnames, needs = request.hostnames or (socket.gethostname(),), " ".join(request.class_flags)
     texts = {
-        prefix.needs(node_class): f"{platform.machine()} {operating_system().name}\n{needs}\n",
+        prefix.needs(node_class): f"{platform.machine()} {request.system or operating_system().name}\n{needs}\n",
         **{prefix.checked(release, name): "" for name in hostnames},
     }
+    if request.gpu_models:
+        texts[prefix.live(node_class) / ".gpus"] = "".join(f"{name}\n" for name in request.gpu_models)
     nodes = {prefix.node(name): f"../live/{node_class}" for name in hostnames}
     states = journal.read_states(prefix)
     state = states.get(node_class, ClassState())

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._base.versions import major, numbers
-from .._host.devices import Devices
 
 
 @dataclass(frozen=True)
@@ -23,12 +22,3 @@ def runs_on(compiled: Sequence[str], capability: str) -> bool:
     """Machine code serves later GPUs of its generation. The newest capability also has PTX, which serves all later."""
     reached = [each for each in compiled if numbers(each) <= numbers(capability)]
     return any(major(each) == major(capability) for each in reached) or len(reached) == len(compiled)
-
-
-def driver_fault(devices: Devices) -> tuple[str, str]:
-    """What is wrong with a driver that does not answer, and the remedy."""
-    if "mismatch" in devices.fault:
-        remedy = "Reboot the node: the driver's libraries were updated under the loaded module."
-    else:
-        remedy = "Install NVIDIA's driver, or name its packages in tensorflow_nvidia_driver_packages."
-    return f"This node has an NVIDIA card, but no working driver ({devices.fault}).", remedy

@@ -26,6 +26,12 @@ _REMEDIES = {
     "gpu_xla": "XLA needs libdevice and ptxas: check XLA_FLAGS, and that the CUDA in use has both.",
 }
 _NUMERICS_REMEDY = "Do not use this wheel. Try another compiler, or a lower tensorflow_march."
+# A check with this remedy says nothing of the wheel.
+LATER = "The node has no memory or GPU to spare. Run again when it is less busy."
+_NO_ROOM = re.compile(
+    r"MemoryError|ResourceExhausted|RESOURCE_EXHAUSTED|bad_alloc|Cannot allocate memory|pthread_create\(\) failed"
+    r"|OUT_OF_MEMORY|out of memory|STATUS_ALLOC_FAILED|DEVICES?_UNAVAILABLE|busy or unavailable|ended with: Killed"
+)
 
 
 @dataclass(frozen=True)
@@ -70,10 +76,18 @@ def compute(
         ending = signal.strsignal(-done.returncode) if done.returncode < 0 else f"status {done.returncode}"
         step = names[min(len(checks), len(names) - 1)]
         checks.append(Check(step, False, f"Python ended with: {ending}\n{last_lines(done.stderr, 3)}".rstrip()))
+    # A wrong number is wrong however full the node is.
+    crowded = "" if any(check.detail.startswith("ArithmeticError") for check in checks) else done.stderr
     return [
-        check if check.passed else replace(check, remedy=_REMEDIES.get(check.name, _NUMERICS_REMEDY))
+        check
+        if check.passed
+        else replace(check, remedy=LATER if _NO_ROOM.search(check.detail + crowded) else _remedy(check))
         for check in checks
     ]
+
+
+def _remedy(check: Check) -> str:
+    return _REMEDIES.get(check.name, _NUMERICS_REMEDY)
 
 
 def _judged(check: Check, manifest: Mapping[str, Any], output: str) -> Check:

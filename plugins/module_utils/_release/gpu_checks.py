@@ -1,21 +1,67 @@
-"""Checks each link between a GPU release and the node: the driver, the capability and CUDA's libraries."""
+"""Checks a GPU release on the node: the driver, the capability, CUDA's libraries, and the computations."""
 
 from __future__ import annotations
 
 import glob
 import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from .._base.errors import Busy
 from .._base.process import attempt, last_lines
 from .._base.versions import numbers
-from .._host.devices import Devices
-from .chain import Chain, driver_fault, runs_on
-from .checks import Check
+from .._host.devices import Devices, driver_fault, find_devices
+from .chain import Chain, runs_on
+from .checks import LATER, Check, compute
 
+PATIENCE_SECONDS = 120
 _NEEDED = ("cudart", "cublas", "cufft", "cusolver", "cusparse", "cudnn")
 _RESTORE = "Run tensorsmith.hpc.repair if it belongs in the release. Otherwise restore the toolkit."
 _LOAD = "import ctypes, sys; ctypes.CDLL(sys.argv[1])"
+
+
+def gpu_checks(
+    chain: Chain, python: Path, folders: Sequence[str], env: Mapping[str, str], needs_one: bool
+) -> list[Check]:
+    """Raises Busy where it is the node's state that is in the way. Unless `needs_one`, a node may have no GPU."""
+    devices = find_devices()
+    if needs_one and not devices.present:
+        raise Busy("This node shows none of the GPUs that its class has.", "Run again when it does.")
+    checks = list(device_links(chain, devices)) if devices.present else []
+    for check in (check for check in checks if not check.passed and (check.name == "driver" or not devices.selectors)):
+        raise Busy(check.detail, check.remedy)
+    checks.append(library_link(chain, python, folders, env))
+    if not devices.present or not all(check.passed for check in checks):
+        return checks
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (computed := _on_free_gpus(devices, python, env)):
+        if time.monotonic() >= deadline:
+            reasons = "; ".join(sorted({gpu.busy for gpu in devices.gpus if gpu.busy})) or "no room is left on any"
+            raise Busy(f"No GPU is free: {devices.fault or reasons}.", "Run again when one is.")
+        time.sleep(min(10, PATIENCE_SECONDS))
+        devices = find_devices()
+    return checks + computed
+
+
+def _on_free_gpus(devices: Devices, python: Path, env: Mapping[str, str]) -> list[Check]:
+    """A job may take a GPU at any moment. What fails on one that is busy by then does not count."""
+    checks = []
+    for selector in devices.free:
+        computed = compute(
+            python, "gpu", {**env, "CUDA_VISIBLE_DEVICES": selector, "TF_FORCE_GPU_ALLOW_GROWTH": "true"}
+        )
+        failed = [check for check in computed if not check.passed]
+        if not failed or (all(check.remedy != LATER for check in failed) and _is_usable(selector)):
+            number = devices.selectors.index(selector)
+            named = (check for check in computed if check.name != "import" or not check.passed)
+            checks += [replace(check, name=f"{check.name} {number}") for check in named]
+    return checks
+
+
+def _is_usable(selector: str) -> bool:
+    return selector in Devices(tuple(gpu for gpu in find_devices().gpus if not gpu.busy)).selectors
 
 
 def device_links(chain: Chain, devices: Devices) -> Iterator[Check]:

@@ -171,7 +171,7 @@ def _fill(
     authorities = system_ca_bundle() if from_conda else None
     environment = environment_of(release, toolkits, spec.gpu.compat if spec.gpu else "", variables, mkl, authorities)
     write_text(release / ENVIRONMENT, environment.script())
-    write_text(release / startup.IN_USE, "")
+    (release / startup.IN_USE).touch()  # whoever may prune must be able to lock it
     listing = installers.uv(
         ["pip", "list", "--format=json", "--python", python_of(release)],
         "Cannot list the packages.",

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._base.context import Outcome
-from .._base.errors import Failure
+from .._base.errors import Failure, explained
 from .._base.files import read_json, read_text, remove
 from .._base.process import clean_environment, last_lines
 from .._base.versions import series
@@ -53,7 +53,8 @@ def measure(request: MeasureRequest, installers: Installers) -> Outcome:
     changed, warnings = False, []
     if request.baseline and not request.folder:
         try:
-            changed = _install_official(request.baseline, installers)
+            with explained():  # this node may mount the prefix read-only
+                changed = _install_official(request.baseline, installers)
         except Failure as failure:
             warnings.append(f"There is no official wheel to compare with. {failure.problem}")
     folder = Path(request.folder) if request.folder else _start(request, installers)

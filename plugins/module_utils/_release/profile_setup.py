@@ -31,6 +31,7 @@ class ProfilesRequest:
     allocator: str = "tcmalloc"  # or system
     results: dict[str, Any] = field(default_factory=dict)  # by profile, from other nodes of the class
     shared: bool = False  # other nodes use the prefix, so the allocator must be in it
+    marks: tuple[str, ...] | None = None  # of the node that this one writes for
 
 
 def set_up(request: ProfilesRequest, installers: Installers) -> Outcome:
@@ -46,7 +47,7 @@ def set_up(request: ProfilesRequest, installers: Installers) -> Outcome:
             tcmalloc = provide_tcmalloc(installers, request.shared)
         except Failure as failure:
             warnings.append(f"The profiles do without tcmalloc. {failure.problem}")
-    traits = traits_of(manifest, tcmalloc)
+    traits = traits_of(manifest, tcmalloc, request.marks)
     if request.allocator == "system":
         traits = Traits(tuple(name for name in traits.has if name not in ("tunables", "huge pages")))
     before, site = applied(prefix, request.release).profile, Applied(request.profile, request.allocator, traits)
@@ -66,7 +67,7 @@ def provide_tcmalloc(installers: Installers, shared: bool) -> str:
     if own or installers.context.check_mode:
         return own
     if not shared and system.family and system.family.tcmalloc and installers.may_use(system):
-        packages.install(system, [system.family.tcmalloc])
+        packages.offered(system, [system.family.tcmalloc])
         own = _on_node()
     return own or str(installers.conda(*FROM_CONDA)[0] / "lib" / _LIBRARY)
 

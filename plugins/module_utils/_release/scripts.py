@@ -18,17 +18,30 @@ suits() {
     done
 }
 
+# nvidia-smi takes seconds where the driver is not persistent. So it is asked only of models that no class has.
+gpu_flags() {
+    models=$(sed -n 's/^Model:[[:space:]]*//p' /proc/driver/nvidia/gpus/*/information 2>/dev/null | LC_ALL=C sort -u)
+    [ -n "$models" ] || [ -e /dev/nvidiactl ] || return 0
+    for known in "$_prefix"/live/*/.gpus; do
+        [ -r "$known" ] && [ "$(cat "$known")" = "$models" ] || continue
+        grep -ow 'sm[0-9][0-9]*' "${known%/*}/.needs"
+        return
+    done
+    nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | sed 's/^/sm/; s/\.//'
+}
+
 # For a node that no run has seen as it is now: the most capable class that it can run.
 best_class() {
     . /etc/os-release
     case $ID in ubuntu) ;; *) VERSION_ID=${VERSION_ID%%.*} ;; esac
     here="$(uname -m) $ID$VERSION_ID"
-    flags="$flags$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
-        sed 's/^/sm/; s/\.//' | tr '\n' ' ')"
-    most=-1
+    flags="$flags$(gpu_flags | tr '\n' ' ')"
+    glibc=$(getconf GNU_LIBC_VERSION) most=-1
     for needs in "$_prefix"/live/*/.needs; do
         [ -h "${needs%/*}/.default" ] && { read -r system && read -r wanted; } <"$needs" || continue
-        [ "$system" = "$here" ] && suits "$wanted" && [ "$count" -gt "$most" ] && { most=$count; best=${needs%/*}; }
+        [ "$system" = "$here" ] && suits "$wanted" && [ "$count" -gt "$most" ] || continue
+        case ${needs#"$_prefix"} in *-glibc2.*) least=${needs##*-glibc2.} ;; *) least=0 ;; esac
+        [ "${least%%[!0-9]*}" -gt "$(expr "$glibc" : 'glibc 2\.\([0-9]*\)')" ] || { most=$count; best=${needs%/*}; }
     done
     printf %s "${best-}"
 }
@@ -43,6 +56,7 @@ find_release() {
     read -r host </proc/sys/kernel/hostname
     flags=" $(sed -n -E '/^(flags|Features)/{s/.*: //p;q}' /proc/cpuinfo) "
     class=$_prefix/nodes/$host wanted=
+    { true <"$_prefix/nodes" <"$class"; } 2>/dev/null # opening a folder makes NFS look at it afresh
     [ ! -r "$class/.needs" ] || { read -r system && read -r wanted; } <"$class/.needs"
     # A known host may have come back with another CPU. Its GPUs, which come last, may be hidden from a job.
     [ -h "$class/.default" ] && suits "${wanted%%sm[1-9][0-9]*}" || class=$(best_class)

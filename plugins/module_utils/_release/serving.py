@@ -79,6 +79,7 @@ def out_of_order(prefix: Prefix, states: Mapping[str, ClassState]) -> list[Path]
 def switching(prefix: Prefix) -> Iterator[dict[str, ClassState]]:
     """For `journal.switch`. It migrates an older prefix first, and brings all else in line afterwards."""
     with locked(prefix.live("")):
+        prefix.refresh()
         prefix.claim(upgrade=True)
         journal.catch_up(prefix)
         yield _serve(prefix)

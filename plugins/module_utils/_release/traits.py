@@ -34,10 +34,9 @@ def build_reads(site_packages: Path) -> list[str]:
     return sorted(found & {"openmp", *VARIABLES})
 
 
-def traits_of(manifest: Mapping[str, Any], tcmalloc: str) -> Traits:
+def node_marks() -> tuple[str, ...]:
     glibc = numbers(operating_system().glibc)
     marks = {
-        "gpu": bool(manifest.get("gpu")),
         "smt": any(len(core.cpus) > 1 for core in read_topology(confined=False).cores),
         "bfloat16": bool(_BFLOAT16 & cpu_flags(this_cpu())),
         "tunables": glibc >= (2, 26, 0),
@@ -45,8 +44,13 @@ def traits_of(manifest: Mapping[str, Any], tcmalloc: str) -> Traits:
         "huge pages": glibc >= (2, 35, 0)
         and "[madvise]" in (read_text(Path("/sys/kernel/mm/transparent_hugepage/enabled")) or ""),
     }
+    return tuple(mark for mark, present in marks.items() if present)
+
+
+def traits_of(manifest: Mapping[str, Any], tcmalloc: str, marks: tuple[str, ...] | None = None) -> Traits:
+    """`marks` are those of the node that will run it, if that is not this one."""
     reads = set(manifest.get("reads", ())) - set(manifest["environment"].get("defaults", ()))
     return Traits(
-        (*sorted(reads), *(mark for mark, present in marks.items() if present)),
+        (*sorted(reads), *["gpu"] * bool(manifest.get("gpu")), *(node_marks() if marks is None else marks)),
         tcmalloc if os.path.exists(tcmalloc) else "",
     )

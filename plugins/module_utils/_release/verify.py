@@ -8,24 +8,25 @@ import sys
 import time
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from .._base.context import Outcome
 from .._base.depot import entry_name
-from .._base.errors import Failure
-from .._base.files import children, locked, make_once, read_json, remove, write_json
+from .._base.errors import Busy, Failure
+from .._base.files import locked, make_once, read_json, remove, write_json
 from .._base.layout import Prefix
 from .._base.process import clean_environment
 from .._base.records import fingerprint, load, now
-from .._host.devices import find_devices
-from .._host.machine import cpu_flags, place, this_cpu
+from .._host.machine import cpu_flags, this_cpu
+from .._host.places import place
 from .._tools.installers import Installers
 from .chain import Chain
-from .checks import Check, compute, suite_for
+from .checks import LATER, Check, compute, suite_for
 from .contents import find_drift
 from .environment import Environment
-from .gpu_checks import device_links, library_link
+from .gpu_checks import gpu_checks
 from .health import lost_tools
 from .instructions import TELLTALE, sets_used
 from .journal import read_entries
@@ -47,14 +48,19 @@ _OPTIONAL = ("libcuda.so", "libnvidia-ml.so", "libnvinfer", "libnvshmem")
 class VerifyRequest:
     release: str
     instruction_sets: tuple[str, ...] = ()  # those that it was compiled for
+    tools_only: bool = False  # to get ready for another node, which cannot write
+    host: str = ""  # that node, once it has made these checks
+    checks: tuple[Check, ...] = ()
 
 
 @dataclass(frozen=True)
 class CheckRequest:
-    """For a release that another node has verified."""
+    """For a release that another node has installed."""
 
     release: str
     system_packages: tuple[str, ...] = ()  # to install first
+    thorough: bool = False  # no node has verified it. All checks are made, for another node to judge and record
+    instruction_sets: tuple[str, ...] = ()
 
 
 def verify(request: VerifyRequest, installers: Installers) -> Outcome:
@@ -63,12 +69,15 @@ def verify(request: VerifyRequest, installers: Installers) -> Outcome:
     if is_verified(prefix, name):
         if (lost := lost_tools(prefix)) and not installers.context.check_mode:
             check_libraries(installers)
-        if not has_run_on(prefix, name, socket.gethostname()) and not installers.context.check_mode:
+        for_other = request.tools_only or request.host
+        if not (for_other or has_run_on(prefix, name, socket.gethostname()) or installers.context.check_mode):
             check_usable(prefix, name)  # the prefix is shared, and another node verified it
         return Outcome(bool(lost), {"checks": read_json(record)["checks"]})
     if installers.context.check_mode:
         return Outcome(True, {"checks": []})
     tools = check_libraries(installers)
+    if request.tools_only:
+        return Outcome(False, {"checks": []})
     with locked(release):
         if not is_whole(release):
             raise Failure(f"There is no release {release}.", "Install it first.")
@@ -78,12 +87,12 @@ def verify(request: VerifyRequest, installers: Installers) -> Outcome:
             raise Failure(
                 f"{name} has been changed since it was made.", "Run site.yml with its settings, which replaces it."
             )
-        checks, warnings = _run_checks(release, request.instruction_sets, tools, installers)
-        failed = [check for check in checks if not check.passed]
-        stamp = now()
-        write_json(
-            record, {"format": 1, "passed": not failed, "host": socket.gethostname(), "time": stamp, "checks": checks}
-        )
+        sets, host = request.instruction_sets, request.host or socket.gethostname()
+        checks, warnings = (list(request.checks), ()) if request.host else _run_checks(release, sets, tools, installers)
+        if not checks and request.host:
+            raise Failure(f"The record of {name} was lost while {host} checked it.", "Run again.")
+        failed = _failed(name, checks)
+        write_json(record, {"format": 1, "passed": not failed, "host": host, "time": now(), "checks": checks})
         if failed:
             if not was_live:
                 remove(release)  # so that the next run resolves its packages afresh
@@ -96,24 +105,51 @@ def verify(request: VerifyRequest, installers: Installers) -> Outcome:
     return Outcome(True, {"checks": checks}, warnings=warnings)
 
 
-def check_usable(prefix: Prefix, name: str) -> list[Check]:
-    """That a verified release computes on this node too. It writes nothing under the prefix."""
+def check(request: CheckRequest, installers: Installers) -> Outcome:
+    """It writes nothing under the prefix."""
+    prefix, name, host = installers.prefix, request.release, socket.gethostname()
+    _wait_to_see(prefix, name, verified=not request.thorough)
+    if is_verified(prefix, name):
+        proven = request.thorough and has_run_on(prefix, name, host)
+        return Outcome(False, {"host": host, "checks": [] if proven else check_usable(prefix, name)})
+    checks, warnings = _run_checks(prefix.release(name), request.instruction_sets, _tools_home(prefix), installers)
+    _failed(name, checks)
+    return Outcome(False, {"host": host, "checks": checks}, warnings=warnings)
+
+
+def _wait_to_see(prefix: Prefix, name: str, verified: bool) -> None:
     release = prefix.release(name)
     deadline = time.monotonic() + NFS_CACHE_SECONDS * place(str(prefix.root)).on_network
-    while not (children(release.parent) and is_verified(prefix, name)):
+    while True:
+        prefix.refresh(prefix.tools, release, prefix.state(name), prefix.profiles(name))
+        if is_verified(prefix, name) if verified else is_whole(release):
+            return
         if time.monotonic() >= deadline:
             raise Failure(
-                f"This node does not see a verified {release}.",
+                f"This node does not see {'a verified ' * verified}{release}.",
                 "See that its installing node succeeds. If the prefix is not shared, set tensorflow_shared: false.",
             )
         time.sleep(2)
+
+
+def _failed(name: str, checks: Sequence[Check]) -> list[Check]:
+    """Raises Busy if all of them only lacked room, so that the release is kept."""
+    failed = [check for check in checks if not check.passed]
+    if failed and all(check.remedy == LATER for check in failed):
+        raise Busy(f"{name} could not be checked.\n  {failed[0].name}: {failed[0].detail}", LATER)
+    return failed
+
+
+def check_usable(prefix: Prefix, name: str) -> list[Check]:
+    """That a verified release computes on this node too."""
+    release = prefix.release(name)
     manifest = read_json(release / MANIFEST)
     environment = load(Environment, manifest["environment"])
     env = _environment(release, environment)
     on_cpu = {**_profile_variables(prefix, name, env), "CUDA_VISIBLE_DEVICES": ""}
     checks = compute(python_of(release), suite_for(manifest), on_cpu, sorted(prefix.tools.glob("checks-*")), manifest)
-    checks += _gpu_checks(load(Chain, manifest["gpu"]), release, environment, env) if manifest.get("gpu") else []
-    if failed := [check for check in checks if not check.passed]:
+    checks += _gpu_checks(manifest, release, env)
+    if failed := _failed(name, checks):
         raise Failure(
             f"{name} does not work on this node.\n" + "\n".join(f"  {each.name}: {each.detail}" for each in failed),
             "Give it what the other nodes of its class have, or leave it out with --limit.",
@@ -169,7 +205,7 @@ def _run_checks(
         ),
         judge_instructions(used, cpu_flags(this_cpu()), built_for),
         *computed.result(),
-        *(_gpu_checks(load(Chain, manifest["gpu"]), release, environment, env) if manifest.get("gpu") else []),
+        *_gpu_checks(manifest, release, env),
     ]
     # Other packages often ship plug-ins for libraries that a site need not have.
     warnings = [line for path, line in lines.items() if path not in own and not line.startswith("nvidia/")]
@@ -187,25 +223,22 @@ def _profile_variables(prefix: Prefix, release: str, env: Mapping[str, str]) -> 
 
 def _dependencies(release: Path, installers: Installers, env: Mapping[str, str]) -> Check:
     try:
-        installers.uv(["pip", "check", "--python", python_of(release)], "they disagree:", "", env)
+        installers.uv(["pip", "check", "--no-cache", "--python", python_of(release)], "they disagree:", "", env)
     except Failure as failure:
         return Check("dependencies", False, failure.problem, "Change tensorflow_pip_packages so that they agree.")
     return Check("dependencies", True, "they agree")
 
 
-def _gpu_checks(chain: Chain, release: Path, environment: Environment, env: Mapping[str, str]) -> list[Check]:
-    """A node with no GPU, such as a login node, shows only that the libraries load."""
-    devices = find_devices()
-    checks = list(device_links(chain, devices)) if devices.present else []
-    checks.append(library_link(chain, python_of(release), environment.folders(release), env))
-    for number, selector in enumerate(devices.selectors if all(check.passed for check in checks) else ()):
-        computed = compute(python_of(release), "gpu", {**env, "CUDA_VISIBLE_DEVICES": selector})
-        checks += [
-            replace(check, name=f"{check.name} {number}")
-            for check in computed
-            if check.name != "import" or not check.passed
-        ]
-    return checks
+def _gpu_checks(manifest: Mapping[str, Any], release: Path, env: Mapping[str, str]) -> list[Check]:
+    """A class with no GPU, such as a login node's, shows only that the libraries load."""
+    if not manifest.get("gpu"):
+        return []
+    folders, needs_one = load(Environment, manifest["environment"]).folders(release), "-sm" in manifest["node_class"]
+    return gpu_checks(load(Chain, manifest["gpu"]), python_of(release), folders, env, needs_one)
+
+
+def _tools_home(prefix: Prefix) -> Path:
+    return prefix.tools / f"checks-{fingerprint([CHECK_LIBRARIES, platform.machine()], 8)}"
 
 
 def checks_entry(architecture: str) -> str:
@@ -221,7 +254,7 @@ def check_libraries(installers: Installers) -> Path:
                 "Check that the node reaches its package index.",
             )
 
-    home = installers.prefix.tools / f"checks-{fingerprint([CHECK_LIBRARIES, platform.machine()], 8)}"
+    home = _tools_home(installers.prefix)
     installers.program("uv")
     make_once(home, install)
     return home

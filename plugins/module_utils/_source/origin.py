@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import base64
 import re
+import urllib.parse
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -31,6 +33,18 @@ def is_commit(ref: str) -> bool:
     return bool(re.fullmatch(r"[0-9a-f]{40}", ref))
 
 
+def git_access(location: str) -> tuple[str, dict[str, str]]:
+    """The address for git's command line, which every user can see, and the variables that carry any password."""
+    url, variables = location.removeprefix("git+"), {"GIT_TERMINAL_PROMPT": "0"}
+    parts = urllib.parse.urlsplit(url)
+    login, _at, host = parts.netloc.rpartition("@")
+    if not (login and parts.scheme in ("http", "https")):
+        return url, variables
+    token = base64.b64encode(urllib.parse.unquote(login if ":" in login else f"{login}:").encode()).decode()
+    header = f"'http.{parts.scheme}://{host}/.extraHeader=Authorization: Basic {token}'"
+    return parts._replace(netloc=host).geturl(), {**variables, "GIT_CONFIG_PARAMETERS": header}
+
+
 def resolve_ref(url: str, ref: str, env: Mapping[str, str]) -> str:
     """The commit that a branch or tag names now."""
     if is_commit(ref):
@@ -38,11 +52,12 @@ def resolve_ref(url: str, ref: str, env: Mapping[str, str]) -> str:
     ref = ref or "HEAD"
     # An annotated tag is listed twice; the entry that ends in ^{} is its commit.
     names = [f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}", f"refs/heads/{ref}", ref]
+    address, access = git_access(url)
     listing = run(
-        ["git", "ls-remote", "--", url.removeprefix("git+"), *names],
+        ["git", "ls-remote", "--", address, *names],
         redact(f"Cannot read the git repository {url}."),
         "Check the address and your credentials. A full commit id as the ref needs no look-up.",
-        {**env, "GIT_TERMINAL_PROMPT": "0"},
+        {**env, **access},
         timeout=60,
     )
     commits = {name: commit for commit, name in (line.split() for line in listing.splitlines())}

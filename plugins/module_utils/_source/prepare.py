@@ -17,7 +17,7 @@ from .._base.layout import SOURCE_MARKER
 from .._base.process import SYSTEM_PATH, clean_environment, redact, run
 from .._base.records import fingerprint
 from .fixes import apply_fixes
-from .origin import is_commit, is_git, source_identity
+from .origin import git_access, is_commit, is_git, source_identity
 from .patches import Patch, apply_patches
 from .tree import check_version, read_folder
 
@@ -134,8 +134,8 @@ def _lift(root: Path) -> None:
 
 
 def checkout(request: SourceRequest, root: Path, env: dict[str, str]) -> str:
-    env = {**env, "GIT_TERMINAL_PROMPT": "0", "SSH_AUTH_SOCK": os.environ.get("SSH_AUTH_SOCK", "")}
-    url, ref = request.location.removeprefix("git+"), request.ref or "HEAD"
+    (url, access), ref = git_access(request.location), request.ref or "HEAD"
+    env = {**env, **access, "SSH_AUTH_SOCK": os.environ.get("SSH_AUTH_SOCK", "")}
 
     def git(*arguments: str) -> str:
         problem = redact(f"Cannot get {ref} from {url}.")
@@ -149,5 +149,5 @@ def checkout(request: SourceRequest, root: Path, env: dict[str, str]) -> str:
         git("fetch", "--quiet", "--", url, "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*")
         git("checkout", "--quiet", ref if is_commit(ref) or git("tag", "--list", ref) else f"origin/{ref}")
     commit = git("rev-parse", "HEAD").strip()
-    remove(root / ".git")  # it holds the address, with any password in it
+    remove(root / ".git")
     return commit

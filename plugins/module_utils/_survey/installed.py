@@ -25,7 +25,7 @@ from .._tools import bazels
 from .._tools.bazels import Bazel
 from .._tools.compilers import Compiler
 from .._tools.toolkits import TITLES
-from .._upkeep.runs import Run, runs_in
+from .._upkeep.runs import Run, Sharing, read_sharing, runs_in
 from .._upkeep.tidy import untidy
 
 
@@ -66,10 +66,12 @@ class Installed:
     untidy: tuple[str, ...] = ()  # paths in the prefix that are not as the journal says
     lost_tools: tuple[str, ...] = ()
     runs: tuple[Run, ...] = ()
+    sharing: Sharing = field(default_factory=Sharing)
 
 
 def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str = "") -> Installed:
     store = store or prefix.store
+    prefix.refresh(store, prefix.runs)
     builds = [build for entry in children(store) if (build := read_build(entry))]
     node_class = os.path.basename(link_target(prefix.node(socket.gethostname())) or "")
     classes = read_states(prefix)
@@ -131,4 +133,5 @@ def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str =
         untidy=tuple(str(path.relative_to(prefix.root)) for path in untidy(prefix, classes)[:5]),
         lost_tools=tuple(lost_tools(prefix) if live else ()),
         runs=tuple(runs_in(prefix)),
+        sharing=read_sharing(prefix),
     )

@@ -12,11 +12,13 @@ from pathlib import Path
 from .._base.layout import Prefix, default_build_dir, default_prefix, expand
 from .._host.devices import Devices, find_devices
 from .._host.distributions import System
-from .._host.machine import Place, operating_system, place, this_cpu, usable_memory_mib, user_name
+from .._host.machine import operating_system, this_cpu, usable_memory_mib, user_name
 from .._host.packages import absent
+from .._host.places import Place, place
 from .._in_release.startup import usable_cpus
+from .._release.traits import node_marks
+from .._tools.clients import ignored_options, own_indexes
 from .._tools.containers import Engine, find_engines
-from .._tools.installers import own_indexes
 from .._upkeep.prefix_state import PrefixState, read_prefix_state
 from .installed import Installed, find_installed
 from .software import Software, find_software
@@ -43,6 +45,8 @@ class Survey:
     begun_builds: tuple[str, ...] = ()  # their keys
     engines: dict[str, Engine] = field(default_factory=dict)  # looked for only if a container is asked for
     indexes: tuple[str, ...] = ()  # digests of the package indexes that it is set to use
+    ignored_pip_options: tuple[str, ...] = ()
+    marks: tuple[str, ...] = ()  # what its profiles depend on, for another node to write them
     holdings: PrefixState | None = None  # the prefix's state, looked at only for upkeep
     format: int = FORMAT
 
@@ -75,6 +79,7 @@ def survey(request: SurveyRequest) -> Survey:
     programs = [expand(path, home) for path in request.programs]
     toolkits = [expand(path, home) for path in request.toolkits]
     module_sets = dict.fromkeys([(), *request.module_sets])
+    Prefix(Path(prefix)).refresh()
     return Survey(
         hostname=socket.gethostname(),
         user=user_name(os.geteuid()),
@@ -97,6 +102,8 @@ def survey(request: SurveyRequest) -> Survey:
         begun_builds=tuple(sorted(log.parent.name for log in Path(build_dir).glob("*/build.log"))),
         engines=find_engines([*request.images, *filter(None, [system.image])]) if request.containers else {},
         indexes=own_indexes(),
+        ignored_pip_options=ignored_options(),
+        marks=node_marks(),
         holdings=read_prefix_state(Prefix(Path(prefix)), request.hostname or socket.gethostname())
         if request.prefix_state
         else None,

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import configparser
 import contextlib
-import os
+import json
 import platform
 import re
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,25 +18,15 @@ from .._base.depot import entry_name, supplied
 from .._base.destination import Destination, prefix_of
 from .._base.files import close_to_others, locked, remove, replacing, write_text
 from .._base.layout import Prefix
-from .._base.process import Command, ca_bundle, clean_environment, redact, run
+from .._base.process import Command, run
 from .._base.records import fingerprint, load
 from .._host.distributions import System
 from .._host.machine import operating_system
 from .._host.packages import can_install
+from .clients import client_environment, uv_flags
 from .conda_homes import is_complete, is_intact
 
 ORDER = "order.txt"  # in an entry of conda packages: their names, dependencies first
-_CLIENT_SETTINGS = re.compile(
-    r"UV_(INDEX.*|DEFAULT_INDEX|EXTRA_INDEX_URL|FIND_LINKS|NO_INDEX|HTTP_.*|CONFIG_FILE|INSECURE_HOST|OFFLINE)"
-    r"|UV_KEYRING_PROVIDER|XDG_CONFIG_.*|NETRC|CONDARC|MAMBARC|(CONDA|MAMBA)_(CHANNEL_ALIAS|SSL_VERIFY)"
-)
-_PIP_TO_UV = {
-    "index-url": "UV_INDEX_URL",
-    "extra-index-url": "UV_EXTRA_INDEX_URL",
-    "find-links": "UV_FIND_LINKS",
-    "trusted-host": "UV_INSECURE_HOST",
-    "cert": "SSL_CERT_FILE",
-}
 
 
 def conda_home(prefix: Prefix, name: str, specs: Sequence[str]) -> Path:
@@ -48,48 +38,12 @@ def conda_entry(specs: Sequence[str], architecture: str, glibc: str) -> str:
     return entry_name("conda", specs, architecture, glibc)
 
 
-def own_indexes() -> tuple[str, ...]:
-    """A digest of each package index that this machine's settings name."""
-    named = " ".join(value for name, value in client_environment().items() if re.fullmatch("UV_.*INDEX(_URL)?", name))
-    return tuple(sorted({fingerprint(redact(url).replace("***@", "").rstrip("/"), 8) for url in named.split()}))
-
-
-def pip_settings(environ: Mapping[str, str], files: Sequence[Path]) -> dict[str, str]:
-    """The user's pip configuration as uv's variables: sites set their mirror for pip, which uv does not read."""
-    parser = configparser.RawConfigParser(strict=False)
-    parser.read(files, encoding="utf-8")
-    settings = {}
-    for key, variable in _PIP_TO_UV.items():
-        value = parser.get("install", key, fallback="") or parser.get("global", key, fallback="")
-        words = environ.get("PIP_" + key.upper().replace("-", "_"), value).split()
-        if key == "find-links":  # pip passes over a folder that is not there, and uv stops
-            words = [",".join(word for word in words if "://" in word or os.path.exists(word))]
-        if any(words):
-            settings[variable] = " ".join(words)
-    if "UV_EXTRA_INDEX_URL" in settings:
-        settings["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # how pip reads several indexes
-    return settings
-
-
-def client_environment() -> dict[str, str]:
-    """A clean environment, plus the user's settings for package indexes and channels."""
-    home = Path.home()
-    files = [
-        Path("/etc/xdg/pip/pip.conf"),
-        Path("/etc/pip.conf"),
-        home / ".pip/pip.conf",
-        home / ".config/pip/pip.conf",
-    ]
-    files += [Path(os.environ["PIP_CONFIG_FILE"])] if "PIP_CONFIG_FILE" in os.environ else []
-    bundle = ca_bundle()
-    return {
-        **({"SSL_CERT_FILE": bundle, "MAMBA_SSL_VERIFY": bundle} if bundle else {}),
-        **pip_settings(os.environ, files),
-        **clean_environment(),
-        **{name: value for name, value in os.environ.items() if _CLIENT_SETTINGS.fullmatch(name)},
-        "UV_PYTHON_DOWNLOADS": "never",
-        "UV_NO_PROGRESS": "1",
-    }
+@contextlib.contextmanager
+def listed(lines: Sequence[str], suffix: str = ".txt") -> Iterator[Path]:
+    """A private file of these lines. On a command line, every user would see an address's password."""
+    with tempfile.NamedTemporaryFile("w", suffix=suffix, encoding="utf-8") as stream:
+        print(*lines, sep="\n", file=stream, flush=True)
+        yield Path(stream.name)
 
 
 @dataclass(frozen=True)
@@ -131,6 +85,8 @@ class Installers:
             env = {name: value for name, value in env.items() if not re.search("^UV_.*(INDEX|FIND_LINKS)", name)}
             local: Command = ["--no-config", "--offline", "--no-index", "--find-links", self.wheelhouse]
             arguments = [*arguments[:2], *local, *arguments[2:]]
+        elif arguments[1] in ("install", "compile"):
+            arguments = [*arguments[:2], *uv_flags(), *arguments[2:]]
         try:
             return run([self.program("uv"), *arguments], problem, remedy, env, cwd=self.prefix.root)
         finally:
@@ -165,8 +121,10 @@ class Installers:
         env = {**({"CONDARC": str(condarc[0])} if condarc else {}), **client_environment(), "HOME": str(cache)}
         create: Command = [self.program("micromamba"), "create", "--yes", *options, "--root-prefix", cache, "-p", home]
         name = conda_entry(specs, platform.machine(), operating_system().glibc)
-        with supplied(name, " ".join(specs), self.context, cache) as folder:
-            wanted: Command = ["--override-channels", "--channel", self.channel, *specs]
+        # YAML's form of an environment, which is the one kind of file that names a channel.
+        described = json.dumps({"channels": [self.channel, "nodefaults"], "dependencies": list(specs)})
+        with supplied(name, " ".join(specs), self.context, cache) as folder, listed([described], ".yml") as file:
+            wanted: Command = ["--override-channels", "--file", file]
             if folder:
                 files = (folder / ORDER).read_text().split()
                 write_text(folder / "explicit.txt", "\n".join(["@EXPLICIT", *(f"file://{folder}/{n}" for n in files)]))

@@ -20,7 +20,8 @@ from .._host.machine import operating_system
 from .._host.site_modules import added_path, load_modules
 from .._source.tree import Tree, read_folder
 from . import pythons
-from .installers import Installers
+from .conda_homes import is_complete
+from .installers import Installers, conda_home, listed
 from .pythons import Python
 
 CONSTRAINTS = "constraints.txt"
@@ -105,12 +106,13 @@ def install_packages(
 ) -> None:
     write_text(home / CONSTRAINTS, "".join(f"{line}\n" for line in constraints))
     target = ["--python", str(home / "bin/python"), "--constraints", str(home / CONSTRAINTS)]
-    installers.uv(
-        ["pip", "install", "--quiet", *target, *options, "--", *installers.requirements(requirements)],
-        "Cannot install the Python packages.",
-        "Check that the node reaches its package index, and that tensorflow_pip_packages suits this release.",
-        variables,
-    )
+    with listed(installers.requirements(requirements)) as wanted:
+        installers.uv(
+            ["pip", "install", "--quiet", *target, *options, "--requirements", wanted],
+            "Cannot install the Python packages.",
+            "Check that the node reaches its package index, and that tensorflow_pip_packages suits this release.",
+            variables,
+        )
 
 
 def interpreter_for(
@@ -121,11 +123,11 @@ def interpreter_for(
         return found, False
     version = series(found.version if found else request.python)
     system = operating_system()
-    if found and found.path.startswith("/usr/bin/") and system.family and installers.may_use(system):
-        major, minor = numbers(version)[:2]
-        if not installers.context.check_mode:
-            packages.install(system, [system.family.python_headers.format(major=major, minor=minor)])
-        return found, True
+    stood_in = is_complete(conda_home(installers.prefix, f"python-{version}", conda_specs(version)))
+    if found and found.path.startswith("/usr/bin/") and installers.may_use(system) and not stood_in:
+        headers = system.python_headers(*numbers(version)[:2])
+        if installers.context.check_mode or packages.offered(system, [headers]):
+            return found, True
     # A wheel suits every Python of its version, so one with headers can stand in for the build.
     home, made = installers.conda(f"python-{version}", conda_specs(version))
     return Python(version, str(home / "bin" / f"python{version}")), made

@@ -81,19 +81,22 @@ def provide(request: ToolchainRequest, installers: Installers) -> Outcome:
     lacking = [tool for tool in BUILD_TOOLS if request.portable or not _works(tool, search)]
     # One that is there and does not work is the distribution's own: a git too old for -C.
     packaged = [tool for tool in lacking if tool in from_distribution and not shutil.which(tool, path=search)]
-    wanted = [*request.packages, *(from_distribution[tool] for tool in packaged)]
-    if packaged:
-        wanted.append("ca-certificates")
+    tools = packages.absent(
+        system, [*(from_distribution[tool] for tool in packaged), *["ca-certificates"] * bool(packaged)]
+    )
+    stood_in = is_complete(conda_home(installers.prefix, "build-tools", [BUILD_TOOLS[tool] for tool in lacking]))
+    if stood_in or not (installers.context.check_mode or packages.offered(system, tools)):
+        packaged, tools = [], []
 
     compiler, compiler_packages = _on_node(request, system, variables, installers.may_use(system))
     if request.compiler == "none" and from_distribution:  # Bazel probes the host's compiler even if it uses its own
         compiler_packages = (from_distribution["g++"],)
-    to_install = packages.absent(system, [*wanted, *compiler_packages])
+    to_install = packages.absent(system, [*request.packages, *compiler_packages])
     if not installers.context.check_mode:
         packages.install(system, to_install)
         compiler = compiler and (compilers.probe(compiler.path, variables) or _broken(compiler.path))
 
-    made, path = list(to_install), []
+    made, path = [*tools, *to_install], []
     if compiler is None and request.compiler != "none":
         compiler, specs = conda_compiler(installers.prefix, request, platform.machine(), system.glibc)
         try:

@@ -10,14 +10,14 @@ from .._base.errors import Failure
 from .._base.files import entries_in, is_held, link
 from .._base.layout import SOURCE_MARKER, Prefix
 from .._base.records import fingerprint
-from .._host.machine import exposure
+from .._host.places import exposure
 
 _CLAIM = ".claim-"
 
 
 def claim_builds(folder: Path, prefix: Prefix, keys: Iterable[str]) -> None:
     """Each claim is a link that shows whose it is."""
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(0o755, parents=True, exist_ok=True)
     if reason := exposure(str(folder)):  # it may have been made since the survey
         raise unsafe(str(folder), reason)
     for key in keys:

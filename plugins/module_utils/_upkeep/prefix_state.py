@@ -23,6 +23,7 @@ class PrefixState:
     sound: dict[str, str] = field(default_factory=dict)  # release that is whole and not known as damaged -> its class
     unverified: tuple[str, ...] = ()  # those of them that have no record of verification
     in_use: tuple[str, ...] = ()  # by this node's processes
+    hostnames: tuple[str, ...] = ()  # of all nodes that have been given a class
 
 
 def read_prefix_state(prefix: Prefix, hostname: str) -> PrefixState:
@@ -41,4 +42,5 @@ def read_prefix_state(prefix: Prefix, hostname: str) -> PrefixState:
         sound=sound,
         unverified=tuple(name for name in sound if not is_verified(prefix, name)),
         in_use=tuple(sorted(used_here(prefix))),
+        hostnames=tuple(node.name for node in children(prefix.node(""))),
     )

@@ -25,6 +25,7 @@ States = Mapping[str, ClassState]
 class PruneRequest:
     pins: tuple[str, ...] = ()  # names of releases, fixed names, or versions
     in_use: tuple[str, ...] = ()  # as seen on the nodes that share the prefix
+    unseen: str = ""  # the nodes, if there are any, whose jobs neither a survey nor a lock would show
     variants: tuple[str, ...] = ()  # those in the settings
     ended: tuple[str, ...] = ()  # runs that left their marks
     module_refresh: tuple[str, ...] = ()
@@ -80,8 +81,10 @@ def prune(prefix: Prefix, request: PruneRequest, context: Context) -> Outcome:
     gone = [name for name, reason in fates.items() if not reason]
     verb = "would remove" if context.check_mode else "removed"
     messages = [f"kept {name}: {reason}" if reason else f"{verb} {name}" for name, reason in fates.items()]
+    held = [path for path in litter if os.path.lexists(path) and not context.check_mode]
+    messages += [f"left {path}: a process here has a file of it open. The next prune removes it" for path in held]
     return Outcome(
-        bool(gone or litter),
+        bool(gone or len(litter) > len(held)),
         {"messages": messages},
         before="".join(f"{name}\n" for name in gone),
         warnings=refresh_modules(request.module_refresh) if gone and not context.check_mode else (),
@@ -151,8 +154,9 @@ def _set_aside(prefix: Prefix, states: States, request: PruneRequest, check_mode
             fates[release.name] = "being installed"
         if not fates[release.name]:
             with unused(release) as free:
-                fates[release.name] = "" if free else "in use"
-                if free and not check_mode:
+                unproven = request.unseen and f"a job on {request.unseen} may be using it"
+                fates[release.name] = unproven if free else "in use"
+                if not fates[release.name] and not check_mode:
                     release.rename(release.with_name(f".{release.name}.{os.urandom(4).hex()}.removed"))
     return fates
 

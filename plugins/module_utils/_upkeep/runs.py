@@ -32,6 +32,21 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Seen:
+    mount: str
+    locks: bool
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """What trials have shown, kept in the prefix so that a later run needs none. See docs/architecture.md."""
+
+    volume: str = ""
+    hosts: dict[str, Seen] = field(default_factory=dict)  # by host name
+    format: int = 1
+
+
+@dataclass(frozen=True)
 class RunRequest:
     run: Run
     ended: tuple[str, ...] = ()  # earlier runs that left their marks
@@ -40,6 +55,7 @@ class RunRequest:
     node_class: str = ""
     seen: int = 0  # the count of that class's entries when the run was planned
     links: dict[str, str] = field(default_factory=dict)  # those that the run will say are live
+    sharing: Sharing | None = None  # to record
 
 
 def runs_in(prefix: Prefix) -> list[Run]:
@@ -49,6 +65,14 @@ def runs_in(prefix: Prefix) -> list[Run]:
             if time.time() - path.stat().st_mtime < LONGEST_SECONDS:
                 found.append(load(Run, {**read_json(path), "name": path.name}))
     return found
+
+
+def read_sharing(prefix: Prefix) -> Sharing:
+    """One that is damaged, or of a newer format, only costs a trial."""
+    with contextlib.suppress(TypeError):
+        if (found := load(Sharing, read_json(prefix.sharing))).format == Sharing.format:
+            return found
+    return Sharing()
 
 
 def require_idle(prefix: Prefix, ended: Collection[str]) -> None:
@@ -65,11 +89,14 @@ def at_work(prefix: str, run: Run) -> Failure:
 
 def begin(prefix: Prefix, request: RunRequest, context: Context) -> Outcome:
     if not context.check_mode:
+        prefix.refresh()
         if read_states(prefix).get(request.node_class, ClassState()).count < request.seen:
             raise Failure(f"{prefix.root} has lost its releases since this run was planned.", "Run again.")
         prefix.claim()
         with locked(prefix.live("")):  # a prune that has begun ends first
             write_json(prefix.runs / request.run.name, request.run)
+            if request.sharing:
+                write_json(prefix.sharing, request.sharing)
             for name in set(request.ended) - {request.run.name}:
                 (prefix.runs / name).unlink(missing_ok=True)
         if request.builds:
@@ -81,6 +108,7 @@ def finish(prefix: Prefix, request: RunRequest, context: Context) -> Outcome:
     """Raises unless what the run is about to report is still so."""
     if not context.check_mode:
         (prefix.runs / request.run.name).unlink(missing_ok=True)
+        prefix.refresh()
         state = read_states(prefix).get(request.node_class, ClassState())
         require_not_overtaken(state, request.seen, request.links)
         for release in {each for name, each in state.live.items() if request.links.get(name) == each}:

@@ -7,6 +7,7 @@ import os
 import shlex
 import shutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from ansible.plugins.action import ActionBase
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.process import redact
 from ...module_utils._base.versions import numbers
+from .putting_off import put_off, reason
+from .secrets import for_module, revealed
 
 OLDEST_ANSIBLE = "2.19"
 REQUIREMENTS = Path(__file__).parents[3] / "requirements.txt"
@@ -33,7 +36,14 @@ class Action(ActionBase):
                     f"This is ansible-core {ansible.release.__version__}, and {OLDEST_ANSIBLE} or newer is needed.",
                     f"With Python 3.11 or newer, run: pip install 'ansible-core>={OLDEST_ANSIBLE}'",
                 )
-            result = self.act(dict(self._task.args), task_vars or {})
+            variables = task_vars or {}
+            patient = variables.get("__may_be_put_off")  # our plays say so. A role that is used alone fails
+            if patient and (why := reason(variables["inventory_hostname"], variables)):
+                return put_off(why, variables)
+            result = self.act(revealed(self._task.args), variables)
+            if patient and result.get("failure", {}).get("busy"):
+                self._display.display(f"{variables['inventory_hostname']}: Put off. {result['failure']['problem']}")
+                return put_off(result["msg"], variables)
             result.pop("failure", None)  # `msg` says the same
             return result
         except Failure as failure:
@@ -49,6 +59,10 @@ class Action(ActionBase):
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         raise NotImplementedError
+
+    def execute(self, arguments: Mapping[str, Any], variables: dict[str, Any], module: str = "") -> dict[str, Any]:
+        """Runs the task's own module, or the one that is named."""
+        return dict(self._execute_module(module or None, for_module(arguments), task_vars=variables))
 
 
 def _pip_line() -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,13 @@ from .._plan.like import borrowed_settings
 from .._plan.model import Cluster, Host, Node
 from .._plan.operations import Operation
 from .._plan.parsing import Parsed, parse
+from .._plan.sharing import with_writers
+from .._plan.trials import with_results
 from .._supply.bundle import INDEX, folder_for, open_bundle
 from .._supply.own_files import relocated
 from .caller import caller_of
 from .saved_surveys import read_survey
+from .secrets import revealed
 
 
 def hosts_from(
@@ -78,18 +81,33 @@ def _survey(name: str, result: Mapping[str, Any], settings: Parsed, acting: bool
 
 
 def survey_results(variables: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: plain(variables["hostvars"][name]["survey_result"]) for name in variables["ansible_play_hosts"]}
+    results = {name: plain(variables["hostvars"][name]["survey_result"]) for name in variables["ansible_play_hosts"]}
+    return {name: each | {"settings": revealed(each.get("settings", {}))} for name, each in results.items()}
 
 
-def surveyed_cluster(variables: Mapping[str, Any], operation: Operation) -> Cluster:
+def with_trial(hosts: Sequence[Host], variables: Mapping[str, Any], tried: bool) -> list[Host]:
+    """With what this run's trial of the prefix has shown, if it has made one, or else an earlier one."""
+    trials = plain(variables["__tensorsmith"]["trials"]) if tried else {}
+
+    def answers(register: str, part: str) -> dict[str, dict[str, bool]]:
+        results = {name: plain(variables["hostvars"][name].get(register, {})) for name in trials if trials[name][part]}
+        return {
+            name: {mark: each["seen"][mark] for mark in trials[name][part] if mark in each["seen"]}
+            for name, each in results.items()
+            if "seen" in each
+        }
+
+    return with_results(hosts, answers("__tensorsmith_seen", "marks"), answers("__tensorsmith_cleared", "own"))
+
+
+def surveyed_cluster(hosts: Sequence[Host], variables: Mapping[str, Any]) -> Cluster:
     """For the operations that need no full plan."""
-    hosts = hosts_from(survey_results(variables), None, (), operation)
     for host in hosts:
         if host.settings.problems or host.failure:
             failure = host.failure or host.settings.problems[0]
             raise Failure(f"{host.name}: {failure.problem}", failure.remedy)
     return Cluster(
-        nodes=tuple(Node(host, host.survey) for host in hosts if host.survey),
+        nodes=tuple(with_writers([Node(host, host.survey) for host in hosts if host.survey])),
         unreachable=tuple(host.name for host in hosts if not host.survey),
         caller=caller_of(hosts, variables),
     )

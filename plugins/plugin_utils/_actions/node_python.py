@@ -25,7 +25,9 @@ printf '\nlooked|%s|%s|%s|%s|%s\n' "$prefix" "$(uname -m)" "$(getconf GNU_LIBC_V
 _INSTALL = r"""
 set -e
 prefix=$1 home=$1/$2 files=$3
-umask 022
+near=$prefix
+until [ -d "$near" ]; do near=$(dirname "$near"); done
+[ -n "$(find "$near" -maxdepth 0 -perm -2020)" ] && umask 002 || umask 022
 if [ ! -e "$prefix/tensorsmith.json" ]; then
     for name in $4; do
         [ ! -e "$prefix/$name" ] || { echo "$prefix was not made by Tensorsmith, and already holds $name."; exit 1; }

@@ -11,8 +11,9 @@ from typing import Any
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import write_json
 from ...module_utils._base.network import using
-from ...module_utils._base.records import plain
-from ...module_utils._tools.installers import own_indexes
+from ...module_utils._base.process import redact
+from ...module_utils._base.records import plain, with_texts
+from ...module_utils._tools.clients import own_indexes
 from .._plan.downloads import downloads_of
 from .._plan.inputs import resolve
 from .._plan.model import FindingsCollector, Host
@@ -22,18 +23,20 @@ from .._plan.planner import make_plan
 from .._supply.arrange import arrange, bundled_builds, own_files
 from .._supply.requirements import check_requirements
 from .caller import caller_of, remember_number
-from .hosts import hosts_from, survey_results
 from .play_data import play_data
 from .saved_surveys import survey_file
 from .site import network_of, site_settings
 
 
-def plan_run(operation: Operation, variables: Mapping[str, Any], template: Callable[[Any], Any]) -> dict[str, Any]:
-    """What is wrong is in the result's `plan`, under `problems`."""
-    groups, results = variables["groups"], survey_results(variables)
-    targets = set(groups["tensorflow"]) if "tensorflow" in groups else None
-    builders = set(groups.get("tensorflow_builders", ()))
-    hosts = hosts_from(results, targets, builders, operation)
+def plan_run(
+    operation: Operation,
+    hosts: Sequence[Host],
+    results: Mapping[str, Any],
+    variables: Mapping[str, Any],
+    template: Callable[[Any], Any],
+) -> dict[str, Any]:
+    """`results` are those of the survey step. What is wrong is in the result's `plan`, under `problems`."""
+    builders = variables["groups"].get("tensorflow_builders", ())
     reports = Path(hosts[0].settings.base.report_dir)
 
     wanted = {settings for host in hosts if host.target for settings in host.settings.variants.values()}
@@ -51,7 +54,7 @@ def plan_run(operation: Operation, variables: Mapping[str, Any], template: Calla
     given = {name: each.get("settings", {}) for name, each in results.items()}
     files = own_files(plan, given, findings) if operation.makes_bundle else None
 
-    data = as_data(replace(plan, findings=findings.frozen()))
+    data = with_texts(as_data(replace(plan, findings=findings.frozen())), redact)
     _save(data, hosts, reports)
     if operation.does_work:
         remember_number(plan, str(reports))

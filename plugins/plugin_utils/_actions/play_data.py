@@ -12,21 +12,29 @@ from .._plan.operations import Operation
 from .._plan.orders import Orders, Work
 from .._plan.rollout import plan_rollout
 from .._plan.sharing import leaders_of
+from .groups import group_name, latest_plan
+
+UNREACHABLE = "This host could not be reached, so nothing was done on it. Run again to catch up."
 
 
 def play_data(plan: Plan, operation: Operation) -> dict[str, Any]:
     work, rollout = plan.work if operation.does_work else {}, plan_rollout(plan)
     measurements, orders = operation.measurements(plan.builds), operation.orders(plan)
     behind = {name for name, _variant in plan.pending}
-    groups = {
+    writers = {node.name: node.writer.name for node in plan.nodes if node.writer}
+    left_out = dict.fromkeys(plan.unreachable if operation.needs_every_host else (), UNREACHABLE)
+    left_out |= {name: f"This host was left out. {failure}" for name, failure in plan.sick.items()}
+    groups: dict[str, Iterable[str]] = {
         "building": [name for name, each in work.items() if each.builds],
         "exporting": [name for name, each in work.items() if each.exports],
-        "sharing": [name for name, each in work.items() if each.followers or each.checks],
+        "sharing": [
+            name for name, each in work.items() if each.followers or each.checks or (name in writers and each.releases)
+        ],
         "switching": rollout.hosts if work else (),
         "tidying": [name for name, each in work.items() if each.tidying],
         "measuring": measurements,
         "acting": orders,
-        "unreachable": plan.unreachable,
+        "ending": [*left_out, *work, *measurements, *orders],  # those that are, or may come to be, left out
     }
     return {
         "work": {name: for_play(vars(each)) for name, each in work.items()},
@@ -37,7 +45,9 @@ def play_data(plan: Plan, operation: Operation) -> dict[str, Any]:
         "waiting": list(rollout.hosts[rollout.batches[0] :]),
         "leaders": {node.name: leader.name for node, leader in leaders_of(plan.nodes).items() if node.name in behind},
         "findings": audit.findings_of(plan) if operation.audits else [],
-        "members": members(groups),
+        "writers": writers,
+        "left_out": left_out,
+        "groups": {name: list(hosts) for name, hosts in groups.items()},
     }
 
 
@@ -51,10 +61,16 @@ def for_play(orders: Orders) -> dict[str, list[dict[str, Any]]]:
     return {name: list(map(whole, plain(own))) for name, own in orders.items()}
 
 
-def members(groups: Mapping[str, Iterable[str]]) -> list[dict[str, Any]]:
-    """For add_host. A group's hosts run in the order in which they were added, so those that switch come first."""
-    found: dict[str, list[str]] = {name: [] for name in groups.get("switching", ())}
+def members(groups: Mapping[str, Iterable[str]], existing: Iterable[str], some_host: str) -> list[dict[str, Any]]:
+    """For add_host. No host can leave a group, so each plan of a run has groups of a new number.
+
+    A group's hosts run in the order in which they were added, so those that switch come first.
+    """
+    number = latest_plan(existing) + 1
+    found: dict[str, dict[str, None]] = {name: {} for name in groups.get("switching", ())}
     for group, hosts in groups.items():
         for host in hosts:
-            found.setdefault(host, []).append(f"__tensorsmith_{group}")
-    return [{"name": name, "groups": own} for name, own in found.items()]
+            found.setdefault(host, {})[group_name(number, group)] = None
+    if number > 1 and not found:
+        found = {some_host: {group_name(number, "idle"): None}}
+    return [{"name": name, "groups": list(own)} for name, own in found.items()]

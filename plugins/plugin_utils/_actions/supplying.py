@@ -9,6 +9,7 @@ from typing import Any
 
 from ...module_utils._base.depot import entry_name
 from ...module_utils._base.errors import Failure
+from ...module_utils._base.network import using
 from ...module_utils._base.records import plain
 from .._supply import programs
 from .._supply.depot import Depot
@@ -25,9 +26,12 @@ class SupplyingAction(Action):
         return self.call(merged(arguments["request"]), variables)
 
     def call(self, request: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        from .site import site_arguments, site_settings
+        from .site import network_of, site_arguments, site_settings
 
-        prepared = site_arguments(site_settings(variables, self._templar.template), self.WHOLE_NODE)
+        settings = site_settings(variables, self._templar.template)
+        prepared = site_arguments(settings, self.WHOLE_NODE)
+        if request.get("no_job"):  # it is for the node that the connection leads to
+            prepared["site"].pop("job", None)
         prepared["request"] = self.prepare(dict(request))
         supply = plain(variables.get("__tensorsmith", {}).get("supply", {}).get(variables["inventory_hostname"], {}))
         self._depot = Depot(Path(supply.get("depot", os.devnull)))
@@ -35,13 +39,11 @@ class SupplyingAction(Action):
         prepared["site"]["offer"] = {"names": self._offered, "only": supply.get("only", False)}
         uploads: dict[str, str] = {}
         while True:
-            result: dict[str, Any] = self._execute_module(
-                module_args={**prepared, "uploads": uploads}, task_vars=variables
-            )
+            result = self.execute({**prepared, "uploads": uploads}, variables)
             name = result.get("missing_upload")
             if name is None:
                 return result
-            with tempfile.TemporaryDirectory() as scratch:
+            with tempfile.TemporaryDirectory() as scratch, using(*network_of(settings)):
                 # What is sent follows from the task's request. The node only says which of them it wants.
                 local = None if name in uploads else self._find(name, result["architecture"], request, Path(scratch))
                 if local is None:

@@ -64,6 +64,7 @@ def run(options: argparse.Namespace) -> int:
     def become(place: Place | None, more: dict[str, str]) -> None:
         if place and (fallback := bind(place)):
             say(f"tensorsmith: {fallback}.")
+        os.environ.update(place.variables if place else {})
         start(str(options.prefix.root), command, variables | more)
 
     if not options.instances:

@@ -78,8 +78,8 @@ def instance_count(choices: Mapping[str, str], topology: Topology) -> int:
     """A result gives cores for each instance, so that it holds for a job of any size."""
     each, cores = choices.get("instances", "one"), placement.usable_cores(topology)
     if each.isdigit():
-        return max(1, len(cores) // int(each))
-    return len({core.node for core in cores}) if each == "numa" else 1
+        return max(1, cores // int(each))
+    return len(placement.by_node(topology)) if each == "numa" else 1
 
 
 def side_for(release: str, traits: Traits, profile: str, choices: Mapping[str, str], gpu: bool) -> Side:
@@ -195,7 +195,11 @@ class Arena:
         cores, cpus = (
             (len(read_topology().only(place.cpus).cores), len(place.cpus)) if place else (usable_cores(), usable_cpus())
         )
-        count = str(cpus if {**side.variables, **own}.get(PER) == "cpu" else cores)
+        threads = cpus if {**side.variables, **own}.get(PER) == "cpu" else cores
+        count, own = (
+            str(min(threads, place.share or threads) if place else threads),
+            own | (place.variables if place else {}),
+        )
         env = {**dict.fromkeys(THREAD_VARIABLES if side.threads else (), count), **side.variables, **own}
         if PRELOAD in own and PRELOAD in side.variables and "malloc" not in own[PRELOAD]:
             env[PRELOAD] += ":" + side.variables[PRELOAD]

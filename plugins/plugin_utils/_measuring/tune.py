@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ...module_utils._base.errors import Failure
-from ...module_utils._base.files import locked, remove, write_json, write_text
+from ...module_utils._base.files import adopt_umask, locked, remove, write_json, write_text
 from ...module_utils._base.records import now
 from ...module_utils._host.topology import read_topology
 from ...module_utils._in_release.startup import usable_cores
@@ -114,6 +114,7 @@ def store(live: Live, result: Result) -> str:
     home = live.prefix if shared else users_own()
     path = result_file(home, live.spec, live.profile)
     umask = os.umask(0o022)
+    adopt_umask(home.root)
     blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
     try:
         with locked(home.profiles(live.release)):

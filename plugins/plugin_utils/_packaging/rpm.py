@@ -22,8 +22,8 @@ _MACROS = {
 
 
 def spec(package: Package, links: Sequence[str]) -> str:
-    named = [*(owner or path for path, owner in package.outside.items()), *package.system_packages]
-    needs = ["libstdc++.so.6()(64bit)", *(named if package.rpm_based else package.outside)]
+    owned = {path: owner for path, owner in package.outside.items() if owner}  # rpm knows of no other file
+    needs = ["libstdc++.so.6()(64bit)", *((*owned.values(), *package.system_packages) if package.rpm_based else owned)]
     lines = [
         *(f"%define {name} {value}" for name, value in _MACROS.items()),
         f"Name: {package.name}",

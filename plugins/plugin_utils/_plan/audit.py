@@ -9,8 +9,9 @@ from typing import Any
 from ...module_utils._base.destination import Destination
 from ...module_utils._base.text import host_list
 from ...module_utils._base.versions import numbers
+from ...module_utils._host.devices import driver_fault
 from ...module_utils._host.machine import cpu_flags
-from ...module_utils._release.chain import driver_fault, runs_on
+from ...module_utils._release.chain import runs_on
 from ...module_utils._release.contents import Drift, ExamineRequest
 from ...module_utils._release.history import DEFAULT, title
 from .changes import old_commands
@@ -30,6 +31,7 @@ def findings_of(plan: Plan) -> list[Finding]:
     """All that the surveys show."""
     found = [_finding(plan.unreachable, "unreachable", "Cannot be reached.", "Check with: ansible all -m ping")]
     found += [_finding(hosts, "plan", *words) for words, hosts in plan.findings.problems.items()]
+    found += [_finding([name], "hardware", each.problem, each.remedy) for name, each in plan.sick.items()]
     for node in (node for node in plan.nodes if node.host.target):
         found += [_finding([node.name], "hardware", *words) for words in _misfits(node)]
     found += [_finding([node.name], "results", *words) for node, *words in wrong_results(plan.nodes, plan.builds)]

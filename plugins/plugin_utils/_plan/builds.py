@@ -107,10 +107,18 @@ def _builders(group: Sequence[NodeVariant], builders: Sequence[Node], nodes: Seq
     """The named builders that have the same system, strongest first. Else the strongest node that wants the wheel."""
 
     def able(candidates: Iterable[Node]) -> list[Node]:
-        same = (node for node in candidates if node.platform == group[0].node.platform and not node.base.slurm_node)
+        same = (node for node in candidates if _can_compile_for(node, group[0].node))
         return sorted(same, key=lambda node: (-_strength(node), -node.survey.memory_mib, node.name))
 
-    return able(builders) or able(variant.node for variant in group)[:1] or able(nodes)[:1] or [group[0].node]
+    # A key names the builder's distribution. So a rebuild of it, such as RHEL for Rocky, is only the last resort.
+    exact = [node for node in nodes if node.platform == group[0].node.platform]
+    found = able(node for node in exact if node.host.builder) or able(variant.node for variant in group)[:1]
+    return found or able(exact)[:1] or able(builders) or able(nodes)[:1] or [group[0].node]
+
+
+def _can_compile_for(builder: Node, node: Node) -> bool:
+    alike = builder.platform[::2] == node.platform[::2] and builder.survey.system.lineage == node.survey.system.lineage
+    return alike and not builder.base.slurm_node and not builder.writer
 
 
 def _strength(node: Node) -> int:

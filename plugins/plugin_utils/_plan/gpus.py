@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 from packaging.requirements import Requirement
 
-from ...module_utils._base.errors import Failure
+from ...module_utils._base.errors import Busy, Failure
 from ...module_utils._base.versions import major, numbers, series
-from ...module_utils._host.devices import Devices
+from ...module_utils._host.devices import Devices, driver_fault
 from ...module_utils._known.table import rows_for
-from ...module_utils._release.chain import Chain, driver_fault, runs_on
+from ...module_utils._release.chain import Chain, runs_on
 from ...module_utils._tools.toolkit import license_needed
 from ...module_utils._tools.toolkits import TITLES, same_cuda
 from .compatibility import Catalog, Cuda, Limits, Release
@@ -36,9 +36,10 @@ def with_gpu(variant: NodeVariant, findings: FindingsCollector) -> NodeVariant:
     tensorrt = _tensorrt(variant)
     if devices.fault and not settings.nvidia_driver_packages:
         problem, remedy = driver_fault(devices)
-        raise Failure(problem, f"{remedy} Or {_CPU_INSTEAD}.")
+        gres = "Ask Slurm for a GPU: put --gres=gpu:1 in tensorflow_slurm_options. " * bool(settings.slurm_node)
+        raise Busy(problem, f"{gres}{remedy} Or {_CPU_INSTEAD}.")
     if devices.gpus and not devices.selectors:
-        raise Failure(
+        raise Busy(
             "MIG is on, but there is no instance to compute on.", "Create one (nvidia-smi mig -cgi), or switch MIG off."
         )
 
@@ -294,5 +295,7 @@ def _warnings(variant: NodeVariant, chain: Chain, cuda: Cuda, devices: Devices) 
             f"{chain.compat}."
         )
     if variant.driver_packages:
-        found.append("A driver is installed. Verification fails until the node has loaded it: reboot, and run again.")
+        found.append(
+            "A driver is installed. Verification is put off until the node has loaded it: reboot, and run again."
+        )
     return found

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...module_utils._release.measure import MeasureRequest
 from ...module_utils._release.profile_setup import ProfilesRequest
@@ -13,6 +13,7 @@ from .orders import AdoptionOrder, BenchmarkOrder, Order
 from .releases import newest_tuning, release_of
 from .settings import filled
 from .sharing import choose_leader, leaders_of, sharers
+from .work import marks_of
 
 Pair = tuple[Build, NodeVariant]
 
@@ -53,9 +54,10 @@ def plan_tuning(builds: Sequence[Build], everything: bool = True) -> dict[str, M
             if everything or profile not in tuning.get(key, {}):
                 tunes = found[chosen.node.name].tunes
                 for each, variant in pairs:
-                    if variant is not chosen and leaders[variant.node] is variant.node:
+                    if (variant is not chosen or variant.node.writer) and leaders[variant.node] is variant.node:
                         name = release_of(each, variant).name
                         request = filled(ProfilesRequest, variant.settings, release=name, shared=variant.node in shared)
+                        request = replace(request, marks=marks_of(variant.node))
                         adoption = AdoptionOrder(variant.destination, request, chosen.node.name, len(tunes), profile)
                         found[variant.node.name].adoptions.append(adoption)
                 arguments = "tune", f"--profile={profile}", *chosen.settings.tune_arguments

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...module_utils._base.destination import Destination
-from ...module_utils._base.errors import Failure
+from ...module_utils._base.errors import Busy, Failure
 from ...module_utils._base.layout import default_build_dir, default_prefix, expand
 from ...module_utils._base.process import redact
 from ...module_utils._base.versions import numbers, series
 from ...module_utils._build.command import Setup
 from ...module_utils._build.options import Options
+from ...module_utils._host.places import Place
 from ...module_utils._known.model import Facts, Row
 from ...module_utils._known.table import rows_for
 from ...module_utils._release.chain import Chain
@@ -30,6 +31,8 @@ from .inputs import Inputs
 from .orders import Orders, Work
 from .parsing import Parsed
 from .settings import Settings
+
+_UNKNOWN_PLACE = Place(writable=True, free_mib=0)
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Node:
 
     host: Host
     survey: Survey
+    writer: Node | None = field(default=None, kw_only=True)  # whose connection changes the prefix, if not its own
 
     @property
     def name(self) -> str:
@@ -67,6 +71,20 @@ class Node:
     @property
     def downloads_via_controller(self) -> bool:
         return bool(self.base.bundle) or self.base.downloads == "controller"
+
+    @property
+    def place(self) -> Place:
+        """Of its prefix. A saved survey that was made with other settings has none, and counts as writable."""
+        return self.survey.places.get(self.prefix, _UNKNOWN_PLACE)
+
+    @property
+    def may_write(self) -> bool:
+        return self.place.writable
+
+    @property
+    def locks(self) -> bool:
+        """Whether its locks on the prefix hold on other nodes."""
+        return self.place.locks
 
     def volume(self, path: str) -> str:
         """Equal for nodes to which that path is the same folder."""
@@ -253,6 +271,7 @@ class Findings:
 class FindingsCollector:
     problems: dict[tuple[str, str], dict[str, None]] = field(default_factory=dict)
     warnings: dict[str, dict[str, None]] = field(default_factory=dict)
+    sickness: Busy | None = None  # among the problems, one that is the machine's state and not the settings'
 
     @classmethod
     def after(cls, earlier: Findings) -> FindingsCollector:
@@ -264,12 +283,14 @@ class FindingsCollector:
         return Findings(problems, {words: tuple(hosts) for words, hosts in self.warnings.items()})
 
     def merge(self, other: FindingsCollector) -> None:
+        self.sickness = self.sickness or other.sickness
         for words, hosts in other.problems.items():
             self.problems.setdefault(words, {}).update(hosts)
         for warning, hosts in other.warnings.items():
             self.warn(hosts, warning)
 
     def refuse(self, hosts: Iterable[str], failure: Failure) -> None:
+        self.sickness = failure if isinstance(failure, Busy) else self.sickness
         self.problems.setdefault((redact(failure.problem), failure.remedy), {}).update(dict.fromkeys(hosts))
 
     def warn(self, hosts: Iterable[str], warning: str) -> None:
@@ -324,6 +345,7 @@ class Plan:
     changes: tuple[Change, ...] = ()
     holds: tuple[Hold, ...] = ()
     caller: Caller = field(default_factory=Caller)
+    sick: Mapping[str, Failure] = field(default_factory=dict)  # hosts that are left out, and why
 
     @cached_property
     def to_compile(self) -> frozenset[str]:

@@ -30,6 +30,8 @@ class Operation:
     makes_bundle: bool = False  # does so as if the nodes had nothing, and no network
     does_work: bool = False  # its plays get the pending work
     audits: bool = False  # the plan's problems are findings, and stop nothing
+    deletes: bool = False  # so it tries the locks afresh
+    needs_every_host: bool = True  # ends with an error if one could not be reached
     orders: Callable[[Plan], Orders] = lambda _plan: {}
     measurements: Callable[[Sequence[Build]], Mapping[str, Measurements]] = lambda _builds: {}
 
@@ -67,21 +69,23 @@ def _package(node: Node) -> PackageOrder:
 
 
 OPERATIONS = {
-    "plan": Operation(takes_saved_surveys=True, fetches=True),
+    "plan": Operation(takes_saved_surveys=True, fetches=True, needs_every_host=False),
     "site": Operation(
         fetches=True, does_work=True, orders=run_orders, measurements=functools.partial(plan_tuning, everything=False)
     ),
-    "build": Operation(fetches=True, does_work=True, orders=functools.partial(run_orders, deploys=False)),
+    "build": Operation(
+        fetches=True, does_work=True, orders=functools.partial(run_orders, deploys=False), needs_every_host=False
+    ),
     "deploy": Operation(fetches=True, does_work=True, orders=functools.partial(run_orders, compiles=False)),
     "bundle": Operation(takes_saved_surveys=True, checks_readiness=False, fetches=True, makes_bundle=True),
-    "report": Operation(takes_saved_surveys=True),
+    "report": Operation(takes_saved_surveys=True, needs_every_host=False),
     "audit": Operation(checks_readiness=False, audits=True, orders=files_to_examine),
     "verify": Operation(needs_releases=True, orders=_checks),
     "package": Operation(needs_releases=True, orders=_packages),
-    "tune": Operation(needs_releases=True, measurements=plan_tuning),
-    "benchmark": Operation(needs_releases=True, measurements=plan_benchmarks),
+    "tune": Operation(needs_releases=True, measurements=plan_tuning, needs_every_host=False),
+    "benchmark": Operation(needs_releases=True, measurements=plan_benchmarks, needs_every_host=False),
     "status": Operation(upkeep=plan_status),
     "rollback": Operation(upkeep=plan_rollback),
-    "prune": Operation(upkeep=plan_prune),
-    "uninstall": Operation(upkeep=plan_uninstall),
+    "prune": Operation(upkeep=plan_prune, deletes=True),
+    "uninstall": Operation(upkeep=plan_uninstall, deletes=True),
 }

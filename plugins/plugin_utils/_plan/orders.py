@@ -85,6 +85,7 @@ class ReleaseOrder:
     profiles: ProfilesRequest
     verify: VerifyRequest
     activate: ActivateRequest
+    check: CheckRequest  # all that is left to a node for which another writes
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,8 @@ class Parsed:
 
 def is_relevant(variable: str) -> bool:
     """Whether a variable is a setting, or may have been meant as one."""
+    if re.fullmatch(rf"{PREFIX}(source|build|runtime)_result", variable):  # what our roles register
+        return False
     return variable.startswith((PREFIX, _LEFT_OVER)) or (
         abs(len(variable.partition("_")[0]) - 10) <= 2 and nearest(variable) is not None
     )

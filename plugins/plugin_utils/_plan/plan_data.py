@@ -33,6 +33,8 @@ def as_data(plan: Plan) -> dict[str, Any]:
         "holds": _holds(plan),
         **findings_as_data(plan.findings),
         "unreachable": list(plan.unreachable),
+        "sick": list(plan.sick),
+        "writers": {node.name: node.writer.name for node in plan.nodes if node.writer},
     }
 
 

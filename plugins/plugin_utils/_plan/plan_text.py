@@ -28,6 +28,9 @@ def as_text(data: Mapping[str, Any]) -> str:
         if (notes := _notes(each))
     ]
     parts += map(_change, data["changes"])
+    for writer in dict.fromkeys(data["writers"].values()):
+        hosts = host_list(name for name, its in data["writers"].items() if its == writer)
+        parts.append(f"For {hosts}, the prefix is written through the connection of {writer}.")
     if data["old_commands"]:
         parts.append(f"The tensorsmith command is replaced on {host_list(data['old_commands'])}.")
     return "\n\n".join([*parts, *findings_as_text(data)]) + "\n"

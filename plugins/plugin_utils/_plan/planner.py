@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._release.history import variant_of
@@ -15,13 +16,13 @@ from .fixed_names import with_fixed_names
 from .holds import heed_rollbacks
 from .inputs import Inputs
 from .known import wrong_results
-from .model import Build, Caller, FindingsCollector, Host, Node, Plan
+from .model import Build, Caller, FindingsCollector, Host, Node, NodeVariant, Plan
 from .operations import OPERATIONS, Operation
 from .orders import Work
 from .readiness import obstacles
 from .retiring import check_retired
 from .settings import Settings
-from .sharing import check_sharing, leaders_of, sharers
+from .sharing import check_sharing, leaders_of, sharers, with_writers
 from .side_by_side import node_variants_of
 from .work import assign_work
 
@@ -46,14 +47,14 @@ def make_plan(
     elif unreachable:
         findings.warn(unreachable, "Cannot be reached, and is left out. The next run catches up.")
 
-    variants = [variant for node in nodes if node.host.target for variant in node_variants_of(node, inputs, findings)]
+    nodes, variants, sick = _fit_nodes(nodes, inputs, findings)
     builds = with_fixed_names(group_builds(variants, nodes, has_builders, findings))
     check_retired(nodes, builds, findings)
     builds, holds = heed_rollbacks(builds, findings)
     leaders, shared = leaders_of(nodes), sharers(nodes)
     check_sharing(nodes, builds, leaders, findings)
     work, pending = assign_work(builds, leaders, shared)
-    work, changes = plan_changes(work, leaders, caller, not (caller.limited or unreachable), findings)
+    work, changes = plan_changes(work, leaders, caller, not (caller.limited or unreachable or sick), findings)
     if operation.needs_releases and pending:
         behind = sorted({name for name, _variant in pending})
         findings.refuse(
@@ -66,8 +67,35 @@ def make_plan(
     if absent := sorted({name for node in leaders for name in node.base.canary} - {node.name for node in leaders}):
         findings.warn(absent, "Is named in tensorflow_canary, but takes no part in this run.")
     return Plan(
-        tuple(nodes), tuple(builds), work, findings.frozen(), unreachable, frozenset(pending), changes, holds, caller
+        tuple(nodes),
+        tuple(builds),
+        work,
+        findings.frozen(),
+        unreachable,
+        frozenset(pending),
+        changes,
+        holds,
+        caller,
+        sick,
     )
+
+
+def _fit_nodes(
+    nodes: Sequence[Node], inputs: Mapping[Settings, Inputs], findings: FindingsCollector
+) -> tuple[list[Node], list[NodeVariant], dict[str, Failure]]:
+    """The healthy nodes, their variants, and what ails each of the others. If none is healthy, that is a problem."""
+    nodes = with_writers(nodes)
+    noted = {node: FindingsCollector() for node in nodes if node.host.target}
+    variants = {node: node_variants_of(node, inputs, own) for node, own in noted.items()}
+    sick: dict[str, Failure] = {node.name: own.sickness for node, own in noted.items() if own.sickness}
+    if sick and len(sick) < len(noted):
+        for name, failure in sick.items():
+            findings.warn([name], f"Is left out, and the run ends with an error. {failure}")
+        rest = [replace(node, writer=None) for node in nodes if node.name not in sick]
+        return *_fit_nodes(rest, inputs, findings)[:2], sick
+    for own in noted.values():
+        findings.merge(own)
+    return nodes, [variant for own in variants.values() for variant in own], {}
 
 
 def _check_nodes(
@@ -82,10 +110,15 @@ def _check_nodes(
     for node in nodes:
         # A node whose settings gave no build is still told about its prefix.
         undecided = leaders.get(node) is node and node.name not in planned
-        for failure in obstacles(node, work.get(node.name, Work()), undecided):
+        for failure in obstacles(node, work.get(node.name, Work()), undecided, node in shared):
             findings.refuse([node.name], failure)
-        place = node.survey.places.get(node.prefix)
-        if place and not place.public and node.name in work and (node.survey.root or node in shared):
+        if (ignored := node.survey.ignored_pip_options) and node.name in work and not node.downloads_via_controller:
+            findings.warn(
+                [node.name],
+                f"uv installs the packages, and ignores these of pip's settings: {', '.join(ignored)}.\n"
+                "Put limits on versions in tensorflow_pip_packages, and the rest in uv.toml.",
+            )
+        if not node.place.public and node.name in work and (node.survey.root or node in shared):
             findings.warn([node.name], f"Other users cannot enter {node.prefix}, or a folder above it. See chmod o+x.")
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import FORMAT, newer_format
 from ...module_utils._build.preflight import BUILD_MIB, unfit_for_output
+from ...module_utils._host.places import Place
 from ...module_utils._tools.toolkit import license_needed
 from ...module_utils._upkeep.build_folder import unsafe
 from .model import Node
@@ -21,7 +22,7 @@ TOOLKIT_MIB = 5 * 1024
 CUDA_WHEELS_MIB = 9 * 1024
 
 
-def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
+def obstacles(node: Node, work: Work, undecided: bool, shared: bool = False) -> Iterator[Failure]:
     """`undecided` says that the node is to get a release, but a problem keeps us from knowing which."""
     survey = node.survey
     if node.installed.format > FORMAT:
@@ -31,7 +32,7 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
             f"{node.prefix} was not made by Tensorsmith, and already holds {', '.join(node.installed.strangers)}.",
             "Set tensorflow_prefix to a new or empty folder.",
         )
-    wanted = [name for order in work.releases for name in order.install.system_packages]
+    wanted = [name for order in work.releases for name in order.check.system_packages]
     wanted += [name for order in work.checks for name in order.request.system_packages]
     wanted += [name for build in work.builds for name in build.toolchain.packages]
     if (absent := sorted(set(wanted) & set(survey.absent_packages))) and not (survey.root and survey.system.family):
@@ -66,6 +67,11 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
         place = survey.places.get(node.build_dir)
         if place and (reason := place.exposure or ("it is a link" if place.link and not node.base.build_dir else "")):
             yield unsafe(node.build_dir, reason)
+        if place and len(local) < len(work.builds) and _is_unshared(node, place, shared):
+            yield Failure(
+                f"The compile is to be a Slurm job, but {node.build_dir} is on this node's own disk.",
+                "Set tensorflow_build_dir to a folder that compute nodes see too. Bazel's output stays on their disks.",
+            )
         if place and local and place.writable and not place.noexec:
             yield from filter(
                 None,
@@ -77,7 +83,14 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
         if (place := survey.places.get(path)) is None:  # a saved survey, made with other settings
             continue
         needed[place.device] += size
-        if not place.writable and survey.root and place.owner not in ("", "root"):
+        if path == node.prefix and node.writer and not work.builds:
+            place = replace(place, writable=True)
+        if place.read_only and not place.writable:
+            yield Failure(
+                f"{path} is mounted read-only, and no node in this run can write there for this one.",
+                "Add one with the same distribution that mounts it for writing, to tensorflow or tensorflow_builders.",
+            )
+        elif not place.writable and survey.root and place.owner not in ("", "root"):
             yield Failure(
                 f"root cannot write to {path}, as under NFS's root_squash.",
                 f"Run as its owner: set ansible_user, or ansible_become_user, to {place.owner}.",
@@ -102,3 +115,8 @@ def obstacles(node: Node, work: Work, undecided: bool) -> Iterator[Failure]:
                 f"Free some space, or set {setting} to a folder on a larger one.",
             )
             needed[place.device] = 0
+
+
+def _is_unshared(node: Node, build_dir: Place, shared: bool) -> bool:
+    """A file server's own disk may be exported, so there only the default is sure not to be."""
+    return not build_dir.on_network and (node.place.on_network or (shared and not node.base.build_dir))

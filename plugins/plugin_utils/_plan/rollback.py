@@ -44,10 +44,12 @@ def plan_rollback(cluster: Cluster) -> Upkeep:
     for subject in subjects:
         targets = _targets(subject, latest, findings)
         lost = set(targets.values()) & set(state_of(subject.actor).unverified)
-        if lost and not subject.members:
-            problem = f"{min(lost)} must be verified again, and no node of its class takes part in this run."
-            findings.refuse([subject.actor.name], Failure(problem, "Add one, or leave the class out with --limit."))
-        node = choose_leader(subject.members) if lost and subject.members else subject.actor
+        able = [node for node in subject.members if not node.writer]
+        if lost and not able:
+            problem = f"{min(lost)} must be verified again, and no node of its class that may write is in this run."
+            remedy = "Add one, leave the class out with --limit, or restore its settings and run site.yml."
+            findings.refuse([subject.actor.name], Failure(problem, remedy))
+        node = choose_leader(able) if lost and able else subject.actor
         for name in sorted(targets, key=lambda name: name == DEFAULT):  # its variant may have to come back first
             orders.setdefault(node.name, []).append(_order(subject, node, name, targets[name], cluster))
     _check(subjects, latest, bool(orders), findings)

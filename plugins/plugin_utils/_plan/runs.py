@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from ...module_utils._base.destination import Destination
 from ...module_utils._upkeep.runs import RunRequest
-from .model import Plan
+from .model import Node, Plan
 from .orders import Order, Orders, Work
 from .releases import wanted_of
+from .sharing import by_volume, choose_leader
+from .trials import new_record
 
 
 def run_orders(plan: Plan, compiles: bool = True, deploys: bool = True) -> Orders:
@@ -14,11 +16,16 @@ def run_orders(plan: Plan, compiles: bool = True, deploys: bool = True) -> Order
     for build in (build for build in plan.builds if deploys and not build.deferred):
         for variant in build.variants:
             links.setdefault(variant.node.name, {}).update(wanted_of(build, variant).links)
-    orders = {}
+    orders, records = {}, {}
+    for group in by_volume(plan.nodes):
+        at_work = [node for node in group if _marks(node, plan, compiles, deploys)]
+        ours = group[0].installed.releases or group[0].installed.wheels
+        if (record := new_record(group)) and (able := at_work or [each for each in group if ours and each.may_write]):
+            records[choose_leader(able)] = record
     for node in plan.nodes:
         work = plan.work.get(node.name, Work())
         keys = tuple(order.job.key for order in work.builds if compiles)
-        if keys or (deploys and (work.releases or work.tidying)):
+        if _marks(node, plan, compiles, deploys) or node in records:
             request = RunRequest(
                 run=plan.caller.run,
                 ended=plan.caller.ended,
@@ -27,6 +34,12 @@ def run_orders(plan: Plan, compiles: bool = True, deploys: bool = True) -> Order
                 node_class=node.node_class,
                 seen=node.state.count,
                 links=links.get(node.name, {}),
+                sharing=records.get(node),
             )
             orders[node.name] = [Order(Destination(node.prefix), request)]
     return orders
+
+
+def _marks(node: Node, plan: Plan, compiles: bool, deploys: bool) -> bool:
+    work = plan.work.get(node.name, Work())
+    return bool((compiles and work.builds) or (deploys and (work.releases or work.tidying)))

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from ...module_utils._base.errors import Failure
-from .model import Build, FindingsCollector, Node
+from ...module_utils._release.release import ReleaseSpec
+from .model import Build, FindingsCollector, Node, NodeVariant
 from .releases import release_of
 
 
@@ -17,13 +19,32 @@ def by_volume(nodes: Iterable[Node]) -> list[list[Node]]:
 
 
 def choose_leader(nodes: Iterable[Node]) -> Node:
-    """One that may write. Then one that is reached through Slurm, as the others may be busy; then the strongest."""
+    """One with a free GPU, that may write. Then one that is reached through Slurm, as the others may be busy."""
 
-    def rank(node: Node) -> tuple[bool, bool, int, str]:
-        place = node.survey.places.get(node.prefix)
-        return bool(place and not place.writable), not node.base.slurm_node, -node.survey.cpus, node.name
+    def rank(node: Node) -> tuple[bool, bool, bool, bool, int, str]:
+        able, busy = node.may_write or node.writer, node.survey.devices.gpus and not node.survey.devices.free
+        return not able, bool(busy), bool(node.writer), not node.base.slurm_node, -node.survey.cpus, node.name
 
     return min(nodes, key=rank)
+
+
+def with_writers(nodes: Sequence[Node]) -> list[Node]:
+    """A node that cannot write to its prefix, or whose locks keep no other out, has another do that for it."""
+    given = {}
+    for group in by_volume(nodes):
+        able = sorted(
+            (node for node in group if node.may_write), key=lambda node: (bool(node.base.slurm_node), node.name)
+        )
+        writers = dict.fromkeys([node for node in able if node.locks] or able[:1])
+        by_system = {_system(node): node for node in reversed(writers)}
+        for node in (node for node in group if node not in writers):
+            through_login = node if node.base.slurm_node and node.place.read_only else None  # its own connection
+            given[node] = replace(node, writer=by_system.get(_system(node), through_login))
+    return [given.get(node, node) for node in nodes]
+
+
+def _system(node: Node) -> tuple[str, str, str]:
+    return node.survey.architecture, node.survey.system.lineage, node.survey.system.glibc
 
 
 def leaders_of(nodes: Iterable[Node]) -> dict[Node, Node]:
@@ -43,7 +64,7 @@ def sharers(nodes: Sequence[Node]) -> set[Node]:
         if len(group) > 1
         or node.base.shared
         or node.base.slurm_node
-        or (node.base.shared is None and (place := node.survey.places.get(node.prefix)) and place.on_network)
+        or (node.base.shared is None and (node.place.on_network or len(node.installed.sharing.hosts) > 1))
     }
 
 
@@ -54,9 +75,18 @@ def check_sharing(
         if len({node.survey.architecture for node in group}) > 1:
             problem = f"{group[0].prefix} is shared by nodes of two architectures, whose tools cannot be mixed."
             findings.refuse((node.name for node in group), Failure(problem, "Give each its own tensorflow_prefix."))
+        if len(group) > 1 and (apart := [node.name for node in group if not node.locks]):
+            findings.warn(
+                apart,
+                f"Its locks on {group[0].prefix} hold on no other node. So prune and uninstall remove a release only "
+                "when they can ask this node.\nMount it without nolock or local_lock; on Lustre, with flock.",
+            )
     wanted: dict[Node, dict[str, str]] = {}
     for build in builds:
         for variant in build.variants:
+            if (writer := variant.node.writer) and leaders[variant.node] is variant.node:
+                with findings.noting(variant.node.name):
+                    _check_writer(writer, variant, release_of(build, variant))
             wanted.setdefault(variant.node, {})[variant.name] = release_of(build, variant).name
     for node, own in wanted.items():
         if own != wanted.get(leaders[node], own):
@@ -66,4 +96,18 @@ def check_sharing(
                     f"These nodes share {node.prefix} and are of one class, but would get different releases.",
                     "Give them the same settings. If their Pythons differ, name a common one in tensorflow_python.",
                 ),
+            )
+
+
+def _check_writer(writer: Node, variant: NodeVariant, spec: ReleaseSpec) -> None:
+    """It makes the release, and so reads what that is made of."""
+    if spec.name in variant.node.installed.releases:
+        return
+    software = writer.software(variant.settings.modules)
+    has = {each.path for each in software.pythons} | {each.path for each in software.toolkits}
+    for path in (spec.python, *spec.toolkits.values()):
+        if path.startswith("/") and not path.startswith(f"{writer.prefix}/") and path not in has:
+            raise Failure(
+                f"{writer.name} installs for this node, and lacks its {path}.",
+                "Install it there too, or name one that both have in tensorflow_python or tensorflow_cuda_path.",
             )

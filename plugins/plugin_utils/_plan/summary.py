@@ -14,7 +14,7 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) 
     done = set(finished)
     usage: dict[str, None] = {}
     modules: dict[str, None] = {}
-    rows, left = [], dict.fromkeys(data["unreachable"])
+    rows, left = [], dict.fromkeys([*data["unreachable"], *data["sick"]])
     for build in data["builds"]:
         for release in () if build["deferred"] else build["releases"]:
             left |= dict.fromkeys(host for host in release["hosts"] if host not in done)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ...module_utils._base.destination import Destination
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import not_ours
+from ...module_utils._base.text import host_list
 from ...module_utils._release.history import variant_of
 from ...module_utils._release.release import version_of
 from ...module_utils._upkeep.prefix_state import PrefixState
@@ -15,7 +16,7 @@ from ...module_utils._upkeep.runs import at_work
 from ...module_utils._upkeep.uninstall import UninstallRequest, in_use
 from .model import Cluster, FindingsCollector, Node, Upkeep
 from .orders import Order
-from .sharing import by_volume, choose_leader
+from .sharing import by_volume, choose_leader, sharers
 
 
 def plan_prune(cluster: Cluster) -> Upkeep:
@@ -25,6 +26,7 @@ def plan_prune(cluster: Cluster) -> Upkeep:
         request = PruneRequest(
             pins=tuple(sorted({pin for node in group for pin in node.base.pin})),
             in_use=tuple(sorted({name for node in group for name in state_of(node).in_use})),
+            unseen=_unseen(actor, group, cluster),
             variants=tuple(sorted({variant_of(name) for node in group for name in node.host.settings.variants})),
             ended=cluster.caller.ended,
             module_refresh=actor.base.module_refresh,
@@ -33,6 +35,8 @@ def plan_prune(cluster: Cluster) -> Upkeep:
         )
         orders[actor.name] = [Order(Destination(actor.prefix), request)]
         _require_idle(actor, cluster, findings)
+        if request.unseen:
+            findings.warn([actor.name], str(_unproven(actor.prefix, request.unseen)))
         served = {state_of(node).node_class for node in group}
         for name, state in () if cluster.caller.limited or cluster.unreachable else actor.installed.classes.items():
             if state.live and name not in served:
@@ -63,6 +67,9 @@ def _check_pins(nodes: Sequence[Node], actors: Sequence[Node], findings: Finding
 def plan_uninstall(cluster: Cluster) -> Upkeep:
     orders, findings = {}, FindingsCollector()
     actors = dict(prefixes(cluster.nodes, findings))
+    for actor, group in actors.items():
+        if (unseen := _unseen(actor, group, cluster)) and not cluster.caller.limited:  # the node refuses that itself
+            findings.refuse([actor.name], _unproven(actor.prefix, unseen))
     for node in cluster.nodes:
         installed = node.installed
         for name in state_of(node).in_use[:1]:
@@ -74,12 +81,30 @@ def plan_uninstall(cluster: Cluster) -> Upkeep:
             whole=node in actors,
             only_for=tuple(each.survey.hostname for each in actors.get(node, ()) if cluster.caller.limited),
             build_dir=node.build_dir,
-            modulefiles=node.modulefiles,
+            modulefiles="" if node.writer else node.modulefiles,
             stored=(*installed.wheels, *(build.key for build in installed.builds)),
             ended=cluster.caller.ended,
         )
         orders[node.name] = [Order(Destination(node.prefix), request)]
     return Upkeep(orders, findings.frozen())
+
+
+def _unseen(actor: Node, group: Sequence[Node], cluster: Cluster) -> str:
+    """The prefix's nodes that this run has not asked, and whose locks are not known to reach the actor."""
+    absent = set(state_of(actor).hostnames) - {node.survey.hostname for node in group}
+    reaching = {name for name, seen in actor.installed.sharing.hosts.items() if seen.locks and actor.locks}
+    # On a node's own disk, any other name is one that the node had before.
+    exported = cluster.caller.limited or cluster.unreachable or len(actor.installed.sharing.hosts) > 1
+    return host_list(absent - reaching) if exported or actor in sharers(group) else ""
+
+
+def _unproven(prefix: str, unseen: str) -> Failure:
+    return Failure(
+        f"No release is removed: this run has not asked {unseen}, and no trial has shown that their locks on {prefix} "
+        "reach this node. So a job there cannot be seen.",
+        f"Run with those nodes, or mount it there with locks and run site.yml. For a node that is gone for good, "
+        f"delete {prefix}/nodes/NAME.",
+    )
 
 
 def _require_idle(node: Node, cluster: Cluster, findings: FindingsCollector) -> None:
@@ -93,6 +118,7 @@ def prefixes(nodes: Sequence[Node], findings: FindingsCollector) -> list[tuple[N
     found = []
     for group in by_volume(nodes):
         actor = choose_leader(group)
+        actor = next((node for node in group if actor.writer and node.name == actor.writer.name), actor)
         if state_of(actor).ours:
             found.append((actor, group))
         elif state_of(actor).exists:

@@ -92,6 +92,10 @@ def check_order(build: Build, variant: NodeVariant) -> Order[CheckRequest]:
     return Order(variant.destination, CheckRequest(release_of(build, variant).name, system_packages(variant)))
 
 
+def marks_of(node: Node) -> tuple[str, ...] | None:
+    return node.survey.marks if node.writer else None
+
+
 def transit(build: Build) -> str:
     """Where the controller keeps its copy of the build."""
     return f"{build.variants[0].settings.report_dir}/wheels/{build.key}"
@@ -100,6 +104,7 @@ def transit(build: Build) -> str:
 def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: bool) -> ReleaseOrder:
     node, settings, spec = variant.node, variant.settings, release_of(build, variant)
     name, compiled_for = spec.name, build.recipe.compiled_for.features if build.recipe else frozenset()
+    sets = tuple(each for each in TELLTALE if each in compiled_for)
     return ReleaseOrder(
         destination=variant.destination,
         install=filled(
@@ -107,24 +112,27 @@ def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: b
             settings,
             spec=spec,
             wheel=settings.wheel if variant.inputs.wheel else "",
-            system_packages=system_packages(variant),
+            system_packages=() if node.writer else system_packages(variant),
             store=node.store,
             build_copy=transit(build) if build.recipe else "",
         ),
         profiles=filled(
-            ProfilesRequest, settings, release=name, results=tuning.get(spec.tuning_key, {}), shared=shared
-        ),
-        verify=filled(
-            VerifyRequest,
+            ProfilesRequest,
             settings,
             release=name,
-            instruction_sets=tuple(each for each in TELLTALE if each in compiled_for),
+            results=tuning.get(spec.tuning_key, {}),
+            shared=shared,
+            marks=marks_of(node),
         ),
+        verify=filled(VerifyRequest, settings, release=name, instruction_sets=sets),
+        check=CheckRequest(name, system_packages(variant), thorough=True, instruction_sets=sets),
         activate=filled(
             ActivateRequest,
             settings,
             **vars(wanted_of(build, variant)),
             class_flags=(*sorted(node.cpu.features - {"sse3"}), *node.gpu_marks),  # Linux has no "sse3"
+            system=node.survey.system.name,
+            gpu_models=tuple(sorted({gpu.name for gpu in node.survey.devices.gpus})),
             hostnames=(node.survey.hostname,),
             modulefiles=node.modulefiles,
         ),

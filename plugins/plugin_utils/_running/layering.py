@@ -18,7 +18,7 @@ from ...module_utils._in_release.startup import VENV
 from ...module_utils._release.history import ClassState, is_fixed
 from ...module_utils._release.journal import read_states
 from ...module_utils._release.release import python_of, site_packages
-from ...module_utils._tools.installers import client_environment
+from ...module_utils._tools.clients import client_environment
 from .live import Live
 
 _MARK = "# Written by `tensorsmith venv`."

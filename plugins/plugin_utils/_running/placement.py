@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import collections
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._host.topology import Core, Topology, format_list, parse_list, parse_mask
+from ...module_utils._in_release.startup import SHARE
 
 T = TypeVar("T")
 
@@ -18,6 +19,11 @@ class Place:
     cpus: frozenset[int]
     near: frozenset[int]  # the NUMA nodes of those CPUs
     memory: frozenset[int]  # the nodes to bind memory to. None of them means not to bind
+    share: int = 0  # of a quota that pays for fewer CPUs than these
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {SHARE: str(self.share)} if self.share else {}
 
 
 def narrow(topology: Topology, cpus: str, node: int | None) -> Topology:
@@ -39,9 +45,9 @@ def narrow(topology: Topology, cpus: str, node: int | None) -> Topology:
     return topology
 
 
-def usable_cores(topology: Topology) -> tuple[Core, ...]:
+def usable_cores(topology: Topology) -> int:
     """No more than any quota pays for."""
-    return topology.cores[: max(1, int(topology.quota))] if topology.quota else topology.cores
+    return min(len(topology.cores), max(1, int(topology.quota or len(topology.cores))))
 
 
 def place_on(topology: Topology, cores: Sequence[Core]) -> Place:
@@ -50,18 +56,26 @@ def place_on(topology: Topology, cores: Sequence[Core]) -> Place:
 
 
 def by_node(topology: Topology) -> list[Place]:
-    return [place_on(topology, cores) for cores in _grouped(topology.cores)]
+    return split(topology, min(len(_grouped(topology.cores)), usable_cores(topology)))
 
 
 def split(topology: Topology, count: int) -> list[Place]:
-    """Disjoint physical cores. No copy straddles NUMA nodes, unless there are fewer copies than nodes."""
-    cores = usable_cores(topology)
-    if count > len(cores):
+    """Disjoint physical cores. A quota limits each copy's threads, and not its cores: other jobs have the same ones."""
+    most = usable_cores(topology)
+    if count > most:
         raise Failure(
-            f"{count} instances need as many cores, and this process may use {len(cores)}.",
-            f"Ask for at most {len(cores)}, or for a larger allocation.",
+            f"{count} instances need as many cores, and this process may use {most}.",
+            f"Ask for at most {most}, or for a larger allocation.",
         )
-    groups = _grouped(cores)
+    places = _spread(topology, count)
+    if most == len(topology.cores):
+        return places
+    return [replace(place, share=len(part)) for place, part in zip(places, _parts(range(most), count))]
+
+
+def _spread(topology: Topology, count: int) -> list[Place]:
+    """No copy straddles NUMA nodes, unless there are fewer copies than nodes."""
+    groups = _grouped(topology.cores)
     if count < len(groups):
         return [place_on(topology, [core for group in part for core in group]) for part in _parts(groups, count)]
     shares = [1] * len(groups)

@@ -14,7 +14,7 @@ from typing import Any
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import make_once
 from ...module_utils._base.process import run
-from ...module_utils._tools.installers import client_environment
+from ...module_utils._tools.clients import client_environment, uv_flags
 
 NAMES = ("uv", "micromamba")
 _CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
@@ -35,7 +35,7 @@ def uv_for(architecture: str) -> Path:
             "--only-binary=:all:",
         ]
         run(
-            [uv.find_uv_bin(), "pip", "install", "--quiet", *target, "--target", folder, f"uv=={version}"],
+            [uv.find_uv_bin(), "pip", "install", "--quiet", *uv_flags(), *target, "--target", folder, f"uv=={version}"],
             f"The controller cannot get uv for {architecture}.",
             "Check that it reaches its package index.",
             client_environment(),

@@ -11,7 +11,8 @@ from pathlib import Path
 from ...module_utils._base.depot import entry_name
 from ...module_utils._base.process import run
 from ...module_utils._base.versions import numbers
-from ...module_utils._tools.installers import client_environment
+from ...module_utils._tools.clients import client_environment, uv_flags
+from ...module_utils._tools.installers import listed
 from .._plan.downloads import Target
 from .depot import Depot
 
@@ -36,7 +37,7 @@ def resolve(
     command = [
         *(uv.find_uv_bin(), "pip", "compile", "--quiet", "--no-annotate", "--no-header", "--python", sys.executable),
         *(f"--python-version={python}", f"--python-platform={target.architecture}-manylinux_2_{glibc}"),
-        *("--constraints=limits.txt", "wanted.txt"),
+        *(*uv_flags(), "--constraints=limits.txt", "wanted.txt"),
     ]
     return run(command, problem, _REMEDY, {**client_environment(), **(variables or {})}, scratch).splitlines()
 
@@ -67,4 +68,5 @@ def _download(pins: Sequence[str], python: str, target: Target, folder: Path) ->
         *("--disable-pip-version-check", f"--python-version={python}", f"--dest={folder}"),
         *(f"--platform={kind}_{target.architecture}" for kind in kinds),
     ]
-    run([*command, "--", *pins], "Cannot download the Python packages.", _REMEDY, env)
+    with listed(pins) as wanted:
+        run([*command, "--requirement", wanted], "Cannot download the Python packages.", _REMEDY, env)
