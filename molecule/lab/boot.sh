@@ -46,4 +46,5 @@ cd "$root"
 pivot_root . .old
 umount -l /.old
 rmdir /.old
-exec env -i /usr/sbin/sshd -D -e -o "ListenAddress=127.0.0.1:$port" -o AuthorizedKeysFile=/etc/ssh/lab_keys
+exec env -i /usr/sbin/sshd -D -e -o SetEnv=QEMU_CPU=neoverse-n1 \
+    -o "ListenAddress=127.0.0.1:$port" -o AuthorizedKeysFile=/etc/ssh/lab_keys

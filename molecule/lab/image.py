@@ -4,31 +4,26 @@ from __future__ import annotations
 
 import hashlib
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from .cache import cached
 
+RECIPE = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:8]
+
 
 def image() -> Path:
     """The image, under a name that changes with its recipe."""
-    return cached("image-" + hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:8], _bootstrap)
+    return cached(f"image-{RECIPE}", bootstrap)
 
 
-def _bootstrap(root: Path) -> None:
-    command = [
-        "mmdebstrap",
-        "--quiet",
-        "--variant=apt",
-        "--include=mount,openssh-server,python3",
-        "bookworm",
-        str(root),
-    ]
+def bootstrap(root: Path, before: Sequence[str] = (), options: Sequence[str] = ()) -> None:
+    """`before` starts each command, and `options` are for mmdebstrap."""
+    command = ["mmdebstrap", "--quiet", "--variant=apt", "--include=mount,openssh-server,python3", *options]
     # In its own mount namespace, so that an interrupt leaves nothing mounted.
-    subprocess.run(["unshare", "--mount", *command], check=True, stdin=subprocess.DEVNULL)
-    subprocess.run(
-        ["chroot", str(root), "useradd", "--create-home", "--shell=/bin/bash", "--password", "*", "scientist"],
-        check=True,
-    )
+    subprocess.run([*before, "unshare", "--mount", *command, "bookworm", root], check=True, stdin=subprocess.DEVNULL)
+    user = ["useradd", "--create-home", "--shell=/bin/bash", "--password", "*", "scientist"]
+    subprocess.run([*before, "chroot", root, *user], check=True)
     no_services = root / "usr/sbin/policy-rc.d"
     no_services.write_text("#!/bin/sh\nexit 101\n")
     no_services.chmod(0o755)

@@ -13,10 +13,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from . import arm, machines
 from .cache import LabError
 from .image import image
 
-START_SECONDS = 30
+START_SECONDS = 600  # an emulated machine takes about a minute
 AIR_GAPPED = "island"  # a node whose name starts so is in a network with only loopback, sshd and all
 
 
@@ -35,7 +36,8 @@ def up(state: Path, names: Sequence[str], owner: int | None = None) -> None:
     if os.geteuid() != 0:
         raise LabError("The lab needs root, for its mounts and namespaces.")
     down(state)
-    image()
+    for name in names:
+        machines.image() if name.startswith(machines.PREFIX) else _image_of(name)
     command = [sys.executable, "-m", "lab", "supervise", str(state), *names]
     owner = owner or _molecule_test()
     with subprocess.Popen(
@@ -73,10 +75,19 @@ def supervise(state: Path, names: Sequence[str], owner: int | None) -> None:
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(state / "key")], check=True)
         ports, island = {}, _island()
         (state / "island-network").symlink_to(f"/proc/{island}/ns/net")
+        virtual = [name for name in names if name.startswith(machines.PREFIX)]
+        links = [_free_port() for _ in virtual[1:]]
         for name in names:
-            ports[name] = _free_port()
-            nodes.append(_boot(state / name, ports[name], island))
-            _wait_for_sshd(nodes[-1], state / name)
+            home, ports[name] = state / name, _free_port()
+            home.mkdir()
+            if name in virtual:
+                command = machines.command(home, ports[name], virtual.index(name) + 1, links)
+            else:
+                command = _container(home, ports[name], island)
+            with (home / "log").open("wb") as log:
+                command = ["setpriv", "--pdeathsig", "KILL", *command]
+                nodes.append(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log))
+            _wait_for_sshd(nodes[-1], home)
         (state / "ssh_config").write_text(_ssh_config(state, ports, island))
         print("ready", flush=True)
         with open(os.devnull, "w") as null:
@@ -109,7 +120,11 @@ def _island() -> int:
     return holder.pid
 
 
-def _boot(home: Path, port: int, island: int) -> subprocess.Popen[bytes]:
+def _image_of(name: str) -> Path:
+    return arm.image() if name.startswith(arm.PREFIX) else image()
+
+
+def _container(home: Path, port: int, island: int) -> list[str]:
     for part in ("root", "upper", "work"):
         (home / part).mkdir(parents=True)
     (home.parent / "shared").mkdir(exist_ok=True)
@@ -121,9 +136,10 @@ def _boot(home: Path, port: int, island: int) -> subprocess.Popen[bytes]:
     namespaces = ["unshare", "--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child"]
     if home.name.startswith(AIR_GAPPED):
         namespaces[:0] = ["nsenter", f"--net=/proc/{island}/ns/net"]
-    boot = ["sh", str(Path(__file__).with_name("boot.sh")), home.name, str(image()), str(home), str(port), *shares]
-    with (home / "log").open("wb") as log:
-        return subprocess.Popen(["setpriv", "--pdeathsig", "KILL", *namespaces, *boot], stdout=log, stderr=log)
+    if home.name.startswith(arm.PREFIX):
+        namespaces[:0] = arm.emulated()
+    script = str(Path(__file__).with_name("boot.sh"))
+    return [*namespaces, "sh", script, home.name, str(_image_of(home.name)), str(home), str(port), *shares]
 
 
 def _halt(node: subprocess.Popen[bytes]) -> None:
@@ -143,7 +159,7 @@ def _free_port() -> int:
 def _wait_for_sshd(node: subprocess.Popen[bytes], home: Path) -> None:
     deadline = time.monotonic() + START_SECONDS
     while node.poll() is None and time.monotonic() < deadline:
-        if "Server listening" in (home / "log").read_text():
+        if any(words in (home / "log").read_text(errors="replace") for words in ("Server listening", machines.READY)):
             return
         time.sleep(0.05)
     raise LabError(f"{home.name}: {(home / 'log').read_text()}")
