@@ -1,5 +1,5 @@
 ---
-# Makes an RPM and a deb of what is live on each class, in packages/ of the report folder.
+# Makes an RPM and a deb, or container images, of what is live on each class, in packages/ of the report folder.
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:

@@ -44,7 +44,14 @@ def fill(release, request, *_more):
         write_text(release / path, "")
     write_json(
         release / "manifest.json",
-        {**plain(request.spec), "programs": ["python"], "environment": {}, **record_contents(release)},
+        {
+            **plain(request.spec),
+            "programs": ["python"],
+            "name": request.spec.name,
+            "packages": {},
+            "environment": {},
+            **record_contents(release),
+        },
     )
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._base.files import write_json, write_text
 from ..module_utils._base.records import plain
 from ..plugin_utils._actions.base import Action
 
@@ -14,8 +13,8 @@ class ActionModule(Action):
     _requires_connection = False
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        from ..plugin_utils._report.data import gather, measured_now
-        from ..plugin_utils._report.page import render
+        from ..plugin_utils._report.data import measured_now
+        from ..plugin_utils._report.page import write_report
 
         if self._task.check_mode:
             return {}
@@ -29,9 +28,7 @@ class ActionModule(Action):
             ]
             for name in ("__tuned", "__benchmarked")
         }
-        data = gather(plain(arguments["plan"]), folder, runs["__tuned"], runs["__benchmarked"])
-        write_json(folder / "report.json", data)
-        write_text(folder / "report.html", render(data))
+        write_report(plain(arguments["plan"]), folder, runs["__tuned"], runs["__benchmarked"])
         self._display.display(
             "\n".join(
                 [*measured_now(runs["__tuned"], runs["__benchmarked"]), f"The report is {folder / 'report.html'}\n"]

@@ -1,18 +1,29 @@
-"""Verifies a release, and keeps the record for the report."""
+"""Verifies a release, and keeps the record and the lock on the controller."""
 
 from __future__ import annotations
 
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._base.files import write_json
+from ..module_utils._base.files import locked, write_json, write_text
+from ..module_utils._base.records import plain
 from ..plugin_utils._actions.supplying import SupplyingAction
 
 
 class ActionModule(SupplyingAction):
     def call(self, request: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         result = super().call(request, variables)
-        if request.get("records") and result.get("checks") and not self._task.check_mode:
-            record = {"format": 1, "checks": result["checks"]}
-            write_json(Path(request["records"], f"{request['release']}.json"), record)
+        lock, failed = result.pop("lock", ""), result.get("failure", {}).get("evidence")
+        if not request.get("records") or self._task.check_mode:
+            return result
+        records, name = Path(request["records"]), request["release"]
+        if checks := result.get("checks") or failed:
+            write_json(records / f"{name}.json", {"format": 1, "checks": checks})
+        if lock:
+            write_text(records.parent / "locks" / f"{name}.txt", lock)
+        if failed:  # if every host fails, Ansible never comes to the play that writes the report
+            from ..plugin_utils._report.page import write_report
+
+            with locked(records.parent / "report.json"):
+                write_report(plain(variables["__tensorsmith"]["plan"]), records.parent)
         return result

@@ -1,11 +1,11 @@
 #!/usr/bin/python
-"""Make an RPM and a deb of what is live on a class."""
+"""Make packages or container images of what is live on a class."""
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: _package
-short_description: Make an RPM and a deb of what is live on a class
+short_description: Make packages or container images of what is live on a class
 version_added: 0.1.0
 author: The Tensorsmith developers
 description:
@@ -15,7 +15,7 @@ extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """
 
 EXAMPLES = r"""
-- name: Make an RPM and a deb of what is live on a class
+- name: Make packages or container images of what is live on a class
   tensorsmith.hpc._package:
     request: "{{ item.request }}"
 """
@@ -34,6 +34,7 @@ from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.destination import prefix_of
 from ..module_utils._entry import execute
 from ..module_utils._upkeep.payload import describe, pack
+from ..module_utils._upkeep.system_files import pack_system_files, site_folders
 
 
 def work(request: Mapping[str, Any], context: Context) -> Outcome:
@@ -41,9 +42,13 @@ def work(request: Mapping[str, Any], context: Context) -> Outcome:
     payload, archive = describe(prefix, node_class), prefix.cache / f"{node_class}.tar"
     if request["step"] == "pack":
         pack(prefix, payload, archive)
+    elif request["step"] == "system":
+        pack_system_files(prefix, payload.releases, archive)
     elif request["step"] == "clean":
         archive.unlink(missing_ok=True)
-    return Outcome(False, {"payload": payload, "archive": str(archive)})
+    return Outcome(
+        False, {"payload": payload, "archive": str(archive), "site_folders": site_folders(prefix, payload.releases)}
+    )
 
 
 if __name__ == "__main__":

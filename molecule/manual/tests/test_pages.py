@@ -83,7 +83,8 @@ def test_a_real_cluster(admin):
 
 
 def test_using_it(admin, lab):
-    pages = blocks("using.md")
+    """The scenario `research` has the rest of this page."""
+    pages = blocks("using.md")[:3]
     if admin.small:
         pages = [re.sub(r"(import.*) tensorflow", r"\1 tflite_runtime", block) for block in pages]
     said = [lab.login("node01", block, "scientist") for block in pages]

@@ -19,14 +19,16 @@ _REMEDIES = {
 class Failure(Exception):
     """Something is wrong, and `remedy` says what to do. It is reported without a traceback."""
 
-    def __init__(self, problem: str, remedy: str) -> None:
+    def __init__(self, problem: str, remedy: str, evidence: Any = None) -> None:
         super().__init__(f"{problem}\n{remedy}")
         self.problem = problem
         self.remedy = remedy
+        self.evidence = evidence  # plain data, for the report
 
     def as_data(self) -> dict[str, Any]:
         """For another process or machine, where `failure_from` makes it again."""
-        return {"problem": self.problem, "remedy": self.remedy, "busy": isinstance(self, Busy)}
+        more = {"evidence": self.evidence} if self.evidence else {}
+        return {"problem": self.problem, "remedy": self.remedy, "busy": isinstance(self, Busy), **more}
 
 
 class Busy(Failure):
@@ -34,7 +36,7 @@ class Busy(Failure):
 
 
 def failure_from(data: Mapping[str, Any]) -> Failure:
-    return (Busy if data.get("busy") else Failure)(data["problem"], data["remedy"])
+    return (Busy if data.get("busy") else Failure)(data["problem"], data["remedy"], data.get("evidence"))
 
 
 @contextlib.contextmanager

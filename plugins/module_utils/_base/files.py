@@ -166,6 +166,11 @@ def try_lock(stream: IO[bytes], kind: int = fcntl.LOCK_EX) -> bool:
     return True
 
 
+def home_folder() -> Path:
+    """A job may have neither HOME nor an entry in the user database. It then has a folder that is not there."""
+    return Path(home if os.path.isabs(home := os.path.expanduser("~")) else "/nonexistent")
+
+
 def nearest_folder(path: Path) -> Path:
     return next(folder for folder in (path, *path.parents) if os.path.exists(folder))
 

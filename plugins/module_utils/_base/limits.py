@@ -86,3 +86,14 @@ LIKE = Limit(
     "The file in `tensorflow_like`, unless it is a wheel.",
     remedy="Name a wheel, a release's manifest.json, a build.json or a .tf_configure.bazelrc.",
 )
+PACKAGE_LIST = Limit(
+    "a list of packages",
+    4 * MIB,
+    "Each file in `tensorflow_requirements`, `tensorflow_constraints` or `tensorflow_lock`.",
+)
+SITE_CHECK = Limit(
+    "a script that checks a release",
+    MIB // 4,
+    "Each file in `tensorflow_checks`.",
+    remedy="Keep data and models on the nodes' storage, and have the script read them there.",
+)

@@ -95,13 +95,14 @@ def run(
     cwd: Path | None = None,
     timeout: float | None = None,
     stdin: bytes = b"",
+    shown: int = 12,
 ) -> str:
-    """The command's output. If it fails, a Failure made of `problem`, the command's last words, and `remedy`."""
+    """The command's output. If it fails, a Failure made of `problem`, its last `shown` lines, and `remedy`."""
     done = attempt(command, env, cwd, timeout, stdin)
     if done.returncode != 0:
         if re.search("No space left on device|quota exceeded", done.stderr):
             remedy = "The disk or the quota is full. Free some space (tensorsmith.hpc.prune), and run again."
-        raise Failure(f"{problem}\n{last_lines(done.stderr or done.stdout)}", remedy)
+        raise Failure(f"{problem}\n{last_lines(done.stderr or done.stdout, shown)}", remedy)
     return done.stdout
 
 

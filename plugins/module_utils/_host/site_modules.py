@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Sequence
 
@@ -43,6 +44,16 @@ def load_modules(names: Sequence[str]) -> dict[str, str]:
 def without_python(variables: dict[str, str]) -> dict[str, str]:
     """A module's Python packages would shadow those of our environments."""
     return {name: value for name, value in variables.items() if not name.startswith("PYTHON")}
+
+
+def safe_for_users(names: Sequence[str]) -> list[str]:
+    """Those that a user's shell can load beside a release. One that sets PYTHONPATH would shadow its packages."""
+    kept: list[str] = []
+    for name in names:
+        with contextlib.suppress(Failure):  # it needs one that was left out
+            if (variables := load_modules([*kept, name])) == without_python(variables):
+                kept.append(name)
+    return kept
 
 
 def added_path(variables: dict[str, str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Sets thread counts from the CPUs that this process may use, and what else cannot be set before Python starts.
 
 A copy of this file in each release runs at every start of its Python, 3.7 at the oldest. So it imports next to
-nothing, and no other file of ours.
+nothing. What only some programs need is in adaptations.py, whose copy is loaded when one of those is imported.
 """
 
 from __future__ import annotations
@@ -17,6 +17,9 @@ SHARE = "_TENSORSMITH_SHARE"  # the CPUs that one of several copies may keep bus
 BFLOAT16 = "TENSORSMITH_BFLOAT16"
 PRELOADS = "TENSORSMITH_PRELOADS"
 VENV = "TENSORSMITH_VENV"
+LAUNCHED = "_TENSORSMITH_LAUNCHED"
+OWN_PYTHON = "bin/python"  # of the release: the launcher, tied to it
+ADAPTATIONS = "_tensorsmith_adaptations"
 IN_USE = ".in-use"  # a file of the release
 
 
@@ -121,26 +124,32 @@ def forget_preloads() -> None:
         os.environ["LD_PRELOAD"] = ":".join(rest)
 
 
-class Bfloat16:
-    """Has TensorFlow rewrite graphs to bfloat16, once it is imported. No variable of its own does that."""
+class Adapter:
+    """Once a module with one of these names is imported, hands it to the function of that name in adaptations.py."""
+
+    def __init__(self, names: set[str]) -> None:
+        self.names = names
 
     def find_spec(self, name: str, *_where: object) -> object:
-        if name != "tensorflow":
+        if name not in self.names:
             return None
-        from importlib.machinery import PathFinder
+        from importlib.machinery import PathFinder, SourceFileLoader
 
         spec = PathFinder.find_spec(name)
-        if spec is not None and spec.loader is not None:
+        if spec is not None and isinstance(spec.loader, SourceFileLoader):  # a zip's loader serves other modules too
             execute = spec.loader.exec_module
 
-            def execute_and_set(module: object) -> None:
+            def execute_and_adapt(module: object) -> None:
                 execute(module)  # type: ignore[arg-type]
-                sys.modules[name].config.optimizer.set_experimental_options(
-                    {"auto_mixed_precision_onednn_bfloat16": True}
-                )
+                getattr(__import__(ADAPTATIONS), name)(sys.modules[name])
 
-            spec.loader.exec_module = execute_and_set  # type: ignore[method-assign]
-        return spec
+            spec.loader.exec_module = execute_and_adapt  # type: ignore[method-assign]
+            return spec
+        return None
+
+
+def own_release() -> str:
+    return __file__.rpartition("/env/lib")[0]
 
 
 def hold_release() -> None:
@@ -148,7 +157,7 @@ def hold_release() -> None:
     import fcntl
 
     try:
-        handle = os.open(os.path.join(__file__.rpartition("/env/lib")[0], IN_USE), os.O_RDONLY)
+        handle = os.open(f"{own_release()}/{IN_USE}", os.O_RDONLY)
         fcntl.lockf(handle, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except OSError:  # a filesystem without locks
         return
@@ -169,10 +178,13 @@ def enter_venv(home: str) -> None:
 
 def start() -> None:
     hold_release()
+    # Where Python has none yet, `venv` would take the launcher for the interpreter.
+    vars(sys).setdefault("_base_executable", sys.executable)
+    if os.environ.pop(LAUNCHED, None):
+        sys.executable = f"{own_release()}/{OWN_PYTHON}"
     if VENV in os.environ:
         enter_venv(os.environ.pop(VENV))
-    if os.environ.get(BFLOAT16) == "1":
-        sys.meta_path.insert(0, Bfloat16())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, Adapter({"pip", "venv", *["tensorflow"] * (os.environ.get(BFLOAT16) == "1")}))  # type: ignore[arg-type]
     if os.environ.get("TENSORSMITH_PROFILE") != "none":
         set_threads()
     forget_preloads()

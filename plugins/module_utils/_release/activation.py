@@ -14,8 +14,9 @@ from .._host.machine import operating_system, this_user
 from . import journal, modulefiles
 from .health import start_fault
 from .history import DEFAULT, ClassState, Entry, Wanted, entries_for, require_not_overtaken
+from .offers import LAUNCHER
 from .release import MANIFEST, is_verified
-from .serving import LAUNCHER, out_of_order, programs, refresh_modules, switching
+from .serving import out_of_order, programs, refresh_modules, switching
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ _REMEDIES = {
 _NUMERICS_REMEDY = "Do not use this wheel. Try another compiler, or a lower tensorflow_march."
 # A check with this remedy says nothing of the wheel.
 LATER = "The node has no memory or GPU to spare. Run again when it is less busy."
-_NO_ROOM = re.compile(
+NO_ROOM = re.compile(
     r"MemoryError|ResourceExhausted|RESOURCE_EXHAUSTED|bad_alloc|Cannot allocate memory|pthread_create\(\) failed"
     r"|OUT_OF_MEMORY|out of memory|STATUS_ALLOC_FAILED|DEVICES?_UNAVAILABLE|busy or unavailable|ended with: Killed"
 )
@@ -81,7 +81,7 @@ def compute(
     return [
         check
         if check.passed
-        else replace(check, remedy=LATER if _NO_ROOM.search(check.detail + crowded) else _remedy(check))
+        else replace(check, remedy=LATER if NO_ROOM.search(check.detail + crowded) else _remedy(check))
         for check in checks
     ]
 

@@ -7,8 +7,9 @@ import inspect
 import json
 import re
 import shutil
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._base.archives import unpack
@@ -16,27 +17,33 @@ from .._base.context import Outcome
 from .._base.depot import entry_name, obtain
 from .._base.download import check_digest, download, file_name, is_url
 from .._base.errors import Failure
-from .._base.files import locked, read_json, read_text, remove, replacing, sha256, staging, write_json, write_text
+from .._base.files import locked, read_json, remove, replacing, sha256, staging, write_json, write_text
 from .._base.process import attempt, clean_environment, redact, system_ca_bundle
 from .._base.records import now, plain
 from .._base.versions import series
 from .._build.store import BuildRecord, intact_build
 from .._host import packages
 from .._host.machine import operating_system
-from .._host.site_modules import load_modules, without_python
-from .._in_release import startup
+from .._host.site_modules import load_modules, safe_for_users, without_python
+from .._in_release import adaptations, startup
 from .._tools import python_env
 from .._tools.installers import Installers
 from .._tools.mkl import open_mkl
+from .._tools.toolchain import ToolchainRequest
 from .._tools.toolkits import Toolkit, open_toolkits
+from .compiled import build_needs, compile_packages
 from .conda import make_conda
 from .contents import record_contents
 from .environment import environment_of
 from .health import start_fault, tool_home
-from .release import ENVIRONMENT, MANIFEST, ReleaseSpec, is_whole, python_of, site_packages
+from .lock import lock_of
+from .programs import working_programs
+from .release import ENVIRONMENT, LOCK, MANIFEST, ReleaseSpec, is_whole, python_of, site_packages
+from .scripts import own_python
 from .traits import build_reads
 
 HOOK = "_tensorsmith_startup"
+PIP = "pip"
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,7 @@ class InstallRequest:
     system_packages: tuple[str, ...] = ()
     store: str = ""
     build_copy: str = ""  # the controller's copy of the build, for a node whose store lacks it
+    toolchain: ToolchainRequest = field(default_factory=ToolchainRequest)  # for the packages that are compiled
 
 
 def install(request: InstallRequest, installers: Installers) -> Outcome:
@@ -57,7 +65,7 @@ def install(request: InstallRequest, installers: Installers) -> Outcome:
     after = "".join(f"{line}\n" for line in [*lacking, *([str(release)] if needed else [])])
     if not installers.context.check_mode:
         if needed:
-            for program in ("uv", "micromamba") if spec.kind == "conda" else ("uv",):
+            for program in ("uv", "micromamba") if spec.kind == "conda" or spec.compiled else ("uv",):
                 installers.program(program)
             wheel, build = _wheel(request, installers)
         packages.install(system, lacking)
@@ -67,7 +75,7 @@ def install(request: InstallRequest, installers: Installers) -> Outcome:
                     remove(prefix.state(spec.name))
                     with (
                         installers.with_wheels(wheels_entry(spec), f"the packages of {spec.name}") as ready,
-                        (_in_place if spec.kind == "conda" else staging)(release) as partial,
+                        (_in_place if spec.kind == "conda" or spec.compiled else staging)(release) as partial,
                     ):
                         _fill(partial, request, wheel, build, ready)
         elif fault := start_fault(prefix, spec.name, with_allocator=False):  # the profiles provide that again
@@ -91,7 +99,7 @@ def wheels_entry(spec: ReleaseSpec) -> str:
 
 @contextlib.contextmanager
 def _in_place(release: Path) -> Iterator[Path]:
-    """Conda writes its folder's path into its files. The manifest, written last, is what says that this is whole."""
+    """Conda and linkers write the folder's path into its files. The manifest, written last, says that it is whole."""
     remove(release)
     release.mkdir(parents=True)
     try:
@@ -145,32 +153,36 @@ def _fill(
     spec = request.spec
     variables = without_python(load_modules(spec.modules))
     toolkits, mkl = open_toolkits(spec.toolkits), open_mkl(spec.mkl_root) if spec.mkl_root else None
-    main = spec.main_requirement(wheel)
+    main, beside = spec.main_requirement(wheel), requirements_beside(spec)
+    if installers.wheelhouse and not any(installers.wheelhouse.glob(f"{PIP}-*")):
+        beside.remove(PIP)  # a bundle from before releases had it
     if spec.kind == "conda":
         interpreter = str(python_of(release))
-        requirements = [main, *_tensorrt_wheels(toolkits, spec.python), *spec.pip_packages]
+        requirements = [main, *_tensorrt_wheels(toolkits, spec.python), *beside]
         make_conda(release, spec, requirements, variables, installers)
     else:
-        python = python_env.interpreter_for(python_env.PythonRequest(spec.python), installers, variables, False)[0]
+        wanted = python_env.PythonRequest(spec.python)
+        python = python_env.interpreter_for(wanted, installers, variables, needs_headers=bool(spec.compiled))[0]
         interpreter = python.path
-        requirements = [main, *_tensorrt_wheels(toolkits, python.version), *spec.pip_packages]
+        requirements = [main, *_tensorrt_wheels(toolkits, python.version), *beside]
         # Users cannot write to the release, so without this every import would compile its sources again.
         options = ["--compile-bytecode"]
         python_env.make_venv(
             installers, release / "env", interpreter, requirements, spec.constraints, variables, options
         )
 
-    hook = site_packages(release) / f"{HOOK}.py"
-    write_text(hook, inspect.getsource(startup))
-    write_text(hook.with_suffix(".pth"), f"import {HOOK}; {HOOK}.start()\n")
-    attempt([python_of(release), "-m", "py_compile", hook], {**clean_environment(), **variables})
     if build and wheel:
         _copy_runtime(build, wheel.parent, release / "runtime")
 
     from_conda = (Path(interpreter).parents[1] / "conda-meta").is_dir()
     authorities = system_ca_bundle() if from_conda else None
     environment = environment_of(release, toolkits, spec.gpu.compat if spec.gpu else "", variables, mkl, authorities)
+    if spec.compiled:
+        compile_packages(release, spec, request.toolchain, variables | environment.variables(release), installers)
+    env = {**clean_environment(), **environment.variables(release)}
+    _add_hook(release, env)
     write_text(release / ENVIRONMENT, environment.script())
+    write_text(release / startup.OWN_PYTHON, own_python(str(installers.prefix.root), spec.name), executable=True)
     (release / startup.IN_USE).touch()  # whoever may prune must be able to lock it
     listing = installers.uv(
         ["pip", "list", "--format=json", "--python", python_of(release)],
@@ -185,22 +197,31 @@ def _fill(
         "origin": spec.origin,
         **plain(spec),
         "pip_packages": [redact(line) for line in spec.pip_packages],
+        "compiled": [redact(line) for line in spec.compiled],
         "interpreter": interpreter,
         "environment": environment,
-        "programs": _programs(release),
+        "runtime_modules": safe_for_users(spec.modules),
         "reads": build_reads(site_packages(release)),
         "packages": {package["name"]: package["version"] for package in json.loads(listing)},
-        **record_contents(release),
         "build": build,
     }
-    write_json(release / MANIFEST, manifest)
+    write_text(release / LOCK, lock_of(release, manifest))
+    with ThreadPoolExecutor() as pool:
+        programs, contents = pool.submit(working_programs, release, env), record_contents(release)
+    write_json(release / MANIFEST, {**manifest, **contents, "programs": programs.result()})
 
 
-def _programs(release: Path) -> list[str]:
-    """The commands that its Python packages bring. A conda environment's xz and openssl must not hide the system's."""
-    records = (read_text(path) or "" for path in site_packages(release).glob("*.dist-info/RECORD"))
-    found = {name for record in records for name in re.findall(r"(?m)^(?:\.\./)+bin/([\w.+-]+),", record)}
-    return sorted({"python", "python3", *found} - {"tensorsmith"})
+def requirements_beside(spec: ReleaseSpec) -> list[str]:
+    """What is installed with TensorFlow's wheel, before any package is compiled against it."""
+    return [*spec.pip_packages, *build_needs(spec.compiled), PIP]
+
+
+def _add_hook(release: Path, env: Mapping[str, str]) -> None:
+    site, files = site_packages(release), {HOOK: startup, startup.ADAPTATIONS: adaptations}
+    for name, module in files.items():
+        write_text(site / f"{name}.py", inspect.getsource(module))
+    write_text(site / f"{HOOK}.pth", f"import {HOOK}; {HOOK}.start()\n")
+    attempt([python_of(release), "-m", "py_compile", *(site / f"{name}.py" for name in files)], env)
 
 
 def _tensorrt_wheels(toolkits: dict[str, Toolkit], python: str) -> list[str]:

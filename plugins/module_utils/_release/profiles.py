@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .._base.errors import Failure
-from .._base.files import read_json, read_text, write_json, write_text
+from .._base.files import home_folder, read_json, read_text, write_json, write_text
 from .._base.layout import Prefix, newer_format
 from .._base.records import load
 from .._base.statistics import Estimate
@@ -45,7 +45,7 @@ class Applied:
 
 def users_own() -> Prefix:
     """Where a user's own tuning goes. It is laid out as the site's prefix is."""
-    return Prefix(Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "tensorsmith"))
+    return Prefix(Path(os.environ.get("XDG_CONFIG_HOME") or home_folder() / ".config", "tensorsmith"))
 
 
 def spec_of(prefix: Prefix, release: str) -> ReleaseSpec:

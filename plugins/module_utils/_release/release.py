@@ -13,6 +13,7 @@ from .._base.records import fingerprint
 from .chain import Chain
 
 MANIFEST = "manifest.json"
+LOCK = "requirements.lock"
 ENVIRONMENT = "environment.sh"
 NAME = re.compile(r"(?P<base>[\w-]+?-(?P<version>[\d.]+)-(source|wheel|pypi)-[0-9a-f]{10})(-r(?P<revision>\d+))?")
 
@@ -38,6 +39,7 @@ class ReleaseSpec:
     kind: str = "venv"  # or conda
     blas: str = ""  # NumPy's, in a conda environment: mkl or openblas
     xla: str = ""  # built or omitted, where that is known
+    compiled: tuple[str, ...] = ()  # packages that are built against it, in this order
     revision: int = 0  # from 2, for a repair, which is made from the same inputs
 
     @property
@@ -64,6 +66,11 @@ class ReleaseSpec:
         extras = f"[{','.join(self.extras)}]" if self.extras else ""
         pin = self.version + (".*" if self.version.count(".") < 2 else "")
         return f"{wheel}{extras}" if wheel else f"{self.requirement or self.package}{extras}=={pin}"
+
+
+def package_name(requirement: str) -> str:
+    """In the one spelling that installers compare."""
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
 
 
 def python_of(release: Path) -> Path:

@@ -1,10 +1,12 @@
-"""The two shell scripts that users meet. Neither holds anything that depends on the node or on a release."""
+"""The launcher, which starts every program of a release. It holds nothing that depends on the node."""
 
 from __future__ import annotations
 
 import shlex
 
 from .._in_release.startup import THREAD_VARIABLES
+
+STAND_BY = "_TENSORSMITH_LAUNCHER"  # a copy of the launcher, for a release that is tried before anything is live
 
 _LAUNCHER = r"""#!/bin/sh
 # Starts the program of this name from the release that is live for this node. Written by Tensorsmith.
@@ -51,8 +53,7 @@ fail() {
     exit 127
 }
 
-# The link is followed once, here. A switch after this moment does not reach the running job.
-find_release() {
+find_class() {
     read -r host </proc/sys/kernel/hostname
     flags=" $(sed -n -E '/^(flags|Features)/{s/.*: //p;q}' /proc/cpuinfo) "
     class=$_prefix/nodes/$host wanted=
@@ -60,6 +61,11 @@ find_release() {
     [ ! -r "$class/.needs" ] || { read -r system && read -r wanted; } <"$class/.needs"
     # A known host may have come back with another CPU. Its GPUs, which come last, may be hidden from a job.
     [ -h "$class/.default" ] && suits "${wanted%%sm[1-9][0-9]*}" || class=$(best_class)
+}
+
+# The link is followed once, here. A switch after this moment does not reach the running job.
+find_release() {
+    find_class
     [ -n "$class" ] || fail "no release in $_prefix can run on $host. Add it to the inventory and run site.yml."
     variant=${TENSORSMITH_VARIANT-} version=${TENSORSMITH_VERSION-}
     case $version in
@@ -72,6 +78,26 @@ find_release() {
     [ ! -h "$class/$name" ] || fail "its release is gone from $_prefix. Ask for site.yml to be run."
     [ -d "$class/$variant" ] || fail "$host has no variant $variant. It has: $(cd "$class" && echo *)"
     fail "$host has no version $version of this variant."
+}
+
+# A job's children keep its release. On a node of another class, they get the one with the same fixed name.
+same_release() {
+    find_class
+    for link in "$_prefix"/live/*/.*@*-*; do
+        [ -n "$class" ] && [ "$link" -ef "$1" ] && cd -P "$class/${link##*/}" 2>/dev/null && set -- "$PWD" && break
+    done
+    printf %s "$1"
+}
+
+# A program that only another release has must not hide the user's own of that name.
+next_on_path() {
+    set -f
+    IFS=:
+    for _folder in $PATH; do
+        [ -f "$_folder/${0##*/}" ] && [ -x "$_folder/${0##*/}" ] && [ ! -e "$_folder/.launch" ] &&
+            exec "$_folder/${0##*/}" "$@"
+    done
+    fail "$_release has no program ${0##*/}."
 }
 
 # For this process only: Python's start-up hook takes it out of the environment again.
@@ -117,9 +143,21 @@ apply_profile() {
         fail "there is no profile $TENSORSMITH_PROFILE. Use training, throughput, latency or none."
 }
 
-_release=$_prefix/releases/${TENSORSMITH_RELEASE-}
-[ -n "${TENSORSMITH_RELEASE-}" ] || _release=$(find_release) || exit
+# A venv's `python` serves every release, so its children learn from a variable which one their parent has.
+_venv="${TENSORSMITH_VENV-} ${TENSORSMITH_VARIANT-} ${TENSORSMITH_VERSION-}" _parent=${_TENSORSMITH_PARENT-}
+[ "${_parent#* }" = "$_venv" ] && [ -d "$_prefix/releases/${_parent%% *}" ] || _parent=
+if [ -n "${_tensorsmith_own-}" ]; then
+    _release=$(same_release "$_prefix/releases/$_tensorsmith_own")
+elif [ -n "${TENSORSMITH_RELEASE-}" ]; then
+    _release=$_prefix/releases/$TENSORSMITH_RELEASE
+elif [ -n "$_parent" ]; then
+    _release=$(same_release "$_prefix/releases/${_parent%% *}")
+else
+    _release=$(find_release) || exit
+fi
 [ -r "$_release/environment.sh" ] || fail "the release $_release is missing or damaged."
+[ "${0##*/}" = .launch ] || [ -x "$_release/env/bin/${0##*/}" ] || next_on_path "$@"
+[ -z "${TENSORSMITH_VENV-}" ] || export _TENSORSMITH_PARENT="${_release##*/} $_venv"
 forget_inherited
 . "$_release/environment.sh"
 [ "${TENSORSMITH_PROFILE-}" = none ] || apply_profile
@@ -134,56 +172,8 @@ if [ "${0##*/}" = .launch ]; then
     [ $# -gt 0 ] || { printf '%s\0' "$_release" && exec env -0; }
     exec "$@"
 fi
-[ -x "$_release/env/bin/${0##*/}" ] || fail "$_release has no program ${0##*/}."
+export _TENSORSMITH_LAUNCHED=1
 exec "$_release/env/bin/${0##*/}" "$@"
-"""
-
-_ACTIVATE = r"""# Puts this TensorFlow's `python` first on PATH, until `deactivate`. Written by Tensorsmith.
-#   . PREFIX/activate [VARIANT]
-# Where `.` passes on no argument (dash), export TENSORSMITH_VARIANT instead.
-
-_tensorsmith_variants() {
-    find @PREFIX@/live -mindepth 2 -maxdepth 2 ! -name '.*' -printf '%f\n' | sort -u
-}
-
-_tensorsmith_activate() {
-    if [ -n "$1" ] && ! _tensorsmith_variants | grep -xF -- "$1" >/dev/null; then
-        echo "activate: there is no variant $1. There are:" $(_tensorsmith_variants) >&2
-        return 1
-    fi
-    [ -z "$1" ] || export TENSORSMITH_VARIANT="$1"
-    _tensorsmith_leave_path
-    export PATH=@PREFIX@/bin:"$PATH"
-    hash -r 2>/dev/null || true
-}
-
-_tensorsmith_leave_path() {
-    _tensorsmith_path=:$PATH:
-    case $_tensorsmith_path in
-    *:@PREFIX@/bin:*)
-        _tensorsmith_path=${_tensorsmith_path%%:@PREFIX@/bin:*}:${_tensorsmith_path#*:@PREFIX@/bin:}
-        _tensorsmith_path=${_tensorsmith_path#:}
-        PATH=${_tensorsmith_path%:}
-        ;;
-    esac
-    unset _tensorsmith_path
-}
-
-deactivate() {
-    _tensorsmith_leave_path
-    unset TENSORSMITH_VARIANT
-    unset -f deactivate _tensorsmith_variants _tensorsmith_activate _tensorsmith_leave_path
-    hash -r 2>/dev/null || true
-}
-
-# Sourced with no argument, a script sees those of the job script around it, which name no variant.
-if [ -n "${BASH_VERSION-}" ] && eval '[ "${BASH_ARGV[0]-}" != "${BASH_SOURCE[0]}" ]'; then
-    _tensorsmith_activate "${1-}"
-elif [ -n "${ZSH_VERSION-}" ] && _tensorsmith_variants | grep -xF -- "${1-}" >/dev/null; then
-    _tensorsmith_activate "${1-}"
-else
-    _tensorsmith_activate ""
-fi
 """
 
 
@@ -191,5 +181,9 @@ def launcher(prefix: str) -> str:
     return _LAUNCHER.replace("@THREADS@", " ".join(THREAD_VARIABLES)).replace("@PREFIX@", shlex.quote(prefix))
 
 
-def activate_script(prefix: str) -> str:
-    return _ACTIVATE.replace("@PREFIX@", shlex.quote(prefix))
+def own_python(prefix: str, release: str) -> str:
+    """What `sys.executable` names, so that it starts this release with its settings in any environment."""
+    return (
+        f"#!/bin/sh\n_tensorsmith_own={shlex.quote(release)} _launcher={shlex.quote(prefix)}/bin/.launch\n"
+        f'. "${{{STAND_BY}:-$_launcher}}"\n'
+    )

@@ -5,20 +5,20 @@ from __future__ import annotations
 import contextlib
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .._base.files import link, link_target, locked, read_json, read_text, write_text
+from .._base.files import entries_in, link, link_target, locked, read_json, read_text, write_text
 from .._base.layout import FORMAT, Prefix
 from .._base.process import attempt, last_lines
 from . import journal, modulefiles
+from .activate_script import activate_script
 from .history import DEFAULT, ClassState
 from .module_names import NAME, instead_of, without_variant
+from .offers import LAUNCHER, ONLY, Offer, offers_of, own_folder, programs_in
 from .release import MANIFEST
-from .scripts import activate_script, launcher
-
-LAUNCHER = ".launch"
+from .scripts import launcher
 
 
 @dataclass
@@ -43,16 +43,34 @@ def files_for(prefix: Prefix, states: Mapping[str, ClassState]) -> Files:
             for each in _with_bare_versions(state, {name: ""}):
                 if (path := journal.link_of(prefix, node_class, each)) not in files.links:
                     files.texts[live / ".retired" / path.name] = advice
-        for release in set(state.live.values()):
-            files.links |= dict.fromkeys(programs(prefix, release), LAUNCHER)
         for pattern in (".*@*", ".retired/*", ".previous-*", ".switched-*"):  # the last two are format 1's
             files.surplus += live.glob(pattern)
     if states:
         files.texts |= {root / "bin" / LAUNCHER: launcher(str(root)), root / "activate": activate_script(str(root))}
-        files.texts |= modulefiles.modulefiles(prefix, states.values())
+        offers = offers_of(prefix, states.values())
+        files.links |= program_links(prefix, offers.values())
+        files.texts |= modulefiles.modulefiles(prefix, offers)
         files.surplus += modulefiles.ours_in(prefix)
+        for folder in (root / "bin", *entries_in(root / ONLY)):
+            files.surplus += [path for path in entries_in(folder) if _is_stale(path)]
     files.surplus = [path for path in files.surplus if path not in files.links and path not in files.texts]
     return files
+
+
+def program_links(prefix: Prefix, offers: Iterable[Offer]) -> dict[Path, str]:
+    """A folder that was once on a module's PATH is kept up to date, as a shell may have it still."""
+    links: dict[Path, str] = {}
+    for offer in offers:
+        links |= {prefix.root / "bin" / name: LAUNCHER for name in offer.programs}
+        if (folder := own_folder(prefix, offer.module)) == offer.folder or folder.is_dir():
+            links |= {folder / name: f"../../{LAUNCHER}" for name in (*offer.programs, LAUNCHER)}
+            links[folder / "tensorsmith"] = "../../tensorsmith"
+    return links
+
+
+def _is_stale(path: Path) -> bool:
+    """Unless a release wants it. `python` always stays, to say what has become of its module."""
+    return path.name not in (*programs_in(()), LAUNCHER) and (link_target(path) or "").endswith(LAUNCHER)
 
 
 def outdated(prefix: Prefix, states: Mapping[str, ClassState]) -> Files:
@@ -88,7 +106,7 @@ def switching(prefix: Prefix) -> Iterator[dict[str, ClassState]]:
 
 def programs(prefix: Prefix, release: str) -> list[Path]:
     """A launcher's name for `python` and for each command that the release's packages bring."""
-    names = read_json(prefix.release(release) / MANIFEST).get("programs", ["python"])
+    names = programs_in([read_json(prefix.release(release) / MANIFEST)])
     return [prefix.root / "bin" / name for name in names]
 
 

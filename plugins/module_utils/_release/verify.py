@@ -18,7 +18,7 @@ from .._base.errors import Busy, Failure
 from .._base.files import locked, make_once, read_json, remove, write_json
 from .._base.layout import Prefix
 from .._base.process import clean_environment
-from .._base.records import fingerprint, load, now
+from .._base.records import fingerprint, load, now, plain
 from .._host.machine import cpu_flags, this_cpu
 from .._host.places import place
 from .._tools.installers import Installers
@@ -32,8 +32,10 @@ from .instructions import TELLTALE, sets_used
 from .journal import read_entries
 from .knobs import settings_for
 from .libraries import shared_libraries, unresolved
+from .lock import lock_of
 from .profiles import applied
 from .release import MANIFEST, has_run_on, is_verified, is_whole, python_of, site_packages
+from .site_checks import PASSED, SiteCheck, due, is_site_check, run_site_checks
 
 # Kept outside every release, so that they are no part of what users get.
 CHECK_LIBRARIES = ("archspec>=0.2.7,<0.3", "flatbuffers==25.2.10", "iced-x86==1.21.0; platform_machine == 'x86_64'")
@@ -51,6 +53,7 @@ class VerifyRequest:
     tools_only: bool = False  # to get ready for another node, which cannot write
     host: str = ""  # that node, once it has made these checks
     checks: tuple[Check, ...] = ()
+    site_checks: tuple[SiteCheck, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class CheckRequest:
     system_packages: tuple[str, ...] = ()  # to install first
     thorough: bool = False  # no node has verified it. All checks are made, for another node to judge and record
     instruction_sets: tuple[str, ...] = ()
+    site_checks: tuple[SiteCheck, ...] = ()
 
 
 def verify(request: VerifyRequest, installers: Installers) -> Outcome:
@@ -72,7 +76,10 @@ def verify(request: VerifyRequest, installers: Installers) -> Outcome:
         for_other = request.tools_only or request.host
         if not (for_other or has_run_on(prefix, name, socket.gethostname()) or installers.context.check_mode):
             check_usable(prefix, name)  # the prefix is shared, and another node verified it
-        return Outcome(bool(lost), {"checks": read_json(record)["checks"]})
+        newer = () if request.tools_only else due(request.site_checks, read_json(record))
+        if newer and not installers.context.check_mode:
+            _pass_newer_checks(prefix, request, newer)
+        return Outcome(bool(lost or newer), {"checks": read_json(record)["checks"], "lock": lock_of(release)})
     if installers.context.check_mode:
         return Outcome(True, {"checks": []})
     tools = check_libraries(installers)
@@ -88,21 +95,42 @@ def verify(request: VerifyRequest, installers: Installers) -> Outcome:
                 f"{name} has been changed since it was made.", "Run site.yml with its settings, which replaces it."
             )
         sets, host = request.instruction_sets, request.host or socket.gethostname()
-        checks, warnings = (list(request.checks), ()) if request.host else _run_checks(release, sets, tools, installers)
+        checks, warnings = (
+            (list(request.checks), ())
+            if request.host
+            else _run_checks(release, sets, request.site_checks, tools, installers)
+        )
         if not checks and request.host:
             raise Failure(f"The record of {name} was lost while {host} checked it.", "Run again.")
         failed = _failed(name, checks)
-        write_json(record, {"format": 1, "passed": not failed, "host": host, "time": now(), "checks": checks})
+        passed = {"passed": not failed, PASSED: [] if failed else [each.digest for each in request.site_checks]}
+        write_json(record, {"format": 1, **passed, "host": host, "time": now(), "checks": checks})
         if failed:
             if not was_live:
                 remove(release)  # so that the next run resolves its packages afresh
                 remove(prefix.profiles(name))
-            raise Failure(
-                f"{name} failed verification, and was not made live.\n"
-                + "\n".join(f"  {check.name}: {check.detail}" for check in failed),
-                failed[0].remedy,
-            )
-    return Outcome(True, {"checks": checks}, warnings=warnings)
+            raise _refusal(f"{name} failed verification, and was not made live.", checks)
+    return Outcome(True, {"checks": checks, "lock": lock_of(release)}, warnings=warnings)
+
+
+def _pass_newer_checks(prefix: Prefix, request: VerifyRequest, newer: Sequence[SiteCheck]) -> None:
+    """For a release that was verified before the site had them. If they fail, it stays as it is, live or not."""
+    name, path = request.release, prefix.verification(request.release)
+    found = list(filter(is_site_check, request.checks)) if request.host else run_site_checks(prefix, name, newer)
+    record = read_json(path)
+    earlier = (load(Check, each) for each in record["checks"])
+    checks = list({each.name: each for each in (*earlier, *found)}.values())
+    if _failed(name, found):
+        raise _refusal(f"{name} failed the site's checks. What is live has not changed.", checks)
+    if len(found) < len(newer):
+        raise Failure(f"The record of {name} changed while {request.host} checked it.", "Run again.")
+    write_json(path, {**record, "checks": checks, PASSED: [*record.get(PASSED, ()), *(each.digest for each in newer)]})
+
+
+def _refusal(problem: str, checks: Sequence[Check]) -> Failure:
+    failed = [check for check in checks if not check.passed]
+    lines = (f"  {check.name}: {check.detail}" for check in failed)
+    return Failure("\n".join([problem, *lines]), failed[0].remedy, plain(checks))
 
 
 def check(request: CheckRequest, installers: Installers) -> Outcome:
@@ -111,8 +139,11 @@ def check(request: CheckRequest, installers: Installers) -> Outcome:
     _wait_to_see(prefix, name, verified=not request.thorough)
     if is_verified(prefix, name):
         proven = request.thorough and has_run_on(prefix, name, host)
-        return Outcome(False, {"host": host, "checks": [] if proven else check_usable(prefix, name)})
-    checks, warnings = _run_checks(prefix.release(name), request.instruction_sets, _tools_home(prefix), installers)
+        checks = [] if proven else check_usable(prefix, name)
+        checks += run_site_checks(prefix, name, due(request.site_checks, read_json(prefix.verification(name))))
+        return Outcome(False, {"host": host, "checks": checks})
+    sets, tools = request.instruction_sets, _tools_home(prefix)
+    checks, warnings = _run_checks(prefix.release(name), sets, request.site_checks, tools, installers)
     _failed(name, checks)
     return Outcome(False, {"host": host, "checks": checks}, warnings=warnings)
 
@@ -176,7 +207,7 @@ def judge_instructions(used: Mapping[str, int], node_has: Collection[str], built
 
 
 def _run_checks(
-    release: Path, built_for: Sequence[str], tools: Path, installers: Installers
+    release: Path, built_for: Sequence[str], site_checks: Sequence[SiteCheck], tools: Path, installers: Installers
 ) -> tuple[list[Check], tuple[str, ...]]:
     manifest = read_json(release / MANIFEST)
     environment = load(Environment, manifest["environment"])
@@ -207,6 +238,8 @@ def _run_checks(
         *computed.result(),
         *_gpu_checks(manifest, release, env),
     ]
+    if all(check.passed for check in checks):
+        checks += run_site_checks(installers.prefix, release.name, site_checks)
     # Other packages often ship plug-ins for libraries that a site need not have.
     warnings = [line for path, line in lines.items() if path not in own and not line.startswith("nvidia/")]
     if manifest.get("xla") == "omitted" and any(check.detail.startswith("compiled") for check in checks):

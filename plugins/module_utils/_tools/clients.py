@@ -10,7 +10,7 @@ import resource
 from collections.abc import Mapping
 from pathlib import Path
 
-from .._base.files import read_text
+from .._base.files import home_folder, read_text
 from .._base.process import ca_bundle, clean_environment, redact
 from .._base.records import fingerprint
 
@@ -38,7 +38,7 @@ _THREADS = ("UV_CONCURRENT_INSTALLS", "UV_CONCURRENT_BUILDS", "RAYON_NUM_THREADS
 
 def pip_options(environ: Mapping[str, str]) -> dict[str, str]:
     """In pip's order: the machine's files, the user's, the named one, and then the variables."""
-    home, named = Path.home(), environ.get("PIP_CONFIG_FILE", "")
+    home, named = home_folder(), environ.get("PIP_CONFIG_FILE", "")
     files = [f"{folder}/pip/pip.conf" for folder in environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")]
     own = [f"{home}/.pip/pip.conf", f"{environ.get('XDG_CONFIG_HOME') or home / '.config'}/pip/pip.conf"]
     files += ["/etc/pip.conf", *([named] if os.path.exists(named) else own)]
@@ -105,7 +105,7 @@ def own_indexes() -> tuple[str, ...]:
     named = " ".join(value for name, value in env.items() if re.fullmatch("UV_.*INDEX(_URL)?", name)).split()
     if uv_flags():
         named = [f"{os.uname().nodename}:{env.get('UV_FIND_LINKS')}"]
-    folders = ("/etc", env.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    folders = ("/etc", env.get("XDG_CONFIG_HOME") or home_folder() / ".config")
     for path in [env["UV_CONFIG_FILE"]] if "UV_CONFIG_FILE" in env else [f"{each}/uv/uv.toml" for each in folders]:
         for line in re.findall(r"(?m)^\s*(?:extra-)?(?:index-)?url\s*=(.*)", read_text(Path(path)) or ""):
             named += re.findall(r"\w+://[^\"']+", line)

@@ -77,7 +77,9 @@ class Installers:
                 temporary.chmod(0o755)
         return path
 
-    def uv(self, arguments: Command, problem: str, remedy: str, variables: Mapping[str, str] | None = None) -> str:
+    def uv(
+        self, arguments: Command, problem: str, remedy: str, variables: Mapping[str, str] | None = None, shown: int = 12
+    ) -> str:
         # Copies, not hard links: a file changed in one release must not change in the cache or in another release.
         own = {"UV_CACHE_DIR": str(self.prefix.cache / "uv"), "UV_LINK_MODE": "copy"}
         env = {**client_environment(), **(variables or {}), **own}
@@ -88,7 +90,7 @@ class Installers:
         elif arguments[1] in ("install", "compile"):
             arguments = [*arguments[:2], *uv_flags(), *arguments[2:]]
         try:
-            return run([self.program("uv"), *arguments], problem, remedy, env, cwd=self.prefix.root)
+            return run([self.program("uv"), *arguments], problem, remedy, env, cwd=self.prefix.root, shown=shown)
         finally:
             close_to_others(self.prefix.cache / "uv", skip="archive-")  # the unpacked wheels are many, and need none
 

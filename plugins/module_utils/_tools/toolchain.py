@@ -47,6 +47,7 @@ class ToolchainRequest:
     modules: tuple[str, ...] = ()
     packages: tuple[str, ...] = ()
     portable: bool = False  # for a container, which has nothing of the node's own
+    compiler_only: bool = False  # without the tools that TensorFlow's own build calls
 
 
 def offered(offer: Offer) -> Compiler:
@@ -78,7 +79,8 @@ def provide(request: ToolchainRequest, installers: Installers) -> Outcome:
     from_distribution = (
         system.family.tools if system.family and installers.may_use(system) and not request.portable else {}
     )
-    lacking = [tool for tool in BUILD_TOOLS if request.portable or not _works(tool, search)]
+    wanted = () if request.compiler_only else BUILD_TOOLS
+    lacking = [tool for tool in wanted if request.portable or not _works(tool, search)]
     # One that is there and does not work is the distribution's own: a git too old for -C.
     packaged = [tool for tool in lacking if tool in from_distribution and not shutil.which(tool, path=search)]
     tools = packages.absent(

@@ -20,8 +20,9 @@ from .._release.health import needed_paths, tool_home
 from .._release.history import DEFAULT
 from .._release.journal import read_states
 from .._release.modulefiles import modulefiles
+from .._release.offers import LAUNCHER, offers_of
 from .._release.release import MANIFEST
-from .._release.serving import LAUNCHER, files_for
+from .._release.serving import files_for
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Payload:
     releases: tuple[str, ...]
     paths: tuple[str, ...]
     texts: dict[str, str]
+    links: dict[str, str]
     outside: dict[str, str]  # a file that is needed beyond the prefix -> the distribution's package of it, if known
     digest: str
 
@@ -39,31 +41,32 @@ def describe(prefix: Prefix, node_class: str) -> Payload:
     manifests = {name: read_json(prefix.release(name) / MANIFEST) for name in state.live.values()}
     links = {name: each for name, each in state.links.items() if name == DEFAULT or each in manifests}
     state = replace(state, links=links, gone={})
-    served = [path for path in files_for(prefix, {node_class: state}).links if path.exists()]
+    served = {str(path): target for path, target in files_for(prefix, {node_class: state}).links.items()}
     needed = {path for name in manifests for path in needed_paths(prefix, name)}
     states = [path for name in manifests for path in (prefix.verification(name), *children(prefix.profiles(name)))]
     paths = [
         *(prefix.marker, prefix.root / "activate", prefix.tools / "uv", *prefix.tools.glob("checks-*")),
         prefix.tools / f"command-{command_digest(prefix)[:12]}",
-        *(prefix.root / "bin" / LAUNCHER, prefix.root / "bin/tensorsmith", prefix.needs(node_class), *served),
+        *(prefix.root / "bin" / LAUNCHER, prefix.root / "bin/tensorsmith", prefix.needs(node_class)),
         *map(prefix.release, manifests),
         *states,
         *(prefix.tuning / node_class).glob("*/*.json"),
         *{home for path in needed for each in (path, os.path.realpath(path)) if (home := tool_home(prefix, each))},
     ]
-    texts = {str(path): text for path, text in modulefiles(prefix, [state]).items()}
+    texts = {str(path): text for path, text in modulefiles(prefix, offers_of(prefix, [state])).items()}
     names = tuple(sorted(map(str, paths)))
     return Payload(
         version=manifests[links[links[DEFAULT]]]["version"],
         releases=tuple(manifests),
         paths=names,
         texts=texts,
+        links=served,
         outside={
             path: _owner(path)
             for path in sorted(needed)
             if os.path.isfile(path) and not path.startswith(f"{prefix.root}/")
         },
-        digest=fingerprint([names, texts, [read_text(path) for path in states]], 8),
+        digest=fingerprint([names, texts, served, [read_text(path) for path in states]], 8),
     )
 
 
@@ -80,6 +83,10 @@ def pack(prefix: Prefix, payload: Payload, dest: Path) -> None:
             member = tarfile.TarInfo(path.lstrip("/"))
             member.size, member.mtime = len(text.encode()), int(time.time())
             archive.addfile(member, io.BytesIO(text.encode()))
+        for path, target in payload.links.items():
+            member = tarfile.TarInfo(path.lstrip("/"))
+            member.type, member.linkname, member.mtime = tarfile.SYMTYPE, target, int(time.time())
+            archive.addfile(member)
 
 
 def _owner(path: str) -> str:

@@ -12,8 +12,8 @@ from .._base.errors import Failure
 from .._base.files import children, entries_in, link_target, locked, read_json, read_text, remove
 from .._base.layout import OWN_NAMES, Prefix
 from .._release import module_names, modulefiles
+from .._release.offers import LAUNCHER, ONLY
 from .._release.release import NAME
-from .._release.serving import LAUNCHER
 from .build_folder import own_leftovers
 from .runs import require_idle
 from .usage import unused
@@ -76,7 +76,7 @@ def _ours_in(prefix: Prefix) -> list[Path]:
         *(
             path
             for path in entries_in(root / "bin")
-            if LAUNCHER in (link_target(path), path.name) or path.name == "tensorsmith"
+            if LAUNCHER in (link_target(path), path.name) or path in (root / "bin/tensorsmith", root / ONLY)
         ),
         *sorted(set(modules) & set(modulefiles.ours_in(prefix))),
         *(root / name for name in ("live", "nodes")),

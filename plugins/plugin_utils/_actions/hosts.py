@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from ...module_utils._survey.survey import Survey
 from .._plan.like import borrowed_settings
 from .._plan.model import Cluster, Host, Node
 from .._plan.operations import Operation
+from .._plan.package_files import with_package_files
 from .._plan.parsing import Parsed, parse
 from .._plan.sharing import with_writers
 from .._plan.trials import with_results
@@ -48,9 +50,13 @@ def hosts_from(
 
 
 def _settings(given: dict[str, Any], operation: Operation) -> Parsed:
+    # A rollback must not wait for a lost list of packages.
+    read = functools.partial(
+        parse, borrow=borrowed_settings, complete=replace if operation.upkeep else with_package_files
+    )
     if operation.makes_bundle:  # it is planned as for nodes that download nothing
-        return parse({**given, "tensorflow_bundle": "", "tensorflow_downloads": "controller"}, borrowed_settings)
-    parsed = parse(given, borrowed_settings)
+        return read({**given, "tensorflow_bundle": "", "tensorflow_downloads": "controller"})
+    parsed = read(given)
     if not parsed.base.bundle:
         return parsed
     where = Path(parsed.base.bundle), parsed.base.bundle_sha256, Path(parsed.base.report_dir)
@@ -59,7 +65,7 @@ def _settings(given: dict[str, Any], operation: Operation) -> Parsed:
     except Failure as failure:
         unusable = replace(parsed, base=replace(parsed.base, bundle=""), variants={}, problems=(failure,))
         return parsed if operation.upkeep else unusable
-    return parse(relocated(given, read_json(folder / INDEX).get("settings", {}), folder), borrowed_settings)
+    return read(relocated(given, read_json(folder / INDEX).get("settings", {}), folder))
 
 
 def _survey(name: str, result: Mapping[str, Any], settings: Parsed, acting: bool) -> Survey | None:

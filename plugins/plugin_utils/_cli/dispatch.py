@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import select
 import sys
@@ -14,8 +15,18 @@ _LIBRARIES = {"archspec": "archspec", "iced_x86": "iced-x86", "argcomplete": "ar
 
 
 def dispatch(commands: Mapping[str, str], words: list[str]) -> int:
+    _mend_streams()
     try:
         return _parse_and_run(commands, words)
+    except UnicodeEncodeError as error:
+        name = ascii(error.object[max(0, error.start - 40) : error.end + 20])
+        print(f"tensorsmith: a name near {name} is not UTF-8. Rename the file or folder.", file=sys.stderr)
+        return 2
+    except FileNotFoundError:
+        if os.path.exists(os.readlink("/proc/self/cwd")):
+            raise
+        print("tensorsmith: the current folder has been deleted. Change to another with cd.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
@@ -24,6 +35,16 @@ def dispatch(commands: Mapping[str, str], words: list[str]) -> int:
         for number in unread:
             _discard(number)
         return 141
+
+
+def _mend_streams() -> None:
+    """A closed one becomes /dev/null, or the next file to be opened would take its number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, stream := os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
+            os.set_inheritable(stream.fileno(), True)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="surrogateescape")
 
 
 def _parse_and_run(commands: Mapping[str, str], words: list[str]) -> int:
@@ -45,7 +66,7 @@ def _parse_and_run(commands: Mapping[str, str], words: list[str]) -> int:
             finally:
                 _flush()
     except Failure as failure:
-        print(f"tensorsmith: {failure}", file=sys.stderr)
+        print(f"tensorsmith: {failure}".rstrip(), file=sys.stderr)
         return 2
 
 

@@ -13,6 +13,7 @@ COMMANDS = {
     "tune": "search for the best settings, and keep them",
     "freeze": "freeze a model, and optimise it for inference",
     "venv": "make an environment for your own packages, on top of the release",
+    "kernel": "register a Jupyter kernel for the loaded module, or for a venv",
     "doctor": "check this installation, as this user, on this node",
     "diagnose": "name the cause of a failed build or run, and the remedy",
     "inspect": "show how a wheel was built, or how two differ",

@@ -9,6 +9,7 @@ import re
 import sys
 from pathlib import Path
 
+from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.records import plain
 from ...module_utils._release.knobs import PROFILES
@@ -45,6 +46,13 @@ def seconds(text: str) -> float:
     if not found or not float(found[1]):
         raise argparse.ArgumentTypeError("write a time such as 90, 15m or 2h")
     return float(found[1]) * {"s": 1, "m": 60, "h": 3600}[(found[2] or "s")[0]]
+
+
+def text_path(path: str) -> Path:
+    """In full, for one that is written into other files. So it must be UTF-8."""
+    if re.search(r"[\udc80-\udcff]", full := os.path.abspath(path)):
+        raise Failure(f"The name {full!a} is not UTF-8, which pip and Jupyter need. Choose another.", "")
+    return Path(full)
 
 
 def print_json(data: object) -> None:

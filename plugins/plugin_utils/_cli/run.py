@@ -21,6 +21,7 @@ EXAMPLES = (
     "tensorsmith run --numa-node 1 -- python train.py",
     "tensorsmith run --profile throughput --instances numa -- python predict.py",
     "srun -n 4 tensorsmith run -- python train.py",
+    "srun -N 2 tensorsmith run --multi-worker -- python train.py",
 )
 STATUSES = {"other": "the command's own, or that of the first instance to fail"}
 
@@ -36,6 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--cpus", default="", metavar="LIST", help="bind to these CPUs, such as 0-7, and their memory")
     parser.add_argument("--numa-node", type=int, metavar="N", help="bind to this node's CPUs and memory")
+    parser.add_argument(
+        "--multi-worker",
+        action="store_true",
+        help="under srun, set TF_CONFIG so that the step's tasks train together; your own TF_CONFIG wins",
+    )
     add_prefix(parser)
     parser.add_argument(
         "command", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="what to start, with its arguments"
@@ -68,11 +74,12 @@ def run(options: argparse.Namespace) -> int:
         start(str(options.prefix.root), command, variables | more)
 
     if not options.instances:
-        become(own, {})
+        become(own, _as_worker(options, 0, 1))
     places = _places(options, topology)
     shown = placement.assign_gpus(places, gpus) if len(gpus) > 1 else [""] * len(places)
     shard = [
         {"TENSORSMITH_INSTANCE": str(rank * len(places) + n), "TENSORSMITH_INSTANCES": str(tasks * len(places))}
+        | _as_worker(options, n, len(places))
         for n in range(len(places))
     ]
     return supervise(
@@ -89,6 +96,14 @@ def _places(options: argparse.Namespace, topology: Topology) -> list[Place]:
     from .._running.live import look
 
     return placement.split(topology, instance_count(look(options.prefix, profile=options.profile).choices, topology))
+
+
+def _as_worker(options: argparse.Namespace, instance: int, instances: int) -> dict[str, str]:
+    if not options.multi_worker:
+        return {}
+    from .._running.multi_worker import worker_variables
+
+    return worker_variables(os.environ, instance, instances)
 
 
 def _showing(gpus: str) -> dict[str, str]:

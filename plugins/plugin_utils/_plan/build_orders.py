@@ -15,7 +15,7 @@ from ...module_utils._tools.compilers import Compiler
 from ...module_utils._tools.python_env import PythonRequest
 from ...module_utils._tools.requirements import Packages, RequirementsRequest
 from ...module_utils._tools.toolchain import ToolchainRequest
-from .model import Build, Node, Recipe
+from .model import Build, Node, NodeVariant, Recipe
 from .orders import BuildOrder, SourceFiles
 from .recipes import source_dir
 from .releases import packages_of
@@ -91,6 +91,23 @@ def build_order(build: Build, recipe: Recipe) -> BuildOrder:
             offline=settings.bazel_offline,
             slurm=filled(Slurm, own),
         ),
+    )
+
+
+def toolchain_for_packages(build: Build, variant: NodeVariant) -> ToolchainRequest:
+    """For a node that compiles packages against the release: the wheel's own compiler, where we know it."""
+    settings, recipe = variant.settings, build.recipe
+    common = ToolchainRequest(modules=settings.modules, compiler_only=True)
+    if recipe is None:
+        return common
+    compiler = recipe.compiler
+    return dataclasses.replace(
+        common,
+        compiler=compiler.path if compiler.origin == "site" and not recipe.container else compiler.family,
+        version=compiler.version,
+        origin="conda-forge" if compiler.origin in ("conda-forge", "hermetic") else "auto",
+        glibc=recipe.glibc_headers,
+        libcxx=recipe.options.libcxx,
     )
 
 

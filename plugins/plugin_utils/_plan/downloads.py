@@ -17,7 +17,7 @@ from ...module_utils._release.profile_setup import FROM_CONDA
 from ...module_utils._tools import python_env, toolchain
 from ...module_utils._tools.compilers import Compiler
 from ...module_utils._tools.requirements import Packages
-from .build_orders import build_order, release_packages
+from .build_orders import build_order, release_packages, toolchain_for_packages
 from .model import Build, FindingsCollector, Node, NodeVariant, Plan, Recipe
 from .orders import BuildOrder, ToolkitOrder
 from .releases import is_installed, release_of, toolkit_orders
@@ -138,6 +138,9 @@ def _to_deploy(build: Build, variant: NodeVariant, everything: bool) -> Iterator
         yield download("conda", f"Python {spec.python}", specs, specs=specs)
     if spec.name in node.installed.releases and not everything:  # it may have lost only those tools
         return
+    if spec.compiled and (request := toolchain_for_packages(build, variant)).origin == "conda-forge":
+        compiler, specs = toolchain.conda_compiler(Prefix(Path(node.prefix)), request, *node.platform[::2])
+        yield download("conda", str(compiler), specs, specs=specs)
     yield download(
         "release",
         f"the packages of {spec.base_name}",

@@ -18,6 +18,7 @@ from .settings import Settings
 _INPUTS = (
     *("origin", "package", "distribution", "environment", "pip_packages", "modules", "blas", "mkl", "xla"),
     *("march", "compiler", "compiler_flags", "libcxx", "bazel_flags", "system_libs", "cuda_version", "cudnn_version"),
+    *("compiled_packages", "constraint_lines"),
 )
 
 

@@ -22,6 +22,7 @@ from ...module_utils._base.folders import folder_digest
 from ...module_utils._base.process import redact
 from ...module_utils._base.records import fingerprint
 from ...module_utils._base.versions import numbers, series
+from ...module_utils._release.site_checks import SiteCheck
 from ...module_utils._source import tree as trees
 from ...module_utils._source.origin import UPSTREAM, is_git, is_local, resolve_ref
 from ...module_utils._source.patches import Patch, apply_patches, read_patch
@@ -30,6 +31,7 @@ from ...module_utils._tools.toolkit import Archive
 from ...module_utils._tools.toolkits import TITLES
 from .._inspection.wheel import package_of
 from .compatibility import Catalog, Release, catalog, find_release
+from .package_files import read_typed
 from .settings import Settings
 
 T = TypeVar("T")
@@ -69,6 +71,7 @@ class Inputs:
     warnings: tuple[str, ...] = ()
     catalog: Catalog | None = None
     archives: dict[str, tuple[Archive, ...]] = field(default_factory=dict)  # of each GPU toolkit
+    checks: tuple[SiteCheck, ...] = ()
 
 
 def resolve(settings: Settings, bundled: Bundled = frozenset()) -> Inputs:
@@ -79,6 +82,10 @@ def resolve(settings: Settings, bundled: Bundled = frozenset()) -> Inputs:
             archives[name] = tuple(Archive(Path(path).name, _digest(Path(path), "", setting)) for path in paths)
         except Failure as failure:
             problems.append(failure)
+    try:
+        checks = _site_checks(settings)
+    except Failure as failure:
+        checks, problems = (), [*problems, failure]
     known = catalog(settings.compatibility) if inputs.release else None
     return replace(
         inputs,
@@ -86,8 +93,24 @@ def resolve(settings: Settings, bundled: Bundled = frozenset()) -> Inputs:
         source=inputs.source and replace(inputs.source, bundled=bundled),
         catalog=known,
         archives=archives,
+        checks=checks,
         problems=(*inputs.problems, *problems),
     )
+
+
+def _site_checks(settings: Settings) -> tuple[SiteCheck, ...]:
+    found: dict[str, SiteCheck] = {}
+    for path in map(Path, dict.fromkeys(settings.checks)):
+        text = read_typed(path, "tensorflow_checks", limits.SITE_CHECK)
+        if path.name in found:
+            raise Failure(f"tensorflow_checks has two scripts named {path.name}.", "Rename one of them.")
+        if path.suffix != ".py" and not text.startswith("#!"):
+            raise Failure(
+                f"Nothing says what runs {path}.",
+                "End its name in .py, or start it with a line such as #!/bin/bash.",
+            )
+        found[path.name] = SiteCheck(path.name, base64.b64encode(text.encode()).decode(), settings.check_time)
+    return tuple(found.values())
 
 
 def _tensorflow(settings: Settings) -> Inputs:

@@ -75,7 +75,8 @@ def node_variant(node: Node, name: str, inputs: Inputs, findings: FindingsCollec
         toolkits_for(node, with_chain, to_build=False)
         variant = with_chain
     heed(variant.rows, variant, [node.name], findings)
-    for clash in clashes(settings.pip_packages, variant.pins, f"{settings.package} {inputs.version}"):
+    asked = *settings.pip_packages, *settings.compiled_packages, *settings.constraint_lines
+    for clash in clashes(asked, variant.pins, f"{settings.package} {inputs.version}"):
         findings.refuse([node.name], clash)
     return variant
 

@@ -65,6 +65,8 @@ def _package(node: Node) -> PackageOrder:
         rpm_based=bool(family and "debian" not in family.ids),
         system_packages=tuple(sorted({name for each in variants for name in each.system_packages})),
         modulefiles=node.modulefiles,
+        base=node.base.package_base,
+        system=node.survey.system.name,
     )
 
 

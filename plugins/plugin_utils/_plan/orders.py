@@ -147,3 +147,5 @@ class PackageOrder:
     rpm_based: bool
     system_packages: tuple[str, ...]
     modulefiles: str
+    base: str  # of a container image
+    system: str

@@ -59,7 +59,12 @@ def nearest(variable: str) -> str | None:
     return PREFIX + name if distance <= (1 if len(name) <= 4 else 2) else None
 
 
-def parse(variables: Mapping[str, Any], borrow: Borrow = lambda _settings: {}) -> Parsed:
+def parse(
+    variables: Mapping[str, Any],
+    borrow: Borrow = lambda _settings: {},
+    complete: Callable[[Settings], Settings] = lambda settings: settings,
+) -> Parsed:
+    """`borrow` and `complete` read the files that a variant's settings name."""
     problems: list[Failure] = []
     given = {
         name.removeprefix(PREFIX): values.as_meant(value, prose=name == f"{PREFIX}reason")
@@ -90,7 +95,7 @@ def parse(variables: Mapping[str, Any], borrow: Borrow = lambda _settings: {}) -
         try:
             taken = borrow(settings) if settings.like else {}
             unset = {key: value for key, value in taken.items() if (given | own).get(key) is None}
-            settings = _apply(settings, unset, "{} of tensorflow_like", problems)[0]
+            settings = complete(_apply(settings, unset, "{} of tensorflow_like", problems)[0])
         except Failure as failure:
             problems.append(failure)
             continue
@@ -99,7 +104,7 @@ def parse(variables: Mapping[str, Any], borrow: Borrow = lambda _settings: {}) -
     if base.versions and variants and not any("@" in name for name in variants):
         problems.append(
             Failure(
-                "tensorflow_versions is set, but every variant has a version, a source, a wheel or a model of its own.",
+                "tensorflow_versions is set, but every variant has a version, a source, a wheel, a model or a lock.",
                 "Leave it unset, or add a variant that has none of those.",
             )
         )
@@ -107,7 +112,7 @@ def parse(variables: Mapping[str, Any], borrow: Borrow = lambda _settings: {}) -
 
 
 def _each_version(name: str, settings: Settings, own: Mapping[str, Any]) -> dict[str, Settings]:
-    tied = settings.source, settings.source_ref, settings.source_sha256, settings.wheel, settings.like
+    tied = settings.source, settings.source_ref, settings.source_sha256, settings.wheel, settings.like, settings.lock
     if not settings.versions or own.get("version") or any(tied):
         return {name: settings}
     listed = filter(None, (settings.version, *settings.versions))

@@ -21,8 +21,8 @@ def clashes(pip_packages: Iterable[str], pins: Iterable[str], subject: str) -> I
         pin = limits.get(canonicalize_name(wanted.name))
         if pin and not wanted.marker and not _has_a_version(wanted.specifier & pin.specifier):
             yield Failure(
-                f"tensorflow_pip_packages has {line}, but {subject} needs {pin}.",
-                "Leave that version open, or choose another TensorFlow.",
+                f"The site asks for {line}, but {subject} needs {pin}.",
+                "Leave that version open in tensorflow_pip_packages or its file, or choose another TensorFlow.",
             )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from ...module_utils._base.destination import Destination
 from ...module_utils._release.history import Wanted
 from ...module_utils._release.release import NAME, ReleaseSpec
+from ...module_utils._release.site_checks import due
 from ...module_utils._tools.requirements import Packages
 from ...module_utils._tools.toolkit import ToolkitRequest
 from .maths import blas_of, mkl_request, mkl_root
@@ -30,7 +31,7 @@ def release_of(build: Build, variant: NodeVariant) -> ReleaseSpec:
         build_key=build.key if build.recipe else "",
         wheel_sha256=variant.inputs.wheel.sha256 if variant.inputs.wheel else "",
         pip_packages=(*more, *settings.pip_packages),
-        constraints=variant.pins,
+        constraints=(*variant.pins, *settings.constraint_lines),
         modules=settings.modules,
         requirement=(settings.origin == "pypi" and settings.distribution) or name,
         extras=extras,
@@ -40,13 +41,17 @@ def release_of(build: Build, variant: NodeVariant) -> ReleaseSpec:
         kind=settings.environment,
         blas=blas_of(variant),
         xla=_xla(variant),
+        compiled=settings.compiled_packages,
     )
     return dataclasses.replace(spec, revision=_revision(spec.base_name, variant.node))
 
 
 def packages_of(variant: NodeVariant) -> Packages:
     _name, extras, more = gpu_packages(variant)
-    return Packages((*more, *variant.settings.pip_packages), variant.pins, extras, variant.settings.environment)
+    settings = variant.settings
+    return Packages(
+        (*more, *settings.pip_packages), (*variant.pins, *settings.constraint_lines), extras, settings.environment
+    )
 
 
 def _revision(base_name: str, node: Node) -> int:
@@ -98,6 +103,7 @@ def is_pending(build: Build, variant: NodeVariant, tuning: Tuning) -> bool:
     installed, spec = variant.node.installed, release_of(build, variant)
     return (
         is_unproven(build, variant)
+        or bool(due(variant.inputs.checks, installed.checks.get(spec.name, {})))
         or installed.profiles.get(spec.name) != f"{variant.settings.profile} {variant.settings.allocator}"
         or any(
             result["time"] > installed.tuning.get(spec.tuning_key, {}).get(profile, {}).get("time", "")

@@ -98,13 +98,29 @@ class Settings:
     pip_packages: tuple[str, ...] = setting(
         values.requirements, (), "The site's extra Python packages for each release."
     )
+    requirements: tuple[str, ...] = setting(
+        values.paths, (), "Requirements files on the controller, with more packages for each release."
+    )
+    constraints: tuple[str, ...] = setting(
+        values.paths, (), "Constraints files on the controller. They limit versions, and install nothing."
+    )
+    lock: str = setting(
+        values.controller_path, "", "A release's lock file on the controller, to install the same packages again."
+    )
+    compiled_packages: tuple[str, ...] = setting(
+        values.requirements, (), "Packages to compile against the release or the site's MPI, such as `mpi4py`."
+    )
+    checks: tuple[str, ...] = setting(
+        values.paths, (), "Scripts on the controller that must pass in a release, on each class, before it goes live."
+    )
+    check_time: int = setting(values.count, 600, "The seconds that each of those scripts may take.")
     system_packages: tuple[str, ...] = setting(
         values.words,
         (),
         "The distribution's packages that builders and nodes need, such as those behind `tensorflow_system_libs`.",
     )
     modules: tuple[str, ...] = setting(
-        values.words, (), "Site modules to load for the build. Their library folders are recorded for run time."
+        values.words, (), "Site modules for the build. A release finds their libraries, and its modulefile loads them."
     )
     profile: str = setting(
         values.choice(*PROFILES),
@@ -392,10 +408,16 @@ class Settings:
         variant=False,
     )
     package_formats: tuple[str, ...] = setting(
-        values.list_of(values.choice("deb", "rpm"), values.on_commas_and_spaces),
+        values.list_of(values.choice("deb", "rpm", "oci", "sif"), values.on_commas_and_spaces),
         (),
-        "For `tensorsmith.hpc.package`: `deb`, `rpm` or both.",
-        "`rpm`, and `deb` if the controller has `dpkg-deb`",
+        "For `tensorsmith.hpc.package`: any of `deb`, `rpm`, `oci` (an OCI archive) and `sif` (an Apptainer image).",
+        "`oci` and `sif` if there is a base; else `rpm`, and `deb` if the controller has `dpkg-deb`",
+        variant=False,
+    )
+    package_base: str = setting(
+        values.image,
+        "",
+        "The image that `oci` and `sif` start from: `docker://NAME`, or an archive on the controller.",
         variant=False,
     )
     downloads: str = setting(
@@ -444,9 +466,10 @@ class Settings:
         "A folder of saved surveys (`HOST.json`) to plan from, without reaching the nodes.",
         variant=False,
     )
+    constraint_lines: tuple[str, ...] = ()  # no setting, but what the files above say
 
 
-FIELDS = {field.name: field for field in dataclasses.fields(Settings)}
+FIELDS = {field.name: field for field in dataclasses.fields(Settings) if field.metadata}
 
 
 def filled(kind: type[T], settings: Settings, **more: Any) -> T:

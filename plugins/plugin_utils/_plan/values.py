@@ -145,6 +145,14 @@ def location(value: Any) -> str:
     return word.rstrip("/") if "://" in word or word.startswith("git@") else controller_path(word)
 
 
+def image(value: Any) -> str:
+    if (name := text(value)).startswith("docker://"):
+        return word(name)
+    if "://" in name or (":" in name and not os.path.exists(controller_path(name))):
+        raise ValueError("Write an image as in docker://rockylinux:9, or the path of an archive on the controller.")
+    return controller_path(name)
+
+
 def word(value: Any) -> str:
     """Something that is passed to a program as an operand. A final slash means nothing on any of those."""
     if not re.fullmatch(r"[^\s-]\S*", found := text(value)):

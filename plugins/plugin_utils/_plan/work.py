@@ -11,7 +11,7 @@ from ...module_utils._release.install import InstallRequest
 from ...module_utils._release.instructions import TELLTALE
 from ...module_utils._release.profile_setup import ProfilesRequest
 from ...module_utils._release.verify import CheckRequest, VerifyRequest
-from .build_orders import build_order
+from .build_orders import build_order, toolchain_for_packages
 from .model import Build, Node, NodeVariant, Recipe
 from .orders import ExportOrder, Follower, Order, ReleaseOrder, Work
 from .releases import (
@@ -104,7 +104,7 @@ def transit(build: Build) -> str:
 def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: bool) -> ReleaseOrder:
     node, settings, spec = variant.node, variant.settings, release_of(build, variant)
     name, compiled_for = spec.name, build.recipe.compiled_for.features if build.recipe else frozenset()
-    sets = tuple(each for each in TELLTALE if each in compiled_for)
+    sets, checks = tuple(each for each in TELLTALE if each in compiled_for), variant.inputs.checks
     return ReleaseOrder(
         destination=variant.destination,
         install=filled(
@@ -115,6 +115,7 @@ def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: b
             system_packages=() if node.writer else system_packages(variant),
             store=node.store,
             build_copy=transit(build) if build.recipe else "",
+            toolchain=toolchain_for_packages(build, variant),
         ),
         profiles=filled(
             ProfilesRequest,
@@ -124,8 +125,8 @@ def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: b
             shared=shared,
             marks=marks_of(node),
         ),
-        verify=filled(VerifyRequest, settings, release=name, instruction_sets=sets),
-        check=CheckRequest(name, system_packages(variant), thorough=True, instruction_sets=sets),
+        verify=filled(VerifyRequest, settings, release=name, instruction_sets=sets, site_checks=checks),
+        check=CheckRequest(name, system_packages(variant), thorough=True, instruction_sets=sets, site_checks=checks),
         activate=filled(
             ActivateRequest,
             settings,

@@ -37,9 +37,7 @@ def gather(plan: Mapping[str, Any], folder: Path, tuned: Runs, benchmarked: Runs
                         **{key: build[key] for key in _SHOWN},
                         "release": release["name"],
                         "hosts": release["hosts"],
-                        "verification": release["verification"]
-                        or read_json(folder / "verification" / f"{release['name']}.json")
-                        or None,
+                        "verification": _verification(release, build["pending"], folder),
                         "tuning": [result for result in results.values() if result.get("workloads")],
                     }
                 )
@@ -49,6 +47,12 @@ def gather(plan: Mapping[str, Any], folder: Path, tuned: Runs, benchmarked: Runs
             benchmark["outdated"] = any(build["release"] not in measured for build in builds)
         classes.append({**each, "builds": builds, "benchmark": benchmark})
     return {"format": 1, "time": now(), "classes": classes, "unreachable": plan["unreachable"]}
+
+
+def _verification(release: Mapping[str, Any], pending: Sequence[str], folder: Path) -> dict[str, Any] | None:
+    """The nodes' own record is from before this run. So where there was work to do, the controller's is newer."""
+    kept = read_json(folder / "verification" / f"{release['name']}.json")
+    return (kept if set(pending) & set(release["hosts"]) else None) or release["verification"] or kept or None
 
 
 def measured_now(tuned: Runs, benchmarked: Runs) -> Iterator[str]:

@@ -8,10 +8,12 @@ from typing import Any
 
 import jinja2
 
+from ...module_utils._base.files import write_json, write_text
 from ...module_utils._base.statistics import Estimate
 from ...module_utils._base.text import host_list
 from .._measuring.bench import SETTINGS
 from .._measuring.trials import TOLERANCE
+from .data import Runs, gather
 
 _PLOT_WIDTH = 300
 
@@ -37,3 +39,9 @@ def plots(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         top = max([1.0, *(min(row["gain"]["high"], 1.5 * row["gain"]["mean"]) for row in own if row["gain"])])
         found.append({"workload": workload, "rows": own, "scale": _PLOT_WIDTH / top, "width": _PLOT_WIDTH})
     return found
+
+
+def write_report(plan: Mapping[str, Any], folder: Path, tuned: Runs = (), benchmarked: Runs = ()) -> None:
+    data = gather(plan, folder, tuned, benchmarked)
+    write_json(folder / "report.json", data)
+    write_text(folder / "report.html", render(data))

@@ -6,6 +6,7 @@ launcher, so on every node it gets that node's build and settings. The start-up 
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
@@ -48,43 +49,42 @@ def chosen_by(live: Live, environment: Mapping[str, str]) -> dict[str, str]:
     }
 
 
+def is_layer(home: Path) -> bool:
+    scripts = (home / "bin" / name for name in ("activate", "python"))
+    return any(not path.is_symlink() and _MARK in (read_text(path) or "") for path in scripts)
+
+
 def make_layer(home: Path, prefix: Prefix, release: str, chosen: Mapping[str, str], with_pip: bool) -> None:
     """On one that we made, this moves it to the release, and keeps its packages."""
-    if (
-        home.exists()
-        and (not home.is_dir() or any(home.iterdir()))
-        and _MARK not in (read_text(home / "bin/activate") or "")
-    ):
+    if home.exists() and (not home.is_dir() or any(home.iterdir())) and not is_layer(home):
         raise Failure(f"{home} is not empty.", "Name a new folder.")
+    if _MARK in (read_text(home / "bin/activate") or _MARK):  # that of `python -m venv` stays
+        write_text(home / "bin/activate", _ACTIVATE.format(mark=_MARK, home=shlex.quote(str(home))))
+    write_text(home / "pyvenv.cfg", f"home = {prefix.root}/bin\ninclude-system-site-packages = true\n")
+    write_interpreter(home, prefix, release, chosen, with_pip)
+
+
+def write_interpreter(home: Path, prefix: Prefix, release: str, chosen: Mapping[str, str], with_pip: bool) -> None:
+    """All that differs from what `python -m venv` writes."""
     base = prefix.release(release)
     site = home / site_packages(base).relative_to(base / "env")
     variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in {VENV: str(home), **chosen}.items())
-    write_text(home / "bin/activate", _ACTIVATE.format(mark=_MARK, home=shlex.quote(str(home))))
     site.mkdir(parents=True, exist_ok=True)
     launch = f'{variables} exec {shlex.quote(str(prefix.root / "bin/python"))} "$@"'
     write_text(home / "bin/python", f"#!/bin/sh\n{_MARK}\n{launch}\n", executable=True)
-    write_text(home / "pyvenv.cfg", f"home = {prefix.root}/bin\ninclude-system-site-packages = true\n")
-    link(home / "bin/python3", "python")
-    link(home / "lib64", "lib")
-    if with_pip and not (site / "pip").exists():
+    for name in ("python3", site.parent.name):
+        link(home / "bin" / name, "python")
+    if not os.path.lexists(home / "lib64"):
+        link(home / "lib64", "lib")
+    pips = site / "pip", site_packages(base) / "pip"
+    if with_pip and not any(map(Path.exists, pips)):  # a release from before they had one
+        options = "--quiet", "--no-cache", "--python", python_of(base), "--target", site
         run(
-            [
-                prefix.tools / "uv",
-                "pip",
-                "install",
-                "--quiet",
-                "--no-cache",
-                "--python",
-                python_of(base),
-                "--target",
-                site,
-                "pip",
-            ],
+            [prefix.tools / "uv", "pip", "install", *options, "pip"],
             f"{home} was made, but pip cannot be installed in it.",
             "Run this again where the package index can be reached.",
             client_environment(),
         )
-    if (site / "pip").exists():
-        write_text(
-            home / "bin/pip", f'#!/bin/sh\nexec {shlex.quote(str(home / "bin/python"))} -m pip "$@"\n', executable=True
-        )
+    for name in ("pip", "pip3") if any(map(Path.exists, pips)) else ():
+        script = f'#!/bin/sh\nexec {shlex.quote(str(home / "bin/python"))} -m pip "$@"\n'
+        write_text(home / "bin" / name, script, executable=True)

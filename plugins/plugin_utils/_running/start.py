@@ -20,7 +20,7 @@ def launch_command(prefix: str, command: list[str]) -> list[str]:
 
 def with_our_python(prefix: str, path: str) -> str:
     """A PATH that has our `python`, first unless the user has placed it behind a venv of their own."""
-    return path if f"{prefix}/bin" in path.split(":") else f"{prefix}/bin:{path}"
+    return path if f":{prefix}/bin/" in f":{path}:".replace(":", "/:") else f"{prefix}/bin:{path}"
 
 
 def start(prefix: str, command: list[str], variables: dict[str, str]) -> None:

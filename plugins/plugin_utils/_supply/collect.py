@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from ...module_utils._base.depot import entry_name
-from ...module_utils._base.download import Unreachable, download, file_name, is_url
+from ...module_utils._base.download import Unreachable, check_digest, download, fetch, file_name, is_url
 from ...module_utils._base.errors import Failure
-from ...module_utils._base.files import locked, remove
+from ...module_utils._base.files import locked, remove, sha256
 from ...module_utils._base.records import load
 from ...module_utils._build.store import read_build
 from ...module_utils._release.conda import conda_specs
-from ...module_utils._release.install import wheels_entry
-from ...module_utils._release.release import ReleaseSpec
+from ...module_utils._release.install import requirements_beside, wheels_entry
+from ...module_utils._release.release import ReleaseSpec, package_name
 from ...module_utils._release.verify import CHECK_LIBRARIES, checks_entry
 from ...module_utils._tools import mkl
 from ...module_utils._tools import toolkit as toolkits
@@ -24,6 +25,7 @@ from . import conda, programs, wheels
 from .builds import fetch_build
 from .depot import Depot
 
+_SOURCE_ARCHIVE = re.compile(r"[^@]+@\s*((?:https?|file)://\S+\.(?:tar\.gz|zip)(?:#sha256=\w+)?)")
 OLDEST_PYTHON = "3.9"  # for packages that the node's own Python installs, which suit every later one
 
 
@@ -103,8 +105,13 @@ def _release(wanted: Download, depot: Depot, scratch: Path) -> list[str]:
     elif spec.build_key and (build := read_build(copy := Path(wanted.arguments["build_copy"]))):
         wheel = copy / build.wheel
 
+    # Asking such a package what it needs would run its setup.py, which may import TensorFlow.
+    archives = {line: found[1] for line in spec.compiled if (found := _SOURCE_ARCHIVE.fullmatch(line))}
+    to_compile = sorted(map(package_name, spec.compiled))
+
     def resolve(*requirements: str) -> list[str]:
-        return wheels.resolve([*requirements, *spec.pip_packages], spec.constraints, python, wanted.target, scratch)
+        lines = [*requirements, *requirements_beside(spec), *(line for line in spec.compiled if line not in archives)]
+        return wheels.resolve(lines, spec.constraints, python, wanted.target, scratch)
 
     if wheel:
         sets = [wheels.without(resolve(spec.main_requirement(wheel)), wheel.name.partition("-")[0])]
@@ -118,8 +125,13 @@ def _release(wanted: Download, depot: Depot, scratch: Path) -> list[str]:
     files = {
         name: digest
         for pins in sets
-        for name, digest in wheels.fetch(pins, python, wanted.target, depot, scratch).items()
+        for name, digest in wheels.fetch(pins, python, wanted.target, depot, scratch, to_compile).items()
     }
+    for address in archives.values():
+        address, _hash, digest = address.partition("#sha256=")
+        fetch(address, path := scratch / file_name(address))
+        check_digest(path, digest or sha256(path), address)
+        files |= depot.digests(depot.add(entry_name("file", sha256(path), path.name), {path.name: path}))
     if spec.kind == "conda":
         for numpy in {name.split("-")[1] for name in files if name.startswith("numpy-")}:
             entries.append(conda.fetch(conda_specs(spec, numpy), wanted.target, depot, scratch))

@@ -14,6 +14,7 @@ from ...module_utils._base.records import fingerprint
 from ...module_utils._source.origin import is_git
 from ...module_utils._tools.toolkits import TITLES
 from .._plan import values
+from .._plan.package_files import Listing
 from .._plan.settings import PREFIX, Settings
 
 _FILES = (
@@ -22,6 +23,10 @@ _FILES = (
     "like",
     "compatibility",
     "patches",
+    "requirements",
+    "constraints",
+    "lock",
+    "checks",
     "repository_overrides",
     *(f"{n}_archives" for n in TITLES),
 )
@@ -44,6 +49,8 @@ class OwnFiles:
             value = getattr(settings, name)
             if name == "repository_overrides":
                 self._replace(name, typed[name], {name: {key: self._carry(path) for key, path in value}})
+            elif name in ("requirements", "constraints"):
+                self._replace(name, typed[name], {name: [self._carry_list(path) for path in value]})
             elif isinstance(value, tuple):
                 self._replace(name, typed[name], {name: [self._carry(path) for path in value]})
             elif os.path.isabs(value):
@@ -53,6 +60,13 @@ class OwnFiles:
         name = f"inputs/{fingerprint(path, 8)}/{os.path.basename(path)}"
         self.inputs[name] = path
         return _HERE + name
+
+    def _carry_list(self, path: str) -> str:
+        """With the files that it includes, each in the same place beside it."""
+        folder = f"inputs/{fingerprint(path, 8)}"
+        for each in map(os.path.normpath, Listing().read(Path(path), "A setting").files):
+            self.inputs[folder + each] = each
+        return _HERE + folder + path
 
     def _replace(self, name: str, typed: Any, replacement: dict[str, Any]) -> None:
         if self.settings.setdefault(_key(name, typed), replacement) != replacement:

@@ -42,12 +42,14 @@ def resolve(
     return run(command, problem, _REMEDY, {**client_environment(), **(variables or {})}, scratch).splitlines()
 
 
-def fetch(pins: Sequence[str], python: str, target: Target, depot: Depot, scratch: Path) -> dict[str, str]:
+def fetch(
+    pins: Sequence[str], python: str, target: Target, depot: Depot, scratch: Path, to_compile: Sequence[str] = ()
+) -> dict[str, str]:
     """The files' digests by name. Classes that need the same packages cost one download."""
-    entry = entry_name("pins", pins, python, target.architecture, target.glibc)
+    entry = entry_name("pins", pins, python, target.architecture, target.glibc, *to_compile)
     if pins and not depot.digests(entry):
         folder = scratch / entry
-        _download(pins, python, target, folder)
+        _download([*(f"--no-binary {name}" for name in to_compile), *pins], python, target, folder)
         if any(path.suffix != ".whl" for path in folder.iterdir()):  # the node builds these, with no index at hand
             _download(resolve(["setuptools", "wheel"], (), python, target, scratch), python, target, folder)
         depot.add(entry, {path.name: path for path in sorted(folder.iterdir())})

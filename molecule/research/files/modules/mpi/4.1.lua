@@ -1,0 +1,3 @@
+prepend_path("PATH", "/opt/mpi/bin")
+setenv("OMPI_MCA_btl", "self,vader")
+setenv("OMPI_MCA_oob_tcp_if_include", "lo")

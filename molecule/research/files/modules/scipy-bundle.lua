@@ -1,0 +1,1 @@
+prepend_path("PYTHONPATH", "/opt/scipy-bundle")

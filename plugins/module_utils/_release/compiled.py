@@ -1,0 +1,76 @@
+"""Packages that compile against the release itself or the site's MPI: Horovod, custom ops, mpi4py."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from .._base.errors import Failure
+from .._base.process import SYSTEM_PATH, redact
+from .._tools import toolchain
+from .._tools.compilers import Compiler
+from .._tools.installers import Installers, listed
+from .._tools.python_env import CONSTRAINTS
+from .._tools.toolchain import ToolchainRequest
+from .release import ReleaseSpec, package_name, python_of
+
+# Without isolation, nothing installs what a build needs. CMake 4 refuses Horovod's files.
+_BUILD_NEEDS = {"mpi4py": ("cython",), "horovod": ("cmake<4", "packaging")}
+_REMEDY = (
+    "Add what its build needs: Python packages to tensorflow_pip_packages, and libraries such as MPI to "
+    "tensorflow_modules or tensorflow_system_packages. What is live has not changed."
+)
+
+
+def build_needs(compiled: Sequence[str]) -> list[str]:
+    own = (need for line in compiled for need in _BUILD_NEEDS.get(package_name(line), ()))
+    return ["setuptools", "wheel", *own] if compiled else []
+
+
+def compile_packages(
+    release: Path, spec: ReleaseSpec, request: ToolchainRequest, variables: Mapping[str, str], installers: Installers
+) -> None:
+    """`variables` are those of the site's modules and of the release. One package may need the one before it."""
+    compiler = toolchain.provide(request, installers).values["compiler"]
+    env = build_variables(release, compiler, request.libcxx, variables)
+    target = ["--python", str(python_of(release)), "--constraints", str(release / "env" / CONSTRAINTS)]
+    for line in spec.compiled:
+        name = package_name(line)
+        # No cache: a wheel that was built for another release must not be taken for this one's.
+        own = ["--no-cache", "--no-binary", name, "--no-build-isolation-package", name, "--reinstall-package", name]
+        with listed(installers.requirements([line, *spec.pip_packages])) as wanted:
+            command = ["pip", "install", "--quiet", "--compile-bytecode", *target, *own, "--requirements", str(wanted)]
+            problem = redact(f"{line} does not build against {spec.package} {spec.version}, with {compiler}.")
+            try:
+                installers.uv(command, problem, _REMEDY, env, shown=5000)
+            except Failure as failure:
+                raise Failure(with_causes(failure.problem), failure.remedy) from None
+
+
+def build_variables(release: Path, compiler: Compiler, libcxx: bool, variables: Mapping[str, str]) -> dict[str, str]:
+    folders = (str(release / "env/bin"), compiler.binutils_dir, variables.get("PATH", SYSTEM_PATH))
+    return {
+        "HOROVOD_WITH_TENSORFLOW": "1",  # or it installs without, when that part fails to build
+        **variables,
+        "CC": compiler.path,
+        "CXX": _for_cxx(compiler.path),
+        **({"CXXFLAGS": f"{variables.get('CXXFLAGS', '')} -stdlib=libc++"} if libcxx else {}),
+        "PATH": ":".join(filter(None, folders)),
+    }
+
+
+def with_causes(problem: str) -> str:
+    """Its first line and the build's first errors. The cause is seldom at the end of a build's output."""
+    first, *lines = problem.splitlines()
+    errors = [line for line in lines if re.search(r"(?i)\berror\b ?[: ]|\wError:|not found|no such file", line)]
+    shown = list(dict.fromkeys(" ".join(line.split()) for line in errors))[:10] or lines[-10:]
+    return "\n".join([first, *(f"  {line.strip()}" for line in shown)])
+
+
+def _for_cxx(compiler: str) -> str:
+    folder, name = os.path.split(compiler)
+    own = re.sub(r"gcc(?!.*gcc)", "g++", name).replace("clang", "clang++")
+    paths = [os.path.join(folder, each) for each in (own, re.sub(r"-\d+$", "", own))]
+    return next(filter(os.path.exists, paths), paths[0])

@@ -1,0 +1,73 @@
+"""What each module gives a user: its programs, and the site's modules that come with it.
+
+`bin` has a launcher for the programs of every release. A module whose own releases have fewer gets a folder with only
+those, so that one variant's programs do not appear under another.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .._base.files import read_json
+from .._base.layout import Prefix
+from .history import DEFAULT, ClassState
+from .module_names import Module, modules_of, without_variant
+from .release import MANIFEST
+
+LAUNCHER = ".launch"
+ONLY = "bin/.only"
+
+
+@dataclass(frozen=True)
+class Offer:
+    module: Module
+    programs: frozenset[str]
+    site_modules: tuple[str, ...]  # those that every class needs
+    folder: Path  # for PATH
+
+
+def offers_of(prefix: Prefix, states: Iterable[ClassState]) -> dict[str, Offer]:
+    states = list(states)
+    manifests = {
+        release: read_json(prefix.release(release) / MANIFEST) for state in states for release in _releases(state)
+    }
+    everything, offers = programs_in(manifests.values()), {}
+    for name, module in modules_of(states).items():
+        own = [manifests[release] for state in states if (release := _leads_to(state, module))]
+        needed = [manifest.get("runtime_modules", []) for manifest in own] or [[]]
+        programs = programs_in(own)
+        offers[name] = Offer(
+            module,
+            programs,
+            tuple(each for each in needed[0] if all(each in other for other in needed)),
+            own_folder(prefix, module) if own and programs != everything else prefix.root / "bin",
+        )
+    return offers
+
+
+def own_folder(prefix: Prefix, module: Module) -> Path:
+    return prefix.root / ONLY / f"{module.variant}@{module.version}"
+
+
+def programs_in(manifests: Iterable[Mapping[str, Any]]) -> frozenset[str]:
+    """From 2.21, TensorFlow has the command `tensorboard` without its package. Earlier manifests list it even so."""
+    found = {"python", "python3"}
+    for manifest in manifests:
+        lacking = {"tensorboard"} - set(manifest.get("packages", ["tensorboard"]))
+        found |= set(manifest.get("programs", ())) - lacking
+    return frozenset(found)
+
+
+def _releases(state: ClassState) -> set[str]:
+    return {release for name, release in state.links.items() if name != DEFAULT}
+
+
+def _leads_to(state: ClassState, module: Module) -> str:
+    if not module.version:
+        return state.links.get(module.variant or state.links.get(DEFAULT, ""), "")
+    if module.variant:
+        return state.links.get(f"{module.variant}@{module.version}", "")
+    return without_variant(state, state.links).get(module.version, "")
