@@ -54,7 +54,9 @@ def test_a_package_that_a_pin_rules_out_is_found_with_no_index(line, clash):
 
 
 def test_the_plan_refuses_it():
-    assert "has numpy==2.1, but tensorflow 2.15.1 needs numpy<2" in problem(version="2.15", pip_packages="numpy==2.1")
+    assert "asks for numpy==2.1, but tensorflow 2.15.1 needs numpy<2" in problem(
+        version="2.15", pip_packages="numpy==2.1"
+    )
 
 
 @pytest.fixture

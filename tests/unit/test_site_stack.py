@@ -29,7 +29,7 @@ def settings(**given):
 def test_a_requirements_file_as_people_save_it():
     Path("in").mkdir()
     Path("in/r.txt").write_bytes(
-        b"\xef\xbb\xbf# ours\r\npandas >= 2  # why\r\n\r\n-r ../more.txt\r\n--constraint=c.txt\r\n--no-binary MPI4py\r\n"
+        b"\xef\xbb\xbf# ours\r\npandas >= 2  # so\r\n\r\n-r ../more.txt\r\n--constraint=c.txt\r\n--no-binary MPI4py\r\n"
         b"mpi4py==4.1 \\\r\n    --hash=sha256:00\r\na @ https://x.example/a.zip#sha256=1"
     )
     Path("more.txt").write_text("-rin/r.txt\nscipy; python_version > '3'\n")

@@ -3,13 +3,14 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 import yaml
-from fleet import ROOT
 from held_build import wait_for
 from lab.programs import official_bazel
 
+ROOT = Path(__file__).parents[3]
 RUN = "/opt/tensorflow/bin/tensorsmith run"
 SHOW = r"""
 import json, os

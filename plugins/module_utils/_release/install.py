@@ -35,8 +35,9 @@ from .compiled import build_needs, compile_packages
 from .conda import make_conda
 from .contents import record_contents
 from .environment import environment_of
-from .health import start_fault, tool_home
+from .health import start_fault
 from .lock import lock_of
+from .outside import tool_home
 from .programs import working_programs
 from .release import ENVIRONMENT, LOCK, MANIFEST, ReleaseSpec, is_whole, python_of, site_packages
 from .scripts import own_python

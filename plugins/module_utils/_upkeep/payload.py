@@ -16,11 +16,11 @@ from .._base.process import attempt
 from .._base.records import fingerprint
 from .._release.command import command_digest
 from .._release.contents import find_drift
-from .._release.health import needed_paths, tool_home
 from .._release.history import DEFAULT
 from .._release.journal import read_states
 from .._release.modulefiles import modulefiles
 from .._release.offers import LAUNCHER, offers_of
+from .._release.outside import needed_paths, tool_home
 from .._release.release import MANIFEST
 from .._release.serving import files_for
 

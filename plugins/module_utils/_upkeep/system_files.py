@@ -14,8 +14,8 @@ from .._base.layout import Prefix
 from .._base.process import attempt, clean_environment, run
 from .._base.records import load
 from .._release.environment import Environment
-from .._release.health import needed_paths
 from .._release.libraries import shared_libraries
+from .._release.outside import needed_paths
 from .._release.release import MANIFEST
 
 _STANDARD_LIBRARY = "import sysconfig; print(sysconfig.get_path('stdlib')); print(sysconfig.get_path('platstdlib'))"

@@ -17,7 +17,7 @@ from .options import add_prefix, say, text_path
 EXAMPLES = (
     "tensorsmith kernel",
     "tensorsmith kernel --venv ~/envs/project",
-    "tensorsmith kernel --site --title 'TensorFlow (cluster)'",
+    "tensorsmith kernel --site --title 'TensorFlow on this cluster'",
     "tensorsmith kernel --remove --name tensorflow-project",
 )
 
