@@ -31,7 +31,7 @@ from _release.contents import record_contents
 from _release.journal import read_states
 from _survey.installed import find_installed
 from _tools.installers import Installers
-from _upkeep import prefix_state, prune, runs, tidy, uninstall
+from _upkeep import prefix_state, prune, run_end, runs, tidy, uninstall
 from fleet import host, survey
 
 CONTEXT = Context()
@@ -113,7 +113,7 @@ class Site:
             for order in work.tidying:
                 yield tidy.tidy(prefix, order.request, CONTEXT)
         for name, (order,) in marks.items():
-            yield runs.finish(self.prefixes[name], order.request, CONTEXT)
+            yield run_end.finish(self.prefixes[name], order.request, CONTEXT)
 
     def site(self, only=(), **settings):
         """Returns the plan as it is shown."""

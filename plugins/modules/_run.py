@@ -31,7 +31,8 @@ from ..module_utils._base.context import Context, Outcome
 from ..module_utils._base.destination import prefix_of
 from ..module_utils._base.records import load
 from ..module_utils._entry import execute
-from ..module_utils._upkeep.runs import RunRequest, begin, finish
+from ..module_utils._upkeep.run_end import finish
+from ..module_utils._upkeep.runs import RunRequest, begin
 
 
 def work(request: Mapping[str, Any], context: Context) -> Outcome:

@@ -33,8 +33,8 @@ FIRST, SECOND = [0, 1, 2, 3], [4, 5, 6, 7]
     ],
 )
 def test_each_copy_gets_its_cores_its_memory_and_its_share(lab, limit, options, copies):
-    command = f"systemd-run --quiet --scope --property={limit} {RUN} {options} -- python -c %s"
-    assert sorted(map(json.loads, lab.node("vm-numa").check_output(command, SHOW).splitlines())) == copies
+    command = f"systemd-run --quiet --scope --property=%s {RUN} {options} -- python -c %s"
+    assert sorted(map(json.loads, lab.node("vm-numa").check_output(command, limit, SHOW).splitlines())) == copies
 
 
 def test_a_build_that_sudo_started_survives_a_logout_and_goes_on_after_a_reboot(lab):

@@ -18,6 +18,7 @@ from .release import ReleaseSpec, package_name, python_of
 
 # Without isolation, nothing installs what a build needs. CMake 4 refuses Horovod's files.
 _BUILD_NEEDS = {"mpi4py": ("cython",), "horovod": ("cmake<4", "packaging")}
+_ERROR = re.compile(r"(?i)\berror\b ?[: ]|\wError:|not found|no such file|unable to find|could not find")
 _REMEDY = (
     "Add what its build needs: Python packages to tensorflow_pip_packages, and libraries such as MPI to "
     "tensorflow_modules or tensorflow_system_packages. What is live has not changed."
@@ -51,11 +52,14 @@ def compile_packages(
 
 def build_variables(release: Path, compiler: Compiler, libcxx: bool, variables: Mapping[str, str]) -> dict[str, str]:
     folders = (str(release / "env/bin"), compiler.binutils_dir, variables.get("PATH", SYSTEM_PATH))
+    drivers = {"CC": compiler.path, "CXX": _for_cxx(compiler.path)}
+    # conda-forge's compiler has a C library of its own, against which the site's MPI does not link.
+    wrappers = () if compiler.origin == "conda-forge" else ("OMPI", "MPICH")
     return {
+        **{f"{mpi}_{name}": path for mpi in wrappers for name, path in drivers.items()},
         "HOROVOD_WITH_TENSORFLOW": "1",  # or it installs without, when that part fails to build
         **variables,
-        "CC": compiler.path,
-        "CXX": _for_cxx(compiler.path),
+        **drivers,
         **({"CXXFLAGS": f"{variables.get('CXXFLAGS', '')} -stdlib=libc++"} if libcxx else {}),
         "PATH": ":".join(filter(None, folders)),
     }
@@ -64,7 +68,7 @@ def build_variables(release: Path, compiler: Compiler, libcxx: bool, variables: 
 def with_causes(problem: str) -> str:
     """Its first line and the build's first errors. The cause is seldom at the end of a build's output."""
     first, *lines = problem.splitlines()
-    errors = [line for line in lines if re.search(r"(?i)\berror\b ?[: ]|\wError:|not found|no such file", line)]
+    errors = [line for line in lines if _ERROR.search(line)]
     shown = list(dict.fromkeys(" ".join(line.split()) for line in errors))[:10] or lines[-10:]
     return "\n".join([first, *(f"  {line.strip()}" for line in shown)])
 

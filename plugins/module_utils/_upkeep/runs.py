@@ -13,8 +13,7 @@ from .._base.errors import Failure
 from .._base.files import children, locked, read_json, write_json
 from .._base.layout import Prefix
 from .._base.records import load
-from .._release.health import start_fault
-from .._release.history import ClassState, require_not_overtaken
+from .._release.history import ClassState
 from .._release.journal import read_states
 from .build_folder import claim_builds
 
@@ -101,17 +100,4 @@ def begin(prefix: Prefix, request: RunRequest, context: Context) -> Outcome:
                 (prefix.runs / name).unlink(missing_ok=True)
         if request.builds:
             claim_builds(Path(request.build_dir), prefix, request.builds)
-    return Outcome(False)
-
-
-def finish(prefix: Prefix, request: RunRequest, context: Context) -> Outcome:
-    """Raises unless what the run is about to report is still so."""
-    if not context.check_mode:
-        (prefix.runs / request.run.name).unlink(missing_ok=True)
-        prefix.refresh()
-        state = read_states(prefix).get(request.node_class, ClassState())
-        require_not_overtaken(state, request.seen, request.links)
-        for release in {each for name, each in state.live.items() if request.links.get(name) == each}:
-            if fault := start_fault(prefix, release):
-                raise Failure(f"{release} is live, but {fault}.", "Run tensorsmith.hpc.repair.")
     return Outcome(False)
