@@ -126,8 +126,9 @@ def test_a_variants_program_is_under_no_other_and_hides_nothing(site):
 def test_a_command_whose_code_is_missing_is_no_program(site):
     release = site.prefix.release(site.state.live["default"])
     info = site_packages(release) / "a-1.dist-info"
-    write_text(info / "RECORD", "".join(f"../../../bin/{name},,\n" for name in ("Good", "board", "binary")))
-    write_text(info / "entry_points.txt", "[console_scripts]\nGood = of_the_release:main\nboard = board.main:run\n")
+    write_text(info / "RECORD", "".join(f"../../../bin/{name},,\n" for name in ("Good", "board", "bad", "binary")))
+    declared = "[console_scripts]", "Good = json.tool:main [extra]", "board = board.main:run", "bad = json:dumps"
+    write_text(info / "entry_points.txt", "\n".join(declared))
     assert [name for name in working_programs(release, {}) if "python" not in name] == ["Good", "binary"]
 
 

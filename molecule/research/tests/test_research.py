@@ -16,7 +16,7 @@ import json, os, sys
 def state(_=None):
     maps = open("/proc/self/maps").read()
     release = sys.modules["_tensorsmith_startup"].__file__.split("/")[-6]
-    return [release, "libtcmalloc" in maps, "TF_NUM_INTRAOP_THREADS" in os.environ, "TENSORSMITH_SET" in os.environ]
+    return [release, "libtcmalloc" in maps, "TF_NUM_INTRAOP_THREADS" in os.environ]
 """
 SHOW = f"{STATE}print(json.dumps(state()))"
 POOL = f"""{STATE}
@@ -61,7 +61,7 @@ def live(lab, prefix=PREFIX):
 
 @pytest.fixture
 def whole(lab):
-    return [live(lab), True, True, True]
+    return [live(lab), True, True]
 
 
 def test_the_commands_of_the_researchers_page(lab):

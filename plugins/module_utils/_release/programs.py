@@ -14,11 +14,12 @@ from .release import python_of, site_packages
 
 _BROKEN = "cannot start: "
 _TRY = f"""
-import importlib, sys
+import functools, importlib, inspect, sys
 for name in sys.argv[1:]:
+    module, _, function = name.partition(":")
     try:
-        importlib.import_module(name)
-    except ImportError:
+        inspect.signature(functools.reduce(getattr, function.split("."), importlib.import_module(module))).bind()
+    except (ImportError, AttributeError, TypeError):
         print("\\n{_BROKEN}" + name, flush=True)
     except BaseException:
         pass
@@ -26,24 +27,24 @@ for name in sys.argv[1:]:
 
 
 def working_programs(release: Path, env: Mapping[str, str]) -> list[str]:
-    """A package may declare a command whose code is in another package, which nothing asks for.
+    """A package may declare a command whose code is missing, or whose function needs arguments that it never gets.
 
     Only Python packages count: a conda environment's xz and openssl must not hide the system's.
     """
     found: set[str] = set()
-    modules: dict[str, str] = {}
+    targets: dict[str, str] = {}
     for folder in site_packages(release).glob("*.dist-info"):
         found |= set(re.findall(r"(?m)^(?:\.\./)+bin/([\w.+-]+),", read_text(folder / "RECORD") or ""))
         declared = configparser.RawConfigParser(delimiters=("=",), strict=False)
         declared.optionxform = str  # type: ignore[assignment, method-assign]
         declared.read(folder / "entry_points.txt", encoding="utf-8")
         if declared.has_section("console_scripts"):
-            modules |= {name: target.partition(":")[0].strip() for name, target in declared.items("console_scripts")}
+            targets |= {name: re.sub(r"\s|\[.*", "", target) for name, target in declared.items("console_scripts")}
     with tempfile.TemporaryDirectory() as home:
         own = {**env, "HOME": home, "CUDA_VISIBLE_DEVICES": ""}
         # One that runs its program as it is imported must not be tried.
-        tried = sorted({module for module in modules.values() if not module.endswith("__main__")})
+        tried = sorted({each for each in targets.values() if "__main__:" not in each})
         output = attempt([python_of(release), "-Bc", _TRY, *tried], own, Path(home), timeout=600).stdout
     broken = set(re.findall(rf"(?m)^{_BROKEN}(\S+)", output))
-    working = {name for name in found if modules.get(name) not in broken}
+    working = {name for name in found if targets.get(name) not in broken}
     return sorted({"python", "python3", site_packages(release).parent.name, *working} - {"tensorsmith"})
