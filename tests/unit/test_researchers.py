@@ -187,7 +187,7 @@ def test_every_task_works_out_one_cluster_and_its_own_place():
     assert [each.partition(":")[0] for each in workers] == ["n08", "n08", "n09", "n09", "gpu"]
     assert config(0, 0, SLURM_STEP_ID="1")["cluster"]["worker"] != workers
     assert config(1, 1, 1, 2)["task"]["index"] == 7
-    assert config(2, 0, SLURM_STEP_RESV_PORTS="12000-12002")["cluster"]["worker"][-1] == "gpu:12000"
+    assert config(2, 0, SLURM_STEP_RESV_PORTS="12000-12002")["cluster"]["worker"][-1] == "gpu:12001"
 
 
 def test_a_users_own_tf_config_wins_and_outside_a_step_there_is_none():

@@ -187,6 +187,8 @@ def check_flags(workspace: Workspace, flags: Sequence[str]) -> list[str]:
     command = [*workspace.bazel, "info", "release", *flags]
     done = attempt(command, workspace.environment, workspace.root)
     if done.returncode != 0:
+        if done.returncode == 127:
+            raise Failure(f"Bazel does not start.\n{last_lines(done.stderr, 2)}", "Name one that this user may run.")
         if "is not defined in any .rc file" in done.stderr:
             rc = "\n".join(read_text(workspace.root / name) or "" for name in (".bazelrc", RC_FILE))
             check_configs(flags, config_names(rc))

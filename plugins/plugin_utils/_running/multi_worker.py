@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import re
 import zlib
@@ -27,8 +28,8 @@ def worker_variables(environment: Mapping[str, str], instance: int = 0, instance
         raise Failure(
             "--multi-worker needs a Slurm job step.", "Start it with srun: srun tensorsmith run --multi-worker -- ..."
         ) from None
-    ports = _ports(environment, max(counts))
-    workers = [f"{host}:{port}" for host, count in zip(hosts, counts) for port in ports[:count]]
+    ports = itertools.cycle(_ports(environment, max(counts), sum(counts)))
+    workers = [f"{host}:{next(ports)}" for host, count in zip(hosts, counts) for _ in range(count)]
     config = {"cluster": {"worker": workers}, "task": {"type": "worker", "index": index}}
     found = {"TF_CONFIG": json.dumps(config)}
     # gRPC would send the workers' traffic to a web proxy, and wait for ever.
@@ -43,11 +44,13 @@ def _tasks_per_node(text: str) -> list[int]:
     return [int(count) for count, times in re.findall(r"(\d+)(?:\(x(\d+)\))?", text) for _ in range(int(times or 1))]
 
 
-def _ports(environment: Mapping[str, str], count: int) -> list[int]:
-    """Those of `srun --resv-ports`. Else they follow from the step's number, so that steps on one node seldom meet."""
+def _ports(environment: Mapping[str, str], most_on_a_node: int, total: int) -> list[int]:
+    """Those of `srun --resv-ports`. Else they follow from the step's number, so that steps on one node seldom meet.
+
+    Each worker gets its own, as several Slurm nodes may be one machine.
+    """
     reserved = sorted(parse_list(environment.get("SLURM_STEP_RESV_PORTS", "")))
-    if len(reserved) >= count:
+    if len(reserved) >= most_on_a_node:
         return reserved
-    step = f"{environment.get('SLURM_JOB_ID')}.{environment.get('SLURM_STEP_ID')}"
-    first = FIRST_PORT + zlib.crc32(step.encode()) % (PORT_COUNT - count)
-    return list(range(first, first + count))
+    first = zlib.crc32(f"{environment.get('SLURM_JOB_ID')}.{environment.get('SLURM_STEP_ID')}".encode())
+    return [FIRST_PORT + (first + number) % PORT_COUNT for number in range(total)]
