@@ -8,7 +8,7 @@ provisioner:
     group_vars:
       all:
         tensorflow_prefix: /shared/tensorflow
-        tensorflow_modulefiles: /etc/lmod/modules
+        tensorflow_modulefiles: /shared/modules
         tensorflow_origin: pypi
         tensorflow_modules: [mpi/4.1, scipy-bundle]
         tensorflow_requirements: "{{ lookup('env', 'MOLECULE_SCENARIO_DIRECTORY') }}/files/requirements.txt"

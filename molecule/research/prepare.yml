@@ -37,4 +37,5 @@
         do ln -s /usr/bin/$name.openmpi /opt/mpi/bin/$name && rm /usr/bin/$name; done
         && tar -czf /tmp/op.tar.gz -C /tmp doubler-1.0 && cp /tmp/op.tar.gz /shared/doubler-1.0.tar.gz
         && install -d -o student /shared/work && echo '127.0.0.1 node1 node2' >>/etc/hosts
+        && echo 'module use /shared/modules' >/etc/profile.d/zz-site.sh
       changed_when: true

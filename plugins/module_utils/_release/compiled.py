@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .._base.errors import Failure
 from .._base.process import SYSTEM_PATH, redact
+from .._host import packages
+from .._host.machine import operating_system
 from .._tools import toolchain
 from .._tools.compilers import Compiler
 from .._tools.installers import Installers, listed
@@ -36,6 +39,8 @@ def compile_packages(
     """`variables` are those of the site's modules and of the release. One package may need the one before it."""
     compiler = toolchain.provide(request, installers).values["compiler"]
     env = build_variables(release, compiler, request.libcxx, variables)
+    if not shutil.which("make", path=env["PATH"]) and installers.may_use(system := operating_system()):
+        packages.offered(system, ["make"])  # not every build needs it, and one that does will say so
     target = ["--python", str(python_of(release)), "--constraints", str(release / "env" / CONSTRAINTS)]
     for line in spec.compiled:
         name = package_name(line)
