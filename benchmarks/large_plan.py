@@ -2,8 +2,8 @@
 
 Run: .venv/bin/python benchmarks/large_plan.py [ROUNDS] [--playbook]
 
-It measures the planning task, from reading the surveys to writing plan.json. With --playbook it measures all of
-plan.yml, in which Ansible also forks twice for each host. That takes far longer.
+It measures the planning task, from reading the surveys to writing plan.json. With --playbook it compares all of
+plan.yml with that task, for 1,000 surveys.
 
 The surveys are copies of those in inventories/mixed-cluster, which are of three classes.
 """
@@ -96,7 +96,11 @@ def main(rounds: int) -> None:
         for folder, count in zip(folders, COUNTS, strict=True):
             write_fleet(folder, count)
         for _ in range(rounds):
-            small, large = figures = list(map(playbook if "--playbook" in sys.argv else task, folders))
+            if "--playbook" in sys.argv:
+                alone, whole = task(folders[0])[0], playbook(folders[0])[0]
+                print(f"The planner: {alone:.1f} s. The playbook: {whole:.1f} s, {whole / alone:.1f}x", flush=True)
+                continue
+            small, large = figures = list(map(task, folders))
             for folder, (seconds, megabytes) in zip(folders, figures, strict=True):
                 made = json.loads((folder / "plan.json").read_text())
                 counts = f"{len(made['classes'])} classes, {len(made['builds'])} builds"

@@ -11,5 +11,5 @@ provisioner:
     host_vars:
       node1:
         tensorflow_variants:
-          default: {}
+          default: {engines: [litert, openvino]}
           old: {version: "1.15"}

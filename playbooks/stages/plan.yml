@@ -5,9 +5,15 @@
   strategy: linear
   tags: always
   tasks:
-    - name: Survey
-      ansible.builtin.import_role:
-        name: tensorsmith.hpc.survey
+    # Ansible forks for each host of a task. Where no host is to be reached, one task reads the settings of all.
+    - name: Survey the node  # noqa: run-once[task]
+      tensorsmith.hpc._survey:
+      run_once: >-
+        {{ tensorflow_surveys | default('') is truthy and inventory_hostname == ansible_play_hosts[0]
+           and ansible_play_hosts | tensorsmith.hpc._all_saved(hostvars) }}
+      register: survey_result
+      vars:
+        __tensorsmith_whole_play: true
 
     - name: Plan
       ansible.builtin.import_tasks: ../tasks/plan.yml

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import json
 import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -29,18 +31,12 @@ _WITH_LOGIN = ("tensorflow_remote_cache", "tensorflow_proxy", "tensorflow_index_
 class ActionModule(Action):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         """Never fails the host: the plan reports what is wrong with all hosts together."""
-        from ..plugin_utils._plan.parsing import is_relevant
-
-        given = {}
-        for name in sorted(filter(is_relevant, variables)):
-            try:
-                given[name] = plain(self._templar.template(variables[name]))
-            except AnsibleError as error:
-                return Failure(
-                    f"{name} cannot be worked out: {redact(error.message)}", "Correct its template."
-                ).as_data()
-        for name in (name for name in _WITH_LOGIN if isinstance(given.get(name), str)):  # tasks read these afresh
-            given[name] = re.sub(r"(?<=://).*@", "", given[name])
+        if self._task.run_once and variables.get("__tensorsmith_whole_play"):
+            return self._settings_of_all(variables["ansible_play_hosts"])
+        try:
+            given = _given(variables, self._templar)
+        except Failure as failure:
+            return failure.as_data()
         try:
             return {"settings": hidden(given), **self._survey(given, variables)}
         except (AnsibleConnectionFailure, Busy) as error:
@@ -48,6 +44,19 @@ class ActionModule(Action):
             return {"settings": hidden(given)}
         except Failure as failure:
             return {"settings": hidden(given), **hidden(failure.as_data())}
+
+    def _settings_of_all(self, names: Iterable[str]) -> dict[str, Any]:
+        """Each distinct result once, with its hosts."""
+        manager = self._task.get_variable_manager()
+        found: dict[str, dict[str, Any]] = {}
+        for name in names:
+            own = manager.get_vars(play=self._task.get_play(), host=manager._inventory.get_host(name), task=self._task)
+            try:
+                result = {"settings": hidden(_given(own, self._templar.copy_with_new_env(available_variables=own)))}
+            except Failure as failure:
+                result = failure.as_data()
+            found.setdefault(json.dumps(result, default=str), {"result": result, "hosts": []})["hosts"].append(name)
+        return {"of_all": list(found.values())}
 
     def _survey(self, given: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         from ..plugin_utils._actions.survey_request import survey_request
@@ -80,3 +89,17 @@ class ActionModule(Action):
         if looked and not looked.python:
             raise looked.failure
         return looked.python if looked else "/usr/bin/python3"
+
+
+def _given(variables: Mapping[str, Any], templar: Any) -> dict[str, Any]:
+    from ..plugin_utils._plan.parsing import is_relevant
+
+    given = {}
+    for name in sorted(filter(is_relevant, variables)):
+        try:
+            given[name] = plain(templar.template(variables[name]))
+        except AnsibleError as error:
+            raise Failure(f"{name} cannot be worked out: {redact(error.message)}", "Correct its template.") from None
+    for name in (name for name in _WITH_LOGIN if isinstance(given.get(name), str)):  # tasks read these afresh
+        given[name] = re.sub(r"(?<=://).*@", "", given[name])
+    return given

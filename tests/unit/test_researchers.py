@@ -30,6 +30,7 @@ def site(site, monkeypatch):
         subprocess.run([sys._base_executable, "-m", "venv", "--without-pip", release / "env"], check=True)
         (site_packages(release) / "pip").symlink_to(Path(sysconfig.get_path("purelib"), "pip"))
         write_text(site_packages(release) / "of_the_release.py", "")
+        write_text(site_packages(release) / "ipykernel.py", "")  # a stand-in, to save a download
         install._add_hook(release, {})
         write_text(release / "environment.sh", "setting OURS set\n")
         write_text(release / startup.IN_USE, "")
@@ -133,8 +134,6 @@ def test_a_command_whose_code_is_missing_is_no_program(site):
 
 
 def test_a_kernel_is_registered_for_a_module_or_a_venv_and_removed(site):
-    for name in site.state.live.values():
-        write_text(site_packages(site.prefix.release(name)) / "ipykernel.py", "")  # a stand-in, to save a download
     sh(site, ". $P/activate more; tensorsmith kernel; tensorsmith venv 'My $env'; tensorsmith kernel --venv 'My $env'")
     kernels = Path(".local/share/jupyter/kernels")
     of_module, of_venv = (read_json(kernels / f"tensorflow-{name}/kernel.json") for name in ("more", "my-env"))

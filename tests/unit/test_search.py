@@ -33,7 +33,7 @@ class Simulation:
 @pytest.mark.parametrize("noise", [0.02, 0.2])
 def test_the_defaults_against_themselves_find_no_winner(noise):
     verdicts = [Simulation(seed, noise=noise, budget=600).run() for seed in range(400)]
-    assert sum(verdict.gain is not None for verdict in verdicts) > 200  # luck does put candidates forward
+    assert sum(verdict.gain is not None for verdict in verdicts) > 100  # luck does put candidates forward
     assert sum(verdict.won for verdict in verdicts) <= 400 * 0.04  # 2.5% by design, with room for chance
     assert all(verdict.choices == DEFAULTS for verdict in verdicts if not verdict.won)
 
@@ -46,6 +46,12 @@ def test_a_real_gain_is_found_with_one_that_depends_on_it():
     assert sum(verdict.won and worth(verdict.choices) == 1.8 for verdict in verdicts) >= 40
 
 
+def test_every_setting_is_screened_before_any_is_tried_again_and_two_gains_are_tried_together():
+    simulation = Simulation(0, lambda choices: 1.2 ** (choices["knob0"] + choices["knob7"]).count("b"), 0.001, 260)
+    verdict = simulation.run()
+    assert (verdict.left_out, verdict.choices["knob0"], verdict.choices["knob7"]) == ((), "b", "b")
+
+
 def test_losers_and_crashes_get_one_trial():
     simulation = Simulation(0, lambda choices: 0 if "b" in choices.values() else 0.2 if "c" in choices.values() else 1)
     verdict = simulation.run()
@@ -56,6 +62,7 @@ def test_the_budget_covers_the_confirmation():
     simulation = Simulation(1, lambda choices: 2 if choices["knob0"] == "b" else 1, 0.01, budget=140)
     verdict = simulation.run()
     assert (verdict.won, verdict.untried > 0, simulation.left >= 0) == (True, True, True)
+    assert verdict.left_out[-1] == "knob7 = c"
 
 
 @pytest.mark.parametrize("count", [2, 5, 15])

@@ -1,13 +1,16 @@
-"""What a release changes in three modules. Each function gets the module of its name, just after its import.
+"""What a release changes in a few modules, as they are imported.
 
 Like startup.py, this is copied into each release, and runs on Python 3.7 too.
 """
 
 from __future__ import annotations
 
+import functools
+import gc
 import os
 import site
 import sys
+from importlib.machinery import PathFinder, SourceFileLoader
 from typing import Any
 
 _RELEASE = __file__.rpartition("/env/lib")[0]
@@ -19,9 +22,65 @@ _ADVICE = (
 )
 
 
+def find_spec(name: str) -> Any:
+    if name == "openvino_telemetry":  # without it, OpenVINO sends nothing
+        raise ModuleNotFoundError("OpenVINO's telemetry is switched off in this release.", name=name)
+    if name == "openvino":
+        # Else its TBB loads a plug-in with RTLD_DEEPBIND, which frees tcmalloc's memory with glibc's free, and aborts.
+        os.environ.setdefault("TBB_ENABLE_SANITIZERS", "1")
+        return None
+    spec = PathFinder.find_spec(name)
+    if spec is None or not isinstance(spec.loader, SourceFileLoader):  # a zip's loader serves other modules too
+        return None
+    execute = spec.loader.exec_module
+
+    def execute_and_adapt(module: Any) -> None:
+        if name in ("tensorflow", "keras") and gc.isenabled() and os.environ.get("TENSORSMITH_IMPORT_INDEX") != "0":
+            _spare_the_file_server()
+            _without_collecting(execute, module)
+        else:
+            execute(module)
+        if name != "keras":
+            {"tensorflow": tensorflow, "pip": pip, "venv": venv}[name](sys.modules[name])
+
+    spec.loader.exec_module = execute_and_adapt  # type: ignore[method-assign]
+    return spec
+
+
+@functools.lru_cache(maxsize=None)
+def _spare_the_file_server() -> None:
+    """TensorFlow takes a stack trace for each gradient that it registers, and each asks if its files have changed."""
+    import ctypes
+    import linecache
+
+    check = linecache.checkcache
+
+    def check_unless_ours(filename: str | None = None) -> None:
+        if not (filename or "").startswith(f"{_RELEASE}/"):
+            check(filename)
+
+    linecache.checkcache = check_unless_ours
+    # Once these parts of the C library are loaded, the loader does not seek them in TensorFlow's many folders.
+    for name in ("libdl.so.2", "librt.so.1", "libpthread.so.0"):
+        ctypes.CDLL(name)
+
+
+def _without_collecting(execute: Any, module: Any) -> None:
+    """These make half a million objects that live for ever, which the collector would go through many times."""
+    gc.disable()
+    try:
+        execute(module)
+    finally:
+        if not gc.get_freeze_count():  # this moves them to the oldest generation, unexamined
+            gc.freeze()
+            gc.unfreeze()
+        gc.enable()
+
+
 def tensorflow(module: Any) -> None:
-    """Has it rewrite graphs to bfloat16. No variable of its own does that."""
-    module.config.optimizer.set_experimental_options({"auto_mixed_precision_onednn_bfloat16": True})
+    """Has it rewrite graphs to bfloat16, if asked. No variable of its own does that."""
+    if os.environ.get("TENSORSMITH_BFLOAT16") == "1":
+        module.config.optimizer.set_experimental_options({"auto_mixed_precision_onednn_bfloat16": True})
 
 
 def pip(_module: Any) -> None:

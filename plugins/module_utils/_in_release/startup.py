@@ -20,6 +20,8 @@ VENV = "TENSORSMITH_VENV"
 LAUNCHED = "_TENSORSMITH_LAUNCHED"
 OWN_PYTHON = "bin/python"  # of the release: the launcher, tied to it
 ADAPTATIONS = "_tensorsmith_adaptations"
+PACKED = "_tensorsmith_packed"
+INDEX = "TENSORSMITH_IMPORT_INDEX"  # 0 to import as a plain Python does
 IN_USE = ".in-use"  # a file of the release
 
 
@@ -125,27 +127,13 @@ def forget_preloads() -> None:
 
 
 class Adapter:
-    """Once a module with one of these names is imported, hands it to the function of that name in adaptations.py."""
+    """Has adaptations.py see to the import of each module with one of these names."""
 
     def __init__(self, names: set[str]) -> None:
         self.names = names
 
     def find_spec(self, name: str, *_where: object) -> object:
-        if name not in self.names:
-            return None
-        from importlib.machinery import PathFinder, SourceFileLoader
-
-        spec = PathFinder.find_spec(name)
-        if spec is not None and isinstance(spec.loader, SourceFileLoader):  # a zip's loader serves other modules too
-            execute = spec.loader.exec_module
-
-            def execute_and_adapt(module: object) -> None:
-                execute(module)  # type: ignore[arg-type]
-                getattr(__import__(ADAPTATIONS), name)(sys.modules[name])
-
-            spec.loader.exec_module = execute_and_adapt  # type: ignore[method-assign]
-            return spec
-        return None
+        return __import__(ADAPTATIONS).find_spec(name) if name in self.names else None
 
 
 def own_release() -> str:
@@ -184,7 +172,9 @@ def start() -> None:
         sys.executable = f"{own_release()}/{OWN_PYTHON}"
     if VENV in os.environ:
         enter_venv(os.environ.pop(VENV))
-    sys.meta_path.insert(0, Adapter({"pip", "venv", *["tensorflow"] * (os.environ.get(BFLOAT16) == "1")}))  # type: ignore[arg-type]
+    if os.environ.get(INDEX) != "0" and not sys.flags.optimize:  # the packed bytecode has its assertions
+        __import__(PACKED).install(os.path.dirname(__file__))
+    sys.meta_path.insert(0, Adapter({"pip", "venv", "tensorflow", "keras", "openvino", "openvino_telemetry"}))  # type: ignore[arg-type]
     if os.environ.get("TENSORSMITH_PROFILE") != "none":
         set_threads()
     forget_preloads()

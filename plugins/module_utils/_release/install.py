@@ -18,14 +18,14 @@ from .._base.depot import entry_name, obtain
 from .._base.download import check_digest, download, file_name, is_url
 from .._base.errors import Failure
 from .._base.files import locked, read_json, remove, replacing, sha256, staging, write_json, write_text
-from .._base.process import attempt, clean_environment, redact, system_ca_bundle
+from .._base.process import attempt, clean_environment, redact, run, system_ca_bundle
 from .._base.records import now, plain
 from .._base.versions import series
 from .._build.store import BuildRecord, intact_build
 from .._host import packages
 from .._host.machine import operating_system
 from .._host.site_modules import load_modules, safe_for_users, without_python
-from .._in_release import adaptations, startup
+from .._in_release import adaptations, engines, packed, startup
 from .._tools import python_env
 from .._tools.installers import Installers
 from .._tools.mkl import open_mkl
@@ -219,10 +219,13 @@ def requirements_beside(spec: ReleaseSpec) -> list[str]:
 
 def _add_hook(release: Path, env: Mapping[str, str]) -> None:
     site, files = site_packages(release), {HOOK: startup, startup.ADAPTATIONS: adaptations}
+    files |= {startup.PACKED: packed, "tensorsmith": engines}
     for name, module in files.items():
         write_text(site / f"{name}.py", inspect.getsource(module))
     write_text(site / f"{HOOK}.pth", f"import {HOOK}; {HOOK}.start()\n")
     attempt([python_of(release), "-m", "py_compile", *(site / f"{name}.py" for name in files)], env)
+    write = f"import sys, {startup.PACKED} as packed; packed.write(sys.argv[1])"
+    run([python_of(release), "-Bc", write, site], "Cannot index the release's modules.", "Run again.", env)
 
 
 def _tensorrt_wheels(toolkits: dict[str, Toolkit], python: str) -> list[str]:

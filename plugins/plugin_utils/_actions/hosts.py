@@ -87,7 +87,13 @@ def _survey(name: str, result: Mapping[str, Any], settings: Parsed, acting: bool
 
 
 def survey_results(variables: Mapping[str, Any]) -> dict[str, Any]:
-    results = {name: plain(variables["hostvars"][name]["survey_result"]) for name in variables["ansible_play_hosts"]}
+    shared = {
+        name: each["result"] for each in plain(variables["survey_result"].get("of_all", ())) for name in each["hosts"]
+    }
+    results = {
+        name: shared.get(name) or plain(variables["hostvars"][name]["survey_result"])
+        for name in variables["ansible_play_hosts"]
+    }
     return {name: each | {"settings": revealed(each.get("settings", {}))} for name, each in results.items()}
 
 

@@ -30,7 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Settings: " + "; ".join(f"{name} is {meaning}" for name, meaning in SETTINGS.items()) + "."
     parser.add_argument("--variant", action="append", default=[], help="default: all, after any official wheel")
     parser.add_argument(
-        "--settings", action="append", default=[], choices=list(SETTINGS), help="default: the first three"
+        "--settings",
+        action="append",
+        default=[],
+        choices=list(SETTINGS),
+        help="default: the first three, and any engines",
     )
     parser.add_argument("--rounds", type=count, default=5, help="2 or more (default: %(default)s)")
     measuring.add_arguments(parser)
@@ -45,7 +49,9 @@ def run(options: argparse.Namespace) -> int:
     workloads = measuring.named_workloads(options, look(prefix, profile=options.profile).profile)
     workloads = workloads or [each for each in built_in(options.size).values() if (each.kind == "lite") in lite]
     warnings = measuring.check_quiet(options.force)
-    settings, gpu = options.settings or list(SETTINGS)[:3], bool(visible_gpus(os.environ))
+    engines = [name for name in SETTINGS if any(name in live.engines for live in variants.values())]
+    usual = list(SETTINGS)[:3] + engines * (engines != ["xla"])  # XLA is there to be compared with the site's engines
+    settings, gpu = options.settings or usual, bool(visible_gpus(os.environ))
     with arena(prefix, options.trial_limit) as ring:
         report = bench(variants, workloads, settings, gpu, options.rounds, ring, say)
     report = replace(report, conclusions=(*warnings, *report.conclusions))
@@ -53,7 +59,10 @@ def run(options: argparse.Namespace) -> int:
         print_json(report)
     else:
         print(as_text(report))
-    return int(any(row.failure for row in report.rows))
+    # Not every model suits every engine.
+    return int(
+        any(row.failure for row in report.rows if row.settings in options.settings or row.settings not in engines)
+    )
 
 
 def as_text(report: Report) -> str:

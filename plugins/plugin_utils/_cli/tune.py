@@ -52,9 +52,9 @@ def run(options: argparse.Namespace) -> int:
     lines = [
         f"Tried {verdict.tried} settings."
         + (
-            f" {verdict.untried} more need a larger --budget, of which part is kept for confirming a winner."
+            f" These {verdict.untried} need a larger --budget: {', '.join(verdict.left_out)}."
             if verdict.untried
-            else ""
+            else " None was left untried."
         )
     ]
     previous = live.result(live.profile)
@@ -77,6 +77,7 @@ def run(options: argparse.Namespace) -> int:
                 "won": verdict.won,
                 "tried": verdict.tried,
                 "untried": verdict.untried,
+                "left_out": verdict.left_out,
                 "result": live.result(live.profile) or result,
             }
         )

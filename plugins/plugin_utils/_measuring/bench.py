@@ -13,6 +13,7 @@ from ...module_utils._base.records import now
 from ...module_utils._base.statistics import Estimate, estimate
 from ...module_utils._host.machine import this_cpu
 from ...module_utils._host.topology import read_topology
+from ...module_utils._in_release.engines import PACKAGES
 from ...module_utils._release.knobs import PRELOAD, available
 from .._running.live import Live
 from .trials import Arena, Side, Timing, side_for
@@ -24,6 +25,9 @@ SETTINGS = {
     "frozen": "tuned, and a model is frozen",
     "guide": "Intel's guide, applied by hand",
     "reduced": "frozen, in bfloat16",
+    "xla": "frozen, and compiled by XLA",
+    "litert": "frozen, and run by LiteRT",
+    "openvino": "frozen, and run by OpenVINO",
 }
 
 
@@ -160,6 +164,13 @@ def _side(live: Live, workload: Workload, settings: str, asked: Sequence[str], g
         preload = {PRELOAD: traits.tcmalloc} if traits.tcmalloc else {}
         return Side(
             live.release, {"TF_ENABLE_ONEDNN_OPTS": "1", **counts, **preload}, frozen=True, gpu=gpu, optimised=False
+        )
+    if settings in PACKAGES:
+        suits = workload.kind == "inference" and settings in live.engines and (settings == "xla" or not gpu)
+        return (
+            replace(side_for(live.release, traits, profile, choices, gpu), frozen=True, engine=settings)
+            if suits
+            else None
         )
     if settings == "reduced":
         if gpu or "precision" not in available(traits, profile):

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 import statistics
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ...module_utils._base.statistics import Estimate, estimate
 
 Choices = Mapping[str, str]
+Move = tuple[str, str]  # a knob and an option
 # Starts afresh and times the first settings against each of the others, interleaved. Returns how many times as fast
 # each of the others was, or None for one that crashed, hung or gave other outputs.
 Duel = Callable[[Choices, Sequence[Choices]], Sequence[float | None]]
 
 LEAST_GAIN = 1.02
 RIVALS_AT_ONCE = 3
-REPEATS = 2  # further duels that a promising rival must get through
+FINALISTS = 3  # the best single changes, which are then tried alone and together
+REPEATS = 2  # duels that a finalist must get through
 CONFIRMATIONS = 7
 
 
@@ -25,7 +28,11 @@ class Verdict:
     gain: Estimate | None  # of the best candidate over the defaults, whether it won or not
     won: bool
     tried: int
-    untried: int
+    left_out: tuple[str, ...]  # the settings that there was no time for
+
+    @property
+    def untried(self) -> int:
+        return len(self.left_out)
 
 
 def search(
@@ -35,58 +42,92 @@ def search(
     duel: Duel,
     left: Callable[[], float],
     say: Callable[[str], None],
+    screen: Duel | None = None,
 ) -> Verdict:
-    """Changes one knob at a time while that helps, then confirms. `left` gives the seconds that remain."""
-    best, tried = dict(start), {_key(start)}
-    costs = [0.0]
+    """Screens every single change, tries the best alone and in pairs, and goes on from the winner. Then it confirms.
 
-    def timed(rivals: Sequence[Choices]) -> Sequence[float | None]:
-        before = left()
-        ratios = duel(best, rivals)
-        costs.append((before - left()) / (len(rivals) + 1))
-        return ratios
-
-    def affordable(rivals: int) -> bool:
-        return left() > statistics.median(costs[1:] or costs) * (rivals + 1 + 2 * CONFIRMATIONS)
-
-    def moves() -> Iterator[tuple[str, str]]:
-        """Those never tried come first. The rest are worth another try, as what is around them has changed."""
-        pairs = [
-            (knob, option)
-            for knob, each in options.items()
-            for option in each
-            if _key({**best, knob: option}) not in tried
-        ]
-        return iter(sorted(pairs, key=lambda pair: attempts.get(pair, 0)))
-
-    attempts: dict[tuple[str, str], int] = {}
-    while (batch := list(moves())[:RIVALS_AT_ONCE]) and affordable(len(batch)):
-        scores: dict[tuple[str, str], list[float]] = {move: [] for move in batch}
-        for move in batch:
-            tried.add(_key({**best, move[0]: move[1]}))
-            attempts[move] = attempts.get(move, 0) + 1
-        for number in range(1 + REPEATS):
-            if scores and (number == 0 or affordable(len(scores))):
-                for move, ratio in zip(list(scores), timed([{**best, knob: option} for knob, option in scores])):
-                    scores[move].append(ratio or 0.0)
-                    if not ratio or statistics.geometric_mean(scores[move]) < LEAST_GAIN:
-                        say(
-                            f"  {move[0]} = {move[1]}: "
-                            + (f"{statistics.geometric_mean(scores[move]):.2f}x, dropped" if ratio else "failed")
-                        )
-                        del scores[move]
-        means = {move: statistics.geometric_mean(each) for move, each in scores.items()}
-        for place, move in enumerate(sorted(means, key=means.__getitem__, reverse=True)):
-            say(f"  {move[0]} = {move[1]}: {means[move]:.2f}x, " + ("to be tried again" if place else "kept"))
-            if place:
-                attempts[move] = -1
-            else:
-                best[move[0]] = move[1]
-
-    untried = sum(pair not in attempts for pair in moves())
-    gain = confirm(defaults, best, duel, say) if best != defaults else None
+    `left` gives the seconds that remain. `screen` is a cheaper and noisier duel.
+    """
+    state = _Search(dict(start), defaults, screen or duel, duel, left, say)
+    while scores := state.screen_all(options):
+        finalists = sorted(scores, key=scores.__getitem__, reverse=True)[:FINALISTS]
+        if not state.adopt_best(finalists):
+            break
+    moves = ((knob, option) for knob, each in options.items() for option in each if option != start[knob])
+    left_out = tuple(f"{knob} = {option}" for knob, option in moves if (knob, option) not in state.screened)
+    gain = confirm(defaults, state.best, duel, say) if state.best != defaults else None
     won = gain is not None and gain.low > 1 and gain.mean >= LEAST_GAIN
-    return Verdict(dict(best if won else defaults), gain, won, len(tried) - 1, untried)
+    return Verdict(dict(state.best if won else defaults), gain, won, len(state.screened), left_out)
+
+
+@dataclass
+class _Search:
+    best: dict[str, str]
+    defaults: Choices
+    screen: Duel
+    duel: Duel
+    left: Callable[[], float]
+    say: Callable[[str], None]
+    screened: set[Move] = field(default_factory=set)
+    seen: set[frozenset[Move]] = field(default_factory=set)
+    costs: list[float] = field(default_factory=list)  # seconds for each side
+
+    def screen_all(self, options: Mapping[str, Sequence[str]]) -> dict[Move, float]:
+        """The promising changes to the best. One that lost against an earlier best gets another try."""
+        self.seen.add(_key(self.best))
+        moves = [(knob, option) for knob, each in options.items() for option in each]
+        waiting = sorted(
+            (move for move in moves if _key(self._with([move])) not in self.seen), key=self.screened.__contains__
+        )
+        scores: dict[Move, float] = {}
+        while (batch := waiting[:RIVALS_AT_ONCE]) and self._affordable(len(batch), bool(scores)):
+            del waiting[:RIVALS_AT_ONCE]
+            for move, ratio in zip(batch, self._timed(self.screen, [[move] for move in batch])):
+                self.screened.add(move)
+                self.say(f"  {_named([move])}: " + (f"{ratio:.2f}x" if ratio else "failed"))
+                scores |= {move: ratio} if ratio >= LEAST_GAIN else {}
+        return scores
+
+    def adopt_best(self, finalists: Sequence[Move]) -> bool:
+        """Without time for a duel, the screening's favourite goes on to the confirmation."""
+        pairs = [pair for pair in itertools.combinations(finalists, 2) if pair[0][0] != pair[1][0]]
+        ordered = [(finalists[0],), *pairs[:1], *((move,) for move in finalists[1:]), *pairs[1:]]
+        ratios: dict[tuple[Move, ...], list[float]] = {}
+        lost: set[tuple[Move, ...]] = set()
+        for number in range(REPEATS):
+            waiting = [each for each in (list(ratios) if number else ordered) if each not in lost]
+            while (batch := waiting[:RIVALS_AT_ONCE]) and self._affordable(len(batch), True):
+                del waiting[:RIVALS_AT_ONCE]
+                for change, ratio in zip(batch, self._timed(self.duel, batch)):
+                    ratios.setdefault(change, []).append(ratio)
+                    mean = statistics.geometric_mean(ratios[change]) if ratio else 0.0
+                    lost |= {change} if mean < LEAST_GAIN else set()
+                    self.say(f"  {_named(change)}: {mean:.2f}x" + ", dropped" * (change in lost))
+        means = {change: statistics.geometric_mean(each) for change, each in ratios.items() if change not in lost}
+        winner = max(means, key=means.__getitem__) if means else None if ratios else ordered[0]
+        if winner:
+            self.say(f"  Kept {_named(winner)}.")
+            self.best = self._with(winner)
+        return bool(means)
+
+    def _with(self, change: Iterable[Move]) -> dict[str, str]:
+        return {**self.best, **dict(change)}
+
+    def _timed(self, how: Duel, changes: Sequence[Sequence[Move]]) -> list[float]:
+        before, rivals = self.left(), [self._with(change) for change in changes]
+        self.seen |= set(map(_key, rivals))
+        ratios = how(self.best, rivals)
+        self.costs.append((before - self.left()) / (len(rivals) + 1))
+        return [ratio or 0.0 for ratio in ratios]
+
+    def _affordable(self, rivals: int, has_candidate: bool) -> bool:
+        """Time is kept for the confirmation, once there is anything to confirm."""
+        kept = 2 * CONFIRMATIONS * (has_candidate or self.best != self.defaults)
+        return self.left() > statistics.median(self.costs or [0.0]) * (rivals + 1 + kept)
+
+
+def _named(change: Iterable[Move]) -> str:
+    return " and ".join(f"{knob} = {option}" for knob, option in change)
 
 
 def confirm(defaults: Choices, best: Choices, duel: Duel, say: Callable[[str], None]) -> Estimate | None:

@@ -20,19 +20,19 @@ from ...module_utils._base.files import write_text
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.records import plain
 from ...module_utils._host.topology import Topology, read_topology
-from ...module_utils._in_release import lite_model
+from ...module_utils._in_release import engines, lite_model
 from ...module_utils._in_release.startup import PER, THREAD_VARIABLES, read, usable_cores, usable_cpus
 from ...module_utils._release.knobs import PRELOAD, Traits, settings_for
 from ...module_utils._release.release import python_of
 from .._running import placement
 from .._running.live import users_environment
 from .._running.start import launch_command
-from .._workloads import builtin, folding, freezing, models, strides, worker
+from .._workloads import builtin, converting, folding, freezing, models, strides, worker
 from .workers import CommandWorker, Process, TrialFailed, Worker
 from .workloads import Workload
 
 TURN_SECONDS = 0.25
-TURNS = 6
+TURNS, QUICK_TURNS = 6, 3
 LIMIT_SECONDS = 600.0
 TOLERANCE = 1e-3  # of outputs, relative to the largest. Another order of summing gives about 1e-5
 
@@ -46,6 +46,8 @@ class Side:
     frozen: bool = False
     gpu: bool = False
     optimised: bool = True  # whether a frozen graph gets our own optimisations, or only TensorFlow's freezing
+    engine: str = ""  # for a frozen model that is opened as `tensorsmith.load` does, and not as a SavedModel
+    precision: str = "full"
 
 
 @dataclass(frozen=True)
@@ -106,14 +108,24 @@ class Arena:
 
     def __init__(self, prefix: Prefix, folder: Path, limit: float) -> None:
         self.prefix, self.folder, self.limit = prefix, folder, limit
-        self._frozen: dict[tuple[str, str, bool], str] = {}
+        self._frozen: dict[tuple[str, str, bool, int], str] = {}
+        self._converted: dict[str, TrialFailed | None] = {}
+        self._kept: dict[str, tuple[Side, Worker]] = {}  # by workload
         self._order = random.Random(0)
-        for module in (builtin, folding, freezing, models, strides, worker):
+        for module in (builtin, converting, folding, freezing, models, strides, worker):
             write_text(folder / "workloads" / f"{module.__name__.rpartition('.')[2]}.py", inspect.getsource(module))
-        write_text(folder / "lite_model.py", inspect.getsource(lite_model))
+        for name, module in (("lite_model", lite_model), ("engines", engines)):
+            write_text(folder / f"{name}.py", inspect.getsource(module))
 
-    def compare(self, workload: Workload, sides: Sequence[Side]) -> list[Timing]:
-        """In new processes. Once one side has set the pace, another may take only ten times as long."""
+    def compare(self, workload: Workload, sides: Sequence[Side], quick: bool = False) -> list[Timing]:
+        """In new processes. Once one side has set the pace, another may take only ten times as long.
+
+        A `quick` comparison has fewer turns, and its first side stays loaded for the next quick one.
+        """
+        side, kept = self._kept.pop(workload.name, (None, None))
+        if kept and not (quick and side == sides[0]):
+            kept.close()
+            kept = None
         failures: dict[int, TrialFailed] = {}
         workers: dict[int, Worker] = {}
         rates: dict[int, list[float]] = {number: [] for number in range(len(sides))}
@@ -130,18 +142,20 @@ class Arena:
         try:
             for number, side in enumerate(sides):
                 with trying(number):
-                    workers[number] = self._worker(workload, side)
-            for each in workers.values():
-                each.start()
+                    workers[number] = kept if kept and not number else self._worker(workload, side)
+            fresh = [number for number, each in workers.items() if each is not kept]
+            for number in fresh:
+                workers[number].start()
             begin, limit = time.monotonic(), self.limit
-            for number in list(workers):
+            for number in fresh:
                 with trying(number):
                     workers[number].wait_until_ready(begin + limit)
                     limit = min(limit, 30 + 10 * (time.monotonic() - begin))
             begin, limit = time.monotonic(), self.limit
+            turns = QUICK_TURNS if quick else TURNS
             # Long steps, and whole commands, even out noise by themselves.
-            enough = 0 if workload.kind == "command" else 3 * len(sides) * TURNS * TURN_SECONDS
-            for turn in range(TURNS):
+            enough = 0 if workload.kind == "command" else 3 * len(sides) * turns * TURN_SECONDS
+            for turn in range(turns):
                 if turn and time.monotonic() - begin > enough:
                     break
                 for number in self._order.sample(list(workers), len(workers)):
@@ -149,33 +163,51 @@ class Arena:
                         start = time.monotonic()
                         rates[number].append(workers[number].rate(TURN_SECONDS, start + limit))
                         limit = min(limit, 30 + 10 * (time.monotonic() - start))
-            return [
+            timings = [
                 Timing(failure=failures[n]) if n in failures else Timing(tuple(rates[n]), workers[n].outputs)
                 for n in rates
             ]
+            if quick and 0 in workers:
+                self._kept[workload.name] = sides[0], workers.pop(0)
+            return timings
         finally:
             for each in workers.values():
                 each.close()
 
+    def close(self) -> None:
+        while self._kept:
+            self._kept.popitem()[1][1].close()
+
     def freeze(self, workload: Workload, release: str, folder: str, optimised: bool = True) -> dict[str, Any]:
         """Into that folder, from which frozen sides then take the model."""
-        side = Side(release, optimised=optimised)
-        process = Process(self._command(workload, side, folder), self._environment(workload, side, None), None)
-        try:
-            made = process.answer(time.monotonic() + self.limit)
-        finally:
-            process.close()
-        self._frozen[workload.model, release, optimised] = folder
+        made = self._write(workload, Side(release, optimised=optimised), folder)
+        self._frozen[workload.model, release, optimised, workload.size] = folder
         return made
 
     def prepared(self, workload: Workload, side: Side) -> Workload:
-        """As that side runs it."""
+        """As that side runs it. An engine gets one try at converting the model."""
         if not side.frozen or workload.kind != "inference":
             return workload
-        key = (workload.model, side.release, side.optimised)
+        key = (workload.model, side.release, side.optimised, workload.size)
         if key not in self._frozen:
             self.freeze(workload, side.release, tempfile.mkdtemp(dir=self.folder) + "/frozen", side.optimised)
+        path = engines.file_of(self._frozen[key], side.engine, side.precision)
+        if side.engine in engines.CONVERTED and path not in self._converted:
+            self._converted[path] = None
+            try:
+                self._write(workload, side, self._frozen[key])
+            except TrialFailed as failure:
+                self._converted[path] = TrialFailed(f"It cannot convert the model. {failure.problem}", failure.remedy)
+        if refusal := self._converted.get(path):
+            raise refusal
         return replace(workload, model=self._frozen[key], signature="")
+
+    def _write(self, workload: Workload, side: Side, folder: str) -> dict[str, Any]:
+        process = Process(self._command(workload, side, folder), self._environment(workload, side, None), None)
+        try:
+            return process.answer(time.monotonic() + self.limit)
+        finally:
+            process.close()
 
     def _worker(self, workload: Workload, side: Side) -> Worker:
         workload = self.prepared(workload, side)
@@ -186,7 +218,8 @@ class Arena:
         return (CommandWorker if workload.kind == "command" else Worker)(self._command(workload, side), envs, places)
 
     def _command(self, workload: Workload, side: Side, freeze_to: str = "") -> list[str]:
-        job = json.dumps({**plain(workload), "gpu": side.gpu, "optimised": side.optimised, "freeze_to": freeze_to})
+        how = {name: getattr(side, name) for name in ("gpu", "optimised", "engine", "precision")}
+        job = json.dumps({**plain(workload), **how, "freeze_to": freeze_to})
         own = [str(python_of(self.prefix.release(side.release))), "-m", "workloads.worker", job]
         return launch_command(str(self.prefix.root), list(workload.command) or own)
 
@@ -214,5 +247,8 @@ class Arena:
 
 @contextlib.contextmanager
 def arena(prefix: Prefix, limit: float = LIMIT_SECONDS) -> Iterator[Arena]:
-    with tempfile.TemporaryDirectory(prefix="tensorsmith-") as folder:
-        yield Arena(prefix, Path(folder), limit)
+    with (
+        tempfile.TemporaryDirectory(prefix="tensorsmith-") as folder,
+        contextlib.closing(Arena(prefix, Path(folder), limit)) as made,
+    ):
+        yield made

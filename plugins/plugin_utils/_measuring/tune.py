@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import signal
 import socket
@@ -60,12 +61,11 @@ def tune(live: Live, request: TuneRequest, arena: Arena, say: Callable[[str], No
 
     unchecked: list[Workload] = []
 
-    def duel(base: Choices, rivals: Sequence[Choices]) -> list[float | None]:
+    def duel(base: Choices, rivals: Sequence[Choices], quick: bool = False) -> list[float | None]:
         scores: list[list[float]] = [[] for _ in rivals]
         sides = [side_for(live.release, live.site.traits, live.profile, each, request.gpu) for each in (base, *rivals)]
         for workload in request.workloads:
-            # The built-in model is tuned as we advise serving it. The user's is taken as it is.
-            first, *others = arena.compare(workload, [replace(side, frozen=not workload.model) for side in sides])
+            first, *others = arena.compare(workload, [_as_served(side, workload) for side in sides], quick)
             if first.failure:
                 raise Failure(
                     f"{workload.name} fails with the settings to beat. {first.failure.problem}", first.failure.remedy
@@ -84,8 +84,9 @@ def tune(live: Live, request: TuneRequest, arena: Arena, say: Callable[[str], No
         return [statistics.geometric_mean(each) if len(each) == len(request.workloads) else None for each in scores]
 
     for workload in request.workloads:  # now, so that it is not taken for the cost of a trial
-        arena.prepared(workload, Side(live.release, frozen=not workload.model))
-    verdict = search(options, defaults, start, duel, lambda: deadline - time.monotonic(), say)
+        arena.prepared(workload, _as_served(Side(live.release), workload))
+    screen = functools.partial(duel, quick=True)
+    verdict = search(options, defaults, start, duel, lambda: deadline - time.monotonic(), say, screen)
     if request.reduced_precision:
         say("  precision = bfloat16, against the best at full precision:")
         reduced = {**verdict.choices, "precision": "bfloat16"}
@@ -128,6 +129,11 @@ def store(live: Live, result: Result) -> str:
         signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
         os.umask(umask)
     return str(path)
+
+
+def _as_served(side: Side, workload: Workload) -> Side:
+    """The built-in model is tuned as we advise serving it. The user's is taken as it is."""
+    return replace(side, frozen=True, engine="tf") if workload.kind == "inference" and not workload.model else side
 
 
 def _is_open(knob: Knob, live: Live, request: TuneRequest) -> bool:

@@ -24,6 +24,8 @@ class Workload:
     outputs: tuple[str, ...] = ()
     signature: str = ""
     command: tuple[str, ...] = ()
+    samples: str = ""  # a file of the user's own inputs
+    own_names: bool = False  # whether a Keras model's lone output keeps its layer's name
 
 
 def built_in(size: int = MATMUL_SIZE) -> dict[str, Workload]:

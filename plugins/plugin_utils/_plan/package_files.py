@@ -17,6 +17,7 @@ from ...module_utils._release import lock
 from ...module_utils._release.release import package_name
 from .settings import Settings
 
+_ENGINES = {"litert": "ai-edge-litert==2.4.1", "openvino": "openvino==2026.5.1"}  # the tested versions
 _OPTION = re.compile(r"(-[a-z]|--[a-z-]+)[\s=]*(.*)")
 _NAMED = "Write each package as NAME, NAME==VERSION or NAME @ URL. For a file on the nodes, that is a file:// URL."
 _INDEX = "Take it out, and name the index in tensorflow_index_url, or in the nodes' pip.conf."
@@ -88,6 +89,8 @@ def with_package_files(settings: Settings) -> Settings:
         asked, names = set(map(package_name, lines)), [*locked.to_compile, *names]
         lines += [line for name, line in pins.items() if name not in asked]
         constraints += [line for name, line in pins.items() if name in asked]
+    for engine in settings.engines:  # the site's own version wins, and so does a lock's
+        lines += [_ENGINES[engine]] * (package_name(_ENGINES[engine]) not in map(package_name, lines))
     compiled = [line for name in dict.fromkeys(names) for line in lines if package_name(line) == name]
     if unlisted := [name for name in names if name not in map(package_name, lines)]:
         compiled += dict.fromkeys(unlisted)  # another package needs it

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -44,6 +45,7 @@ class Parsed:
     ignored: tuple[str, ...] = ()  # tensorflow_* variables that are no setting, and near none
 
 
+@functools.cache
 def is_relevant(variable: str) -> bool:
     """Whether a variable is a setting, or may have been meant as one."""
     if re.fullmatch(rf"{PREFIX}(source|build|runtime)_result", variable):  # what our roles register

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ...module_utils._build.options import PACKAGES
+from ...module_utils._in_release.engines import CONVERTED
 from ...module_utils._release.knobs import PROFILES
 from ...module_utils._tools.mkl import VERSION as MKL_VERSION
 from . import values
@@ -109,6 +110,11 @@ class Settings:
     )
     compiled_packages: tuple[str, ...] = setting(
         values.requirements, (), "Packages to compile against the release or the site's MPI, such as `mpi4py`."
+    )
+    engines: tuple[str, ...] = setting(
+        values.list_of(values.choice(*CONVERTED), values.on_commas_and_spaces),
+        (),
+        "Engines for `tensorsmith freeze --engine` to add to each release: `litert`, `openvino` or both.",
     )
     checks: tuple[str, ...] = setting(
         values.paths, (), "Scripts on the controller that must pass in a release, on each class, before it goes live."

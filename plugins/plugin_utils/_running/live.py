@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...module_utils._base.errors import Failure
+from ...module_utils._base.files import read_json
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.process import attempt
+from ...module_utils._in_release.engines import PACKAGES
 from ...module_utils._in_release.startup import PRELOADS, RECORD
 from ...module_utils._release.profiles import Applied, Result, applied, read_result, result_file, spec_of, users_own
-from ...module_utils._release.release import ReleaseSpec
+from ...module_utils._release.release import MANIFEST, ReleaseSpec, package_name
 from .start import launch_command, with_our_python
 
 
@@ -33,6 +35,12 @@ class Live:
     def choices(self) -> dict[str, str]:
         result = self.result(self.profile)
         return result.choices if result else {}
+
+    @property
+    def engines(self) -> list[str]:
+        """Those that can run a frozen model here."""
+        present = {"", *map(package_name, read_json(self.prefix.release(self.release) / MANIFEST).get("packages", ()))}
+        return [engine for engine, package in PACKAGES.items() if package in present]
 
 
 def look(prefix: Prefix, variant: str = "", profile: str = "", release: str = "") -> Live:

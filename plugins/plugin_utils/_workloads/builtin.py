@@ -17,6 +17,7 @@ MNIST_BATCH = 64
 class Step(NamedTuple):
     run: Callable[[], Any]  # does the work once, waits for it, and returns its results as arrays
     items: float  # how much work that is
+    to_compare: Callable[[], Any] | None = None  # more results than those of one run
 
 
 def matmul(tf: Any, size: int) -> Step:
@@ -60,15 +61,25 @@ def resnet50(tf: Any) -> models.Model:
     return models.from_keras(tf, model)
 
 
-def inference(tf: Any, model: models.Model, batch: int, shapes: dict[str, Any]) -> Step:
-    given = models.examples(tf, model, batch, shapes)
-    first = next(iter(given.values()))
+def inference(tf: Any, model: models.Model, batches: list[dict[str, Any]]) -> Step:
+    def compute(batch: dict[str, Any]) -> dict[str, Any]:
+        return {name: result.numpy() for name, result in model.function(**batch).items()}
 
-    def run() -> Any:
-        results = model.function(**given)
-        return [results[name].numpy() for name in sorted(results)]
+    return on_batches(compute, [{name: tf.constant(each) for name, each in batch.items()} for batch in batches])
 
-    return Step(run, int(first.shape[0]) if len(first.shape) else 1)
+
+def on_batches(compute: Callable[[dict[str, Any]], dict[str, Any]], batches: list[dict[str, Any]]) -> Step:
+    """The first is timed, and all are compared."""
+    import numpy
+
+    def run(batch: dict[str, Any] = batches[0]) -> Any:
+        return [result for _name, result in sorted(compute(batch).items())]
+
+    def all_results() -> Any:
+        return [numpy.concatenate([part.reshape(-1) for part in each]) for each in zip(*map(run, batches))]
+
+    first = next(iter(batches[0].values()))
+    return Step(run, int(first.shape[0]) if len(first.shape) else 1, all_results if batches[1:] else None)
 
 
 def lite(path: str, threads: int) -> Step:

@@ -13,8 +13,8 @@ from typing import Any
 _LINEAR = ("Conv2D", "DepthwiseConv2dNative", "MatMul")
 
 
-def fold_scaling(tf: Any, graph: Any, outputs: Iterable[str]) -> int:
-    """Changes the GraphDef in place, and returns how many scalings it folded. Nodes left unused stay in it."""
+def fold_scaling(tf: Any, graph: Any, outputs: Iterable[str]) -> None:
+    """Changes the GraphDef in place. Nodes left unused stay in it."""
     nodes = {node.name: node for node in graph.node}
     readers = readers_of(graph, outputs)
 
@@ -24,13 +24,12 @@ def fold_scaling(tf: Any, graph: Any, outputs: Iterable[str]) -> int:
             return constant(node.input[0])
         return tf.make_ndarray(node.attr["value"].tensor) if node.op == "Const" else None
 
-    folded = 0
     for node in list(graph.node):
         weights = constant(node.input[1]) if node.op in _LINEAR and channels_last(node) else None
         if weights is None or weights.dtype != "float32" or _flag(node, "transpose_b"):
             continue
         by_channel = weights.shape[2:] if node.op == "DepthwiseConv2dNative" else weights.shape[-1:]
-        last, scale, shift, scalings = _follow(node, readers, constant, weights.ndim, by_channel)
+        last, scale, shift = _follow(node, readers, constant, weights.ndim, by_channel)
         if last is node:
             continue
         node.input[1] = _add_constant(tf, graph, node.name + "/folded_weights", weights * scale.reshape(by_channel))
@@ -39,8 +38,23 @@ def fold_scaling(tf: Any, graph: Any, outputs: Iterable[str]) -> int:
         last.ClearField("attr")
         last.attr["T"].type = tf.float32.as_datatype_enum
         last.input[:] = [node.name, bias]
-        folded += bool(scalings)
-    return folded
+
+
+def normalisations(graph: Any) -> dict[str, str]:
+    """The node that scales the data, and its operation, for each batch normalisation with fixed statistics."""
+    readers, varying = readers_of(graph, ()), set()
+    waiting = [node for node in graph.node if node.op == "Placeholder"]
+    while waiting:
+        node = waiting.pop()
+        if node.name not in varying:
+            varying.add(node.name)
+            waiting += [each for each in readers[node.name] if node.name in _data_inputs(each)]
+    found = {node.name: node.op for node in graph.node if node.op.startswith("FusedBatchNorm")}
+    for node in (node for node in graph.node if node.op == "Rsqrt" and node.name not in varying):
+        factors = [node, *(each for each in readers[node.name] if each.op == "Mul" and each.name not in varying)]
+        scalings = (each for factor in factors for each in readers[factor.name])
+        found.update({each.name: each.op for each in scalings if each.op == "Mul" and each.name in varying})
+    return found
 
 
 def readers_of(graph: Any, outputs: Iterable[str]) -> dict[str, list[Any]]:
@@ -54,16 +68,20 @@ def readers_of(graph: Any, outputs: Iterable[str]) -> dict[str, list[Any]]:
     return readers
 
 
+def _data_inputs(node: Any) -> list[str]:
+    return [node_name(name) for name in node.input if name[0] != "^"]
+
+
 def node_name(tensor: str) -> str:
     return tensor.lstrip("^").partition(":")[0]
 
 
-def _follow(node: Any, readers: Any, constant: Any, rank: int, by_channel: Any) -> tuple[Any, Any, Any, int]:
+def _follow(node: Any, readers: Any, constant: Any, rank: int, by_channel: Any) -> tuple[Any, Any, Any]:
     """Goes on while the one reader only scales or shifts each channel. Returns where it ends, and what it all does."""
     import numpy
 
     channels = int(numpy.prod(by_channel))
-    last, scale, shift, scalings = node, numpy.ones(channels), numpy.zeros(channels), 0
+    last, scale, shift = node, numpy.ones(channels), numpy.zeros(channels)
     while len(readers[last.name]) == 1 and readers[last.name][0] is not None:
         reader = readers[last.name][0]
         others = [constant(name) for name in reader.input if node_name(name) != last.name and name[0] != "^"]
@@ -88,9 +106,8 @@ def _follow(node: Any, readers: Any, constant: Any, rank: int, by_channel: Any) 
             times, plus = 1.0, 0.0
         else:
             break
-        scalings += reader.op == "Mul" or reader.op.startswith("Fused")
         last, scale, shift = reader, scale * times, shift * times + plus
-    return last, scale, shift, scalings
+    return last, scale, shift
 
 
 def _only_infers(node: Any, readers: Any) -> bool:

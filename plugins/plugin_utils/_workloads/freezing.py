@@ -7,14 +7,14 @@ that have no public name, and that have been the same from 1.15 to 2.22.
 from __future__ import annotations
 
 import importlib
+import json
 import os
 from typing import Any, NamedTuple
 
-from .folding import fold_scaling, node_name
-from .models import Model, Unusable
+from .folding import fold_scaling, node_name, normalisations
+from .models import Model, Unusable, from_graph
 from .strides import hoist_strides
 
-GRAPH_FILE = "frozen_graph.pb"
 _PASSES = ("function", "debug_stripper", "constfold", "loop", "dependency", "constfold", "dependency")
 _STATE = ("VarHandleOp", "VariableV2", "HashTableV2", "MutableHashTableV2")
 
@@ -49,15 +49,34 @@ def freeze(tf: Any, model: Model, optimised: bool = True) -> Frozen:
             kind = node.attr["dtype"].type
             node.ClearField("attr")
             node.op, node.attr["T"].type = "Identity", kind
-    graph = _simplify(tf, graph, kept)
-    folded = fold_scaling(tf, graph, outputs.values())
-    graph = _simplify(tf, graph, kept)
+    present = normalisations(graph)
+    graph = simplify(tf, graph, kept)
+    fold_scaling(tf, graph, outputs.values())
+    graph = simplify(tf, graph, kept)
+    left = sum(present.get(node.name) == node.op for node in graph.node)  # TensorFlow's own passes fold some too
     hoist_strides(tf, graph, outputs.values())
-    return Frozen(_simplify(tf, graph, kept), inputs, outputs, before, folded)
+    return Frozen(simplify(tf, graph, kept), inputs, outputs, before, len(present) - left)
 
 
-def save(tf: Any, frozen: Frozen, folder: str) -> None:
+def save(tf: Any, frozen: Frozen, model: Model, example: dict[str, Any], folder: str) -> None:
     """As a SavedModel with no variables, for TensorFlow and TensorFlow Serving, and as a bare GraphDef."""
+    engines = importlib.import_module("engines")
+    if model.serve is None:
+        _save_graph(tf, frozen, folder)
+    else:
+        _save_with_serve(tf, frozen, model, folder)
+    with open(os.path.join(folder, engines.GRAPH_FILE), "wb") as stream:
+        stream.write(frozen.graph.SerializeToString())
+    inputs = {
+        name: {"tensor": frozen.inputs[name], "shape": list(example[name].shape), "dtype": example[name].dtype.name}
+        for name in model.order or frozen.inputs
+    }
+    about = {"format": engines.FORMAT, "engine": "tf", "precision": "full", "inputs": inputs, "outputs": frozen.outputs}
+    with open(os.path.join(folder, engines.DESCRIPTION), "w") as description:
+        json.dump(about, description, indent=2)
+
+
+def _save_graph(tf: Any, frozen: Frozen, folder: str) -> None:
     v1 = tf.compat.v1
     with tf.Graph().as_default() as graph, v1.Session() as session:
         tf.import_graph_def(frozen.graph, name="")
@@ -66,11 +85,27 @@ def save(tf: Any, frozen: Frozen, folder: str) -> None:
             for each in (frozen.inputs, frozen.outputs)
         ]
         v1.saved_model.simple_save(session, folder, *ends)
-    with open(os.path.join(folder, GRAPH_FILE), "wb") as stream:
-        stream.write(frozen.graph.SerializeToString())
 
 
-def _simplify(tf: Any, definition: Any, kept: list[str]) -> Any:
+def _save_with_serve(tf: Any, frozen: Frozen, model: Model, folder: str) -> None:
+    """`serve` takes and gives the same lists or dicts as the original's."""
+    function, shape = (
+        from_graph(tf, frozen.graph, frozen.inputs, frozen.outputs).function,
+        model.serve.structured_outputs,
+    )
+
+    def serve(*arguments: Any) -> Any:
+        results = function(**dict(zip(model.order, tf.nest.flatten(arguments))))
+        if isinstance(shape, dict):
+            return results
+        return tf.nest.pack_sequence_as(shape, [results[f"output_{number}"] for number in range(len(results))])
+
+    module = tf.Module()
+    module.serve = tf.function(serve, input_signature=model.serve.structured_input_signature[0])
+    tf.saved_model.save(module, folder, dict.fromkeys(("serve", "serving_default"), function))
+
+
+def simplify(tf: Any, definition: Any, kept: list[str]) -> Any:
     """By Grappler's passes that suit every device. Fusing is left to the TensorFlow that loads the graph."""
     optimizer = importlib.import_module("tensorflow.python.grappler.tf_optimizer")
     v1 = tf.compat.v1

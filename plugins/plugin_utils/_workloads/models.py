@@ -10,6 +10,9 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+MOST_SAMPLES = 100  # batches
+_NUMBERS = "Export the model with inputs that are numbers."
+
 
 class Unusable(Exception):
     """Its two arguments are the problem and the remedy."""
@@ -19,6 +22,8 @@ class Model(NamedTuple):
     function: Any  # a concrete function, called with a tensor for each of `inputs`
     inputs: dict[str, Any]  # name -> TensorSpec
     owner: Any = None  # whatever keeps its variables alive
+    serve: Any = None  # the concrete function that Keras's `export` has saved under that name
+    order: Sequence[str] = ()  # of the inputs, where the model has one
 
 
 def tensorflow() -> Any:
@@ -29,12 +34,19 @@ def tensorflow() -> Any:
     return tf
 
 
-def load(tf: Any, path: str, inputs: Sequence[str] = (), outputs: Sequence[str] = (), signature: str = "") -> Model:
+def load(
+    tf: Any,
+    path: str,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    signature: str = "",
+    own_names: bool = False,
+) -> Model:
     try:
         if os.path.exists(os.path.join(path, "saved_model.pb")):
             return _saved_model(tf, path, signature or "serving_default")
         if path.endswith((".keras", ".h5", ".hdf5")):
-            return from_keras(tf, tf.keras.models.load_model(path, compile=False))
+            return from_keras(tf, tf.keras.models.load_model(path, compile=False), own_names)
         prefix = _checkpoint_prefix(tf, path)
         if prefix:
             return _checkpoint(tf, prefix, inputs, outputs)
@@ -52,36 +64,73 @@ def load(tf: Any, path: str, inputs: Sequence[str] = (), outputs: Sequence[str] 
     )
 
 
-def from_keras(tf: Any, model: Any) -> Model:
+def from_keras(tf: Any, model: Any, own_names: bool = False) -> Model:
+    """Unless `own_names`, a lone output is `output_0`, as it is in Keras's own export."""
     names = [each.name.partition(":")[0] for each in model.inputs]
     specs = {name: tf.TensorSpec(each.shape, each.dtype, name) for name, each in zip(names, model.inputs)}
 
     def call(**given: Any) -> Any:
         values = [given[name] for name in names]
-        results = tf.nest.flatten(model(values if len(values) > 1 else values[0], training=False))
-        return {f"output_{number}": result for number, result in enumerate(results)}
+        shaped = tf.nest.pack_sequence_as(model.input, values) if len(values) > 1 else values[0]
+        results = model(shaped, training=False)
+        if isinstance(results, dict) and not any(map(tf.nest.is_nested, results.values())):
+            return dict(results)
+        flat = tf.nest.flatten(results)
+        layers = list(getattr(model, "output_names", None) or [model.layers[-1].name])
+        named = len(set(layers)) == len(flat) and (own_names or len(flat) > 1)
+        return dict(zip(layers if named else (f"output_{number}" for number in range(len(flat))), flat))
 
-    return Model(tf.function(call).get_concrete_function(**specs), specs, model)
+    return Model(tf.function(call).get_concrete_function(**specs), specs, model, order=names)
 
 
-def examples(tf: Any, model: Model, batch: int, shapes: dict[str, Sequence[int]]) -> dict[str, Any]:
-    """Seeded random inputs. Whole numbers are 0 or 1, which any table of embeddings has."""
+def examples(model: Model, batch: int, shapes: dict[str, Sequence[int]]) -> dict[str, Any]:
+    """Seeded random inputs."""
+    for name in set(shapes) - set(model.inputs):
+        raise Unusable(f"--shape names {name}, which is no input.", f"The model has: {', '.join(model.inputs)}.")
+    specs = {}
+    for name, spec in model.inputs.items():
+        own = spec.shape.as_list() if spec.shape.rank is not None else [None, None]
+        shape: list[Any] = list(shapes.get(name, ())) or own
+        if not (spec.dtype.is_floating or spec.dtype.is_integer or spec.dtype.is_bool):
+            raise Unusable(f"No example can be made up for the input {name}, which is {spec.dtype.name}.", _NUMBERS)
+        if None in shape[1:] or not spec.shape.is_compatible_with(shape):
+            hint = ",".join(str(size or (128 if place else batch)) for place, size in enumerate(own))
+            raise Unusable(
+                f"No example can be made up for the input {name}, whose shape is {spec.shape}.",
+                f"Give the size that you use for each None, as in --shape {name}={hint}.",
+            )
+        specs[name] = {"shape": [batch if size is None else size for size in shape], "dtype": spec.dtype.name}
+    return made_up(specs)
+
+
+def made_up(specs: dict[str, Any]) -> dict[str, Any]:
+    """For inputs of these shapes and types. Whole numbers are 0 or 1, which any table of embeddings has."""
     import numpy
 
     found = {}
-    for number, (name, spec) in enumerate(sorted(model.inputs.items())):
-        own = spec.shape.as_list() if spec.shape.rank is not None else [None, None]
-        shape: list[Any] = list(shapes.get(name, ())) or own
-        if None in shape[1:] or not (spec.dtype.is_floating or spec.dtype.is_integer or spec.dtype.is_bool):
-            raise Unusable(
-                f"No example can be made up for the input {name}, which is {spec.dtype.name} of shape {spec.shape}.",
-                f"Give its shape, as in --shape {name}=1,224,224,3. Inputs must be numbers.",
-            )
-        values = numpy.random.RandomState(number).uniform(0, 1, [batch if size is None else size for size in shape])
-        found[name] = tf.constant(
-            (values if spec.dtype.is_floating else values > 0.5).astype(spec.dtype.as_numpy_dtype)
-        )
+    for number, (name, spec) in enumerate(sorted(specs.items())):
+        values = numpy.asarray(numpy.random.RandomState(number).uniform(0, 1, spec["shape"]))
+        found[name] = numpy.asarray(values if "float" in spec["dtype"] else values > 0.5).astype(spec["dtype"])
     return found
+
+
+def read_samples(path: str, dtypes: dict[str, str], batch: int) -> list[dict[str, Any]]:
+    """The user's own inputs, in whole batches. `dtypes` has the type of each input, by name."""
+    import numpy
+
+    remedy = f"Save one array of examples for each input: numpy.savez(FILE, {'=..., '.join(dtypes)}=...)."
+    try:
+        loaded = numpy.load(path)
+        arrays = dict(loaded) if hasattr(loaded, "files") else {"": loaded}
+        if len(arrays) == len(dtypes) == 1:
+            arrays = dict(zip(dtypes, arrays.values()))
+        arrays = {name: arrays[name].astype(kind) for name, kind in dtypes.items()}
+        count = min(MOST_SAMPLES * batch, *map(len, arrays.values())) // batch
+    except Exception as error:
+        raise Unusable(f"{path} does not have the model's inputs ({type(error).__name__}: {error}).", remedy) from None
+    if not count:
+        raise Unusable(f"{path} has fewer examples than one batch of {batch}.", remedy)
+    return [{name: each[n * batch : (n + 1) * batch] for name, each in arrays.items()} for n in range(count)]
 
 
 def _saved_model(tf: Any, path: str, signature: str) -> Model:
@@ -94,7 +143,12 @@ def _saved_model(tf: Any, path: str, signature: str) -> Model:
     specs = {
         name: tf.TensorSpec(each.shape, each.dtype, name) for name, each in zip(function._arg_keywords, function.inputs)
     }
-    return Model(function, specs, loaded)
+    served = getattr(getattr(loaded, "serve", None), "concrete_functions", [])
+    serve = served[0] if len(served) == 1 and signature in ("serve", "serving_default") else None
+    taken = [each.name for each in tf.nest.flatten(serve.structured_input_signature)] if serve else []
+    if sorted(map(str, taken)) != sorted(specs):
+        return Model(function, specs, loaded)
+    return Model(function, specs, loaded, serve, taken)
 
 
 def _checkpoint_prefix(tf: Any, path: str) -> str:
