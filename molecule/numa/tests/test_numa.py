@@ -45,7 +45,7 @@ def test_a_build_that_sudo_started_survives_a_logout_and_goes_on_after_a_reboot(
     shutil.copy(official_bazel("0.29.0"), lab.scratch / "bazel")
     send = ["scp", "-qrpF", lab.state / "ssh_config", tree, lab.scratch / "bazel", "scientist@vm-numa:/shared"]
     subprocess.run(send, check=True)
-    node.check_output("chmod 755 /shared/bazel && touch /shared/reboot.hold && sync")
+    node.check_output("ln -s python3 /usr/bin/python && chmod 755 /shared/bazel && touch /shared/reboot.hold && sync")
     arguments = {
         "source": "/shared/tree",
         "bazel": "/shared/bazel",
