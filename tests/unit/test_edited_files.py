@@ -92,3 +92,17 @@ def test_a_slip_in_a_saved_survey_is_pointed_at(data, words):
 def test_a_mark_that_ansible_left_on_a_host_name_is_named():
     (marked,) = hosts_from({"\ufeffnode": {}}, None, (), OPERATIONS["site"])
     assert "byte-order mark" in marked.failure.problem
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        ({"hostname": None}, "hostname is missing"),
+        ({"system": {}}, "is missing"),
+        ({"system": 3}, "system cannot be 3"),
+    ],
+)
+def test_a_damaged_survey_is_named_with_its_field(tmp_path, damage, words):
+    (tmp_path / "a.json").write_text(json.dumps(plain(survey("zen3")) | damage))
+    with pytest.raises(Failure, match=rf"a\.json is no readable survey: the field .*{words}"):
+        read_survey(str(tmp_path), "a")

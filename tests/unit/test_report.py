@@ -4,6 +4,7 @@ import html
 from dataclasses import replace
 
 import pytest
+from _base.files import write_json
 from _base.records import plain
 from _base.statistics import estimate
 from _measuring.bench import Report, Row, conclude
@@ -69,3 +70,14 @@ def test_a_new_node_gets_its_classs_stored_tuning_and_is_not_tuned_again():
     made = plan(host("old", old, tune=True), host("new", tune=True))
     assert made.work["new"].releases[0].profiles.results == {"training": {"profile": "training", "time": "2030"}}
     assert OPERATIONS["site"].measurements(made.builds) == {}
+
+
+def test_the_page_leads_with_its_verdict(tmp_path):
+    data = as_data(fleet())
+    assert "<b>TensorFlow is not verified yet on a[1-2],b1.</b>" in render(gather(data, tmp_path, [], []))
+    for passed, words in ((False, "A check failed on a[1-2],b1"), (True, "passed every check for all 3 nodes")):
+        for release in (release for build in data["builds"] for release in build["releases"]):
+            check = {"name": "site: a.py", "passed": passed, "detail": "<wrong>", "remedy": ""}
+            write_json(tmp_path / f"verification/{release['name']}.json", {"checks": [check]})
+        page = render(gather(data, tmp_path, [], []))
+        assert words in page and ("<pre>&lt;wrong&gt;</pre>" in page) != passed

@@ -40,9 +40,12 @@ def load(kind: type[T], data: Mapping[str, Any]) -> T:
     Raises TypeError, naming the field, for data of another shape.
     """
     if not isinstance(data, Mapping):
-        raise TypeError(f"{kind.__name__} must be a mapping")
+        raise TypeError("it is not a mapping of fields")
     present = ((name, hint) for name, hint in field_types(kind) if data.get(name) is not None)  # type: ignore[arg-type]
-    return kind(**{name: _convert(name, hint, data[name]) for name, hint in present})
+    given = {name: _convert(name, hint, data[name]) for name, hint in present}
+    if lacking := [name for name in _required(kind) if name not in given]:  # type: ignore[arg-type]
+        raise TypeError(f"the field {lacking[0]} is missing")
+    return kind(**given)
 
 
 def fingerprint(value: Any, length: int = 16) -> str:
@@ -62,9 +65,14 @@ def field_types(kind: type) -> tuple[tuple[str, Any], ...]:
     return tuple(typing.get_type_hints(holder).items())
 
 
+@functools.cache
+def _required(kind: type) -> tuple[str, ...]:
+    return tuple(each.name for each in dataclasses.fields(kind) if each.default is each.default_factory)
+
+
 def _convert(name: str, hint: Any, value: Any) -> Any:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if dataclasses.is_dataclass(hint):
+    if dataclasses.is_dataclass(hint) and isinstance(value, Mapping):
         return load(hint, value)  # type: ignore[arg-type]
     if origin is tuple and isinstance(value, (list, tuple)):
         return tuple(_convert(name, arguments[0], item) for item in value)
@@ -74,4 +82,4 @@ def _convert(name: str, hint: Any, value: Any) -> Any:
         return plain(value)
     if origin is None and isinstance(value, (int, float) if hint is float else hint):
         return hint(value)
-    raise TypeError(f"{name} cannot be {value!r}")
+    raise TypeError(f"the field {name} cannot be {value!r}")

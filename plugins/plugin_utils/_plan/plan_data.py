@@ -14,6 +14,7 @@ from .known import handled
 from .maths import mkl_effect
 from .model import Build, Findings, Plan
 from .releases import release_of
+from .toolkits import from_wheels
 from .work import transit
 
 FORMAT = 1
@@ -71,6 +72,9 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "cudnn": installed_cudnn(variant)[0] if variant.gpu else None,
         "cudnn_or_newer": bool(variant.gpu and installed_cudnn(variant)[1]),
         "tensorrt": (variant.gpu.tensorrt or None) if variant.gpu else None,
+        "drivers": sorted({each.node.survey.devices.driver for each in build.variants} - {""}) if variant.gpu else [],
+        "least_driver": variant.gpu.least_driver if variant.gpu else None,
+        "nccl": _nccl(build) if variant.gpu else None,
         "capabilities": list(variant.gpu.capabilities) if variant.gpu and recipe else [],
         "xla": recipe.options.xla if recipe else None,
         "distribution": (variant.settings.origin == "pypi" and variant.settings.distribution) or None,
@@ -94,6 +98,13 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "pending": [each.node.name for each in build.variants if (each.node.name, each.name) in plan.pending],
         "releases": list(releases.values()),
     }
+
+
+def _nccl(build: Build) -> str:
+    """Where the library for several GPUs comes from. Its version is TensorFlow's own choice."""
+    if build.recipe and "--config=nonccl" in build.recipe.command:
+        return "left out"
+    return "from pip" if from_wheels(build.variants[0]) else "built in"
 
 
 def _holds(plan: Plan) -> list[dict[str, Any]]:

@@ -20,7 +20,10 @@ def as_text(data: Mapping[str, Any]) -> str:
         parts.append(table(header, [_row(build) for build in data["builds"]]))
     if on_gpu := [build for build in data["builds"] if build["cuda"]]:
         parts.append(
-            table(["VARIANT", "CUDA", "CUDNN", "TENSORRT", "CAPABILITIES", "HOSTS"], list(map(_gpu_row, on_gpu)))
+            table(
+                ["VARIANT", "CUDA", "CUDNN", "TENSORRT", "NCCL", "DRIVER", "CAPABILITIES", "HOSTS"],
+                list(map(_gpu_row, on_gpu)),
+            )
         )
     parts += [
         _paragraph(f"Variant {each['variant']}", each["hosts"], notes)
@@ -80,7 +83,15 @@ def _row(build: Mapping[str, Any]) -> list[str]:
 
 def _gpu_row(build: Mapping[str, Any]) -> list[str]:
     versions = build["cuda"], build["cudnn"] + " or newer" * build["cudnn_or_newer"], build["tensorrt"] or "-"
-    return [build["variant"], *versions, ",".join(build["capabilities"]) or "-", host_list(build["hosts"])]
+    driver = f"{','.join(build['drivers']) or 'none'} (needs {build['least_driver']})"
+    return [
+        build["variant"],
+        *versions,
+        build["nccl"],
+        driver,
+        ",".join(build["capabilities"]) or "-",
+        host_list(build["hosts"]),
+    ]
 
 
 def _notes(build: Mapping[str, Any]) -> str:

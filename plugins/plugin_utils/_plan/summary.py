@@ -44,6 +44,8 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) 
         )
     if left:
         parts.append(f"Not finished: {host_list(left)}. Run again to catch up.")
+    elif rows and not (check_mode or data["holds"] or any(build["pending"] for build in data["builds"])):
+        parts.append("All is as it should be: every node already had what the settings ask for.")
     return "\n\n".join(parts) + "\n"
 
 

@@ -28,7 +28,27 @@ def render(data: Mapping[str, Any]) -> str:
         "plots": plots,
     }
     template = (Path(__file__).parent / "report.html.j2").read_text()
-    return environment.from_string(template).render(**data, meanings=SETTINGS, tolerance=TOLERANCE)
+    return environment.from_string(template).render(
+        **data, verdict=verdict(data), meanings=SETTINGS, tolerance=TOLERANCE
+    )
+
+
+def verdict(data: Mapping[str, Any]) -> tuple[bool, str]:
+    """Whether all is well, and the page's first sentence."""
+    builds = [build for each in data["classes"] for build in each["builds"]]
+    checked = [build for build in builds if build["verification"]]
+    groups = {
+        "A check failed on {}, so nothing was switched there.": [
+            build for build in checked if not all(check["passed"] for check in build["verification"]["checks"])
+        ],
+        "TensorFlow is not verified yet on {}.": [build for build in builds if not build["verification"]],
+        "These hosts could not be reached: {}.": [{"hosts": data["unreachable"]}],
+    }
+    hosts = {sentence: {host for each in own for host in each["hosts"]} for sentence, own in groups.items()}
+    if faults := [sentence.format(host_list(names)) for sentence, names in hosts.items() if names]:
+        return False, " ".join(faults)
+    count = len({host for build in builds for host in build["hosts"]})
+    return True, f"TensorFlow passed every check for {'the one node' if count == 1 else f'all {count} nodes'}."
 
 
 def plots(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:

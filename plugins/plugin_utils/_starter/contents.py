@@ -73,7 +73,7 @@ pipelining = true
 
 [ssh_connection]
 pipelining = true
-# A compile keeps a connection silent for hours, and firewalls drop silent connections.
+# An install or a search is silent for minutes. The keep-alive holds firewalls open, and notices a node that has gone.
 ssh_args = -o ControlMaster=auto -o ControlPersist=120s -o ServerAliveInterval=30
 
 [inventory]
