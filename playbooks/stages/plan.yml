@@ -26,7 +26,7 @@
   vars:
     __trial: "{{ __tensorsmith.trials[inventory_hostname] | default({'own': [], 'marks': []}) }}"
   tasks:
-    - name: Try it
+    - name: Try it  # noqa: ignore-errors
       ignore_errors: true  # a node that does not answer keeps what its survey says
       ignore_unreachable: true
       block:

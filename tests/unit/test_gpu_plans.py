@@ -231,3 +231,8 @@ def test_each_way_of_compiling_device_code():
     assert "--config=nvcc_clang" in command(version="2.18", compiler="clang", cuda_compiler="nvcc")
     assert "--repo_env=HERMETIC_CUDA_VERSION=12.6.0" in command(version="2.18", cuda_version="12.6")
     assert command(version="2.18", cuda_capabilities="8.0,9.0")[-2].endswith("=sm_80,compute_90")
+
+
+def test_the_plan_shows_the_driver_and_where_nccl_comes_from():
+    node = host(facts=survey(devices=gpus("8.0", "550.54")), origin="pypi", version="2.20", **ACCEPT)
+    assert "from pip  550.54 (needs 525." in as_text(as_data(plan(node)))
