@@ -128,7 +128,9 @@ def _container(home: Path, port: int, island: int) -> list[str]:
     for part in ("root", "upper", "work"):
         (home / part).mkdir(parents=True)
     (home.parent / "shared").mkdir(exist_ok=True)
-    shares = [f"/proc/{island}/ns/net:/run/island", f"{home.parent}/shared:/shared"]
+    shares = [f"{home.parent}/shared:/shared"]
+    if not home.name.startswith(arm.PREFIX):  # whose user namespace has no rights over that network
+        shares.append(f"/proc/{island}/ns/net:/run/island")
     if bazel_cache := os.environ.get("TENSORSMITH_LAB_BAZEL_CACHE"):
         Path(bazel_cache).mkdir(parents=True, exist_ok=True)
         Path(bazel_cache).chmod(0o1777)
