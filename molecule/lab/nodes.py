@@ -129,7 +129,9 @@ def _container(home: Path, port: int, island: int) -> list[str]:
         (home / part).mkdir(parents=True)
     (home.parent / "shared").mkdir(exist_ok=True)
     shares = [f"{home.parent}/shared:/shared"]
-    if not home.name.startswith(arm.PREFIX):  # whose user namespace has no rights over that network
+    if home.name.startswith(arm.PREFIX):  # the kernel forgets the emulator when the last mount of this goes
+        shares.append("/proc/sys/fs/binfmt_misc:/run/emulators")
+    else:  # the Arm node's user namespace has no rights over that network
         shares.append(f"/proc/{island}/ns/net:/run/island")
     if bazel_cache := os.environ.get("TENSORSMITH_LAB_BAZEL_CACHE"):
         Path(bazel_cache).mkdir(parents=True, exist_ok=True)
