@@ -2,8 +2,8 @@
 
 Run as root: .venv/bin/python benchmarks/source_build.py [ROUNDS]
 
-The first round builds for a generic CPU, and any second one for this CPU. The two wheels are then timed
-against each other.
+The first round builds for a generic CPU, and any second one for this CPU. Both wheels are then timed
+against the official one.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "molecule"))
 BUILD_DIR, STORE = "/var/tmp/tensorsmith-root", "/opt/tensorflow/wheels"
 # The source needs SSE4.1, so x86-64-v2 is as generic as it gets.
-VARIANTS = {"generic": {"march": "x86-64-v2"}, "native": {}}
+VARIANTS = {"generic": {"march": "x86-64-v2"}, "native": {}, "official": {"origin": "pypi", "version": "2.14.0"}}
 
 
 class Node:
@@ -115,15 +115,10 @@ def main(rounds: int) -> None:
         nodes.up(node.lab, ["node"], os.getpid())
         try:
             node.play("molecule/source/prepare.yml")
-            for number, name in enumerate(list(VARIANTS)[:rounds]):
+            for number, name in enumerate(["generic", "native"][:rounds]):
                 one_round(node, name, hand_first=not number)
             node.play("site.yml", *VARIANTS)
-            print(
-                node.shell(
-                    "/opt/tensorflow/bin/tensorsmith bench --variant generic --variant native --settings tuned "
-                    "--rounds 10"
-                )
-            )
+            print(node.shell("/opt/tensorflow/bin/tensorsmith bench --settings tuned --rounds 10"))
         finally:
             nodes.down(node.lab)
 
