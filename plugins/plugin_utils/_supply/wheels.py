@@ -68,6 +68,7 @@ def _download(pins: Sequence[str], python: str, target: Target, folder: Path) ->
     command = [
         *(sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-cache-dir", "--no-input"),
         *("--disable-pip-version-check", f"--python-version={python}", f"--dest={folder}"),
+        "--ignore-requires-python",  # uv has judged that, and it passes over upper limits
         *(f"--platform={kind}_{target.architecture}" for kind in kinds),
     ]
     with listed(pins) as wanted:
