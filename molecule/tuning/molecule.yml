@@ -8,8 +8,9 @@ provisioner:
     group_vars:
       all:
         tensorflow_origin: pypi
+        tensorflow_engines: [litert, openvino]
     host_vars:
       node1:
         tensorflow_variants:
-          default: {engines: [litert, openvino]}
-          old: {version: "1.15"}
+          default: {}
+          old: {version: "1.15", engines: []}

@@ -124,6 +124,13 @@ def test_a_variants_program_is_under_no_other_and_hides_nothing(site):
     assert not site.prefix.root.exists()
 
 
+def test_a_path_from_another_prefix_or_from_before_a_change_still_leads_to_python(site):
+    path = sh(site, "echo $PATH")
+    site.site(variants={"default": {}, "more": {}})
+    assert "/.only/" in path and "/.only/" not in sh(site, "echo $PATH")
+    assert sh(site, 'PATH=$1; python -c "$2"', path, WHO) == f"{site.state.live['default']} set"
+
+
 def test_a_command_whose_code_is_missing_is_no_program(site):
     release = site.prefix.release(site.state.live["default"])
     info = site_packages(release) / "a-1.dist-info"

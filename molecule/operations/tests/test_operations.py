@@ -54,8 +54,9 @@ def test_a_command_of_another_version_is_replaced_and_nothing_else(lab):
 def test_verify_and_audit_find_damage_and_repair_mends_it(lab):
     damaged = live(lab)
     assert lab.play("playbooks/verify.yml", **NEW).changed("builder") == 0
+    numpy = f"{PREFIX}/releases/{damaged}/env/lib/*/*/numpy"
     lab.node("builder").check_output(
-        f"echo 'raise OSError' >>$(echo {PREFIX}/releases/{damaged}/env/lib/*/*/numpy/__init__.py)"
+        f"cd {numpy} && echo 'raise OSError' >>__init__.py && rm core/_multiarray_umath*.so"
     )
     assert "does not work on this node" in lab.play("playbooks/verify.yml", succeeds=False, **NEW).words
     assert "numpy/__init__.py" in lab.play("playbooks/audit.yml", succeeds=False, **NEW).output

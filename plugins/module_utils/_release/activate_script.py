@@ -24,7 +24,7 @@ _tensorsmith_activate() {
     _tensorsmith_variant=${TENSORSMITH_VARIANT-} _tensorsmith_version=${TENSORSMITH_VERSION-}
     _tensorsmith_leave_path "${_tensorsmith_bin-}"
     _tensorsmith_bin=@PREFIX@/bin/.only/$_tensorsmith_variant@$_tensorsmith_version
-    [ -d "$_tensorsmith_bin" ] || _tensorsmith_bin=@PREFIX@/bin
+    [ -d "$_tensorsmith_bin" ] && [ ! "$_tensorsmith_bin" -ef @PREFIX@/bin ] || _tensorsmith_bin=@PREFIX@/bin
     _tensorsmith_leave_path @PREFIX@/bin
     _tensorsmith_leave_path "$_tensorsmith_bin"
     export PATH="$_tensorsmith_bin:$PATH"

@@ -12,6 +12,7 @@ from pathlib import Path
 from .._base.files import entries_in, link, link_target, locked, read_json, read_text, write_text
 from .._base.layout import FORMAT, Prefix
 from .._base.process import attempt, last_lines
+from .._base.records import fingerprint
 from . import journal, modulefiles
 from .activate_script import activate_script
 from .history import DEFAULT, ClassState
@@ -51,26 +52,21 @@ def files_for(prefix: Prefix, states: Mapping[str, ClassState]) -> Files:
         files.links |= program_links(prefix, offers.values())
         files.texts |= modulefiles.modulefiles(prefix, offers)
         files.surplus += modulefiles.ours_in(prefix)
-        for folder in (root / "bin", *entries_in(root / ONLY)):
-            files.surplus += [path for path in entries_in(folder) if _is_stale(path)]
+        files.surplus += [path for path in entries_in(root / "bin") if link_target(path) == LAUNCHER]
     files.surplus = [path for path in files.surplus if path not in files.links and path not in files.texts]
     return files
 
 
 def program_links(prefix: Prefix, offers: Iterable[Offer]) -> dict[Path, str]:
-    """A folder that was once on a module's PATH is kept up to date, as a shell may have it still."""
+    """Every module has its name in `ONLY`, even if that leads to `bin`: a job brings its PATH from another prefix."""
     links: dict[Path, str] = {}
     for offer in offers:
         links |= {prefix.root / "bin" / name: LAUNCHER for name in offer.programs}
-        if (folder := own_folder(prefix, offer.module)) == offer.folder or folder.is_dir():
-            links |= {folder / name: f"../../{LAUNCHER}" for name in (*offer.programs, LAUNCHER)}
-            links[folder / "tensorsmith"] = "../../tensorsmith"
+        target = ".." if offer.folder == prefix.root / "bin" else fingerprint(sorted(offer.programs), 8)
+        for name in (*offer.programs, LAUNCHER, "tensorsmith") if target != ".." else ():
+            links[prefix.root / ONLY / target / name] = f"../../{name}"
+        links[own_folder(prefix, offer.module)] = target
     return links
-
-
-def _is_stale(path: Path) -> bool:
-    """Unless a release wants it. `python` always stays, to say what has become of its module."""
-    return path.name not in (*programs_in(()), LAUNCHER) and (link_target(path) or "").endswith(LAUNCHER)
 
 
 def outdated(prefix: Prefix, states: Mapping[str, ClassState]) -> Files:
