@@ -124,11 +124,10 @@ def test_a_variants_program_is_under_no_other_and_hides_nothing(site):
     assert not site.prefix.root.exists()
 
 
-def test_a_path_from_another_prefix_or_from_before_a_change_still_leads_to_python(site):
-    path = sh(site, "echo $PATH")
-    site.site(variants={"default": {}, "more": {}})
-    assert "/.only/" in path and "/.only/" not in sh(site, "echo $PATH")
-    assert sh(site, 'PATH=$1; python -c "$2"', path, WHO) == f"{site.state.live['default']} set"
+def test_the_path_of_a_module_with_fewer_programs_works_where_it_has_them_all(site):
+    """As when srun brings it to a node with a prefix of its own."""
+    assert "/.only/" not in sh(site, ". $P/activate more; echo $PATH")
+    assert sh(site, "PATH=$P/bin/.only/more@:/usr/bin:/bin TENSORSMITH_VARIANT=more cowsay") == "ours"
 
 
 def test_a_command_whose_code_is_missing_is_no_program(site):

@@ -12,7 +12,7 @@ KILLER = """
 import os, re, sys
 def kill(event, arguments):
     if event == "os.rename" and (dest := os.fspath(arguments[1])).startswith("/opt/tensorflow/"):
-        stage = re.sub(r"(/profiles|/site-packages|/modules|/.runs)/.*", r"\\1/", dest)
+        stage = re.sub(r"(/profiles|/site-packages|/modules|/.runs|/.only)/.*", r"\\1/", dest)
         with open("/root/killed", "a+") as seen:
             seen.seek(0)
             if stage in seen.read().split():
