@@ -13,6 +13,9 @@ from ..plugin_utils._actions.supplying import SupplyingAction
 
 
 class ActionModule(SupplyingAction):
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        return {"release": "", **super().run(tmp, task_vars)}  # the next tasks read it, also on a host that is put off
+
     def prepare(self, request: dict[str, Any]) -> dict[str, Any]:
         spec = request.get("spec") or {**request, "gpu": request["gpu"] or None}  # the role's arguments are flat
         if wheel := _local_wheel(request):
