@@ -19,12 +19,12 @@
       tensorsmith.hpc._profiles:
         request:
           - "{{ item.request }}"
-          - results: "{{ {item.tuned: __found.report.result} }}"
+          - results: "{{ {item.tuned: __search.report.result} }}"
             no_job: "{{ inventory_hostname in __tensorsmith.writers }}"
       delegate_to: "{{ __tensorsmith.writers[inventory_hostname] | default(omit) }}"
       loop: "{{ __tensorsmith.measurements[inventory_hostname].adoptions }}"
       loop_control:
         label: "{{ item.request.release }} {{ item.tuned }}"
-      when: __found.report is defined
+      when: __search.report is defined
       vars:
-        __found: "{{ hostvars[item.host]['__tuned'].results[item.number] | default({}) }}"
+        __search: "{{ hostvars[item.host]['__tuned'].results[item.number] | default({}) }}"
