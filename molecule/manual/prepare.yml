@@ -5,3 +5,7 @@
   tasks:
     - name: Install Lmod
       ansible.builtin.import_tasks: ../lab/tasks/lmod.yml
+
+    - name: Install the authorities, which the lab's bare image lacks
+      ansible.builtin.raw: DEBIAN_FRONTEND=noninteractive apt-get -qqy --no-install-recommends install ca-certificates
+      changed_when: true

@@ -79,7 +79,9 @@ def test_the_first_run(admin):
 
 
 def test_a_real_cluster(admin):
-    assert admin.types("".join(blocks("cluster.md"))).count("failed=0") == 4
+    """From saved surveys, one host's task plans for both."""
+    said = admin.types("".join(blocks("cluster.md")))
+    assert said.count("failed=0") == 3 and "node[01-02]" in said
 
 
 def test_using_it(admin, lab):
