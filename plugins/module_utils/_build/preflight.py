@@ -187,8 +187,11 @@ def check_flags(workspace: Workspace, flags: Sequence[str]) -> list[str]:
     command = [*workspace.bazel, "info", "release", *flags]
     done = attempt(command, workspace.environment, workspace.root)
     if done.returncode != 0:
-        if done.returncode == 127:
-            raise Failure(f"Bazel does not start.\n{last_lines(done.stderr, 2)}", "Name one that this user may run.")
+        if done.returncode == 127 or "couldn't connect to server" in done.stderr:
+            raise Failure(
+                f"Bazel does not start.\n{last_lines(done.stderr, 2)}",
+                "Check that this user may run it, and that the builder is not overloaded.",
+            )
         if "is not defined in any .rc file" in done.stderr:
             rc = "\n".join(read_text(workspace.root / name) or "" for name in (".bazelrc", RC_FILE))
             check_configs(flags, config_names(rc))
