@@ -24,11 +24,12 @@ _LOADERS = (
 TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
     Entry = tuple[bool, int, int] | str | None
+_SOUGHT_AT_START = ("sitecustomize", "usercustomize", "apport_python_hook")  # not worth opening the index for
 _HEADER = 16  # of a .pyc file
 
 
 class Pack:
-    """It is opened at the first look-up in site-packages, which an empty Python never makes."""
+    """It is opened at the first look-up in site-packages, which an empty Python is spared."""
 
     def __init__(self, site: str) -> None:
         self.site, self.content = site, b""
@@ -68,6 +69,8 @@ class Finder(machinery.FileFinder):
         self._modules: dict[str, Entry] | None = None
 
     def find_spec(self, fullname: str, target: object = None) -> object:  # type: ignore[override]
+        if fullname in _SOUGHT_AT_START:
+            return super().find_spec(fullname, target)  # type: ignore[arg-type]
         self._modules = self._modules or self._pack.modules_in(self.path)
         name = fullname.rpartition(".")[2]
         if self._modules and name not in self._modules:
