@@ -5,14 +5,20 @@
   vars:
     __tensorsmith_operation: build
 
-- name: Begin
+- name: Lock the prefix
   import_playbook: stages/begin.yml
 
 - name: Compile
   import_playbook: stages/build.yml
 
 - name: Finish
-  import_playbook: stages/finish.yml
+  hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
+  gather_facts: false
+  strategy: linear
+  tags: always
+  tasks:
+    - name: Unlock the prefix
+      ansible.builtin.import_tasks: tasks/free_prefix.yml
 
 - name: Name the hosts that were left out
   import_playbook: stages/left_out.yml

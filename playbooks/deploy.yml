@@ -5,17 +5,11 @@
   vars:
     __tensorsmith_operation: deploy
 
-- name: Begin
+- name: Lock the prefix
   import_playbook: stages/begin.yml
-
-- name: Hand over finished builds
-  import_playbook: stages/export.yml
 
 - name: Install, verify and switch
   import_playbook: stages/deploy.yml
 
-- name: Finish
-  import_playbook: stages/finish.yml
-
 - name: Report
-  import_playbook: stages/summary.yml
+  import_playbook: stages/finish.yml

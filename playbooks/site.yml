@@ -5,26 +5,14 @@
   vars:
     __tensorsmith_operation: site
 
-- name: Begin
+- name: Lock the prefix
   import_playbook: stages/begin.yml
 
 - name: Compile
   import_playbook: stages/build.yml
 
-- name: Hand over finished builds
-  import_playbook: stages/export.yml
-
 - name: Install, verify and switch
   import_playbook: stages/deploy.yml
 
-- name: Tune
-  import_playbook: stages/tune.yml
-
-- name: Write the report
-  import_playbook: stages/report.yml
-
-- name: Finish
+- name: Tune and report
   import_playbook: stages/finish.yml
-
-- name: Report
-  import_playbook: stages/summary.yml

@@ -6,7 +6,15 @@
     __tensorsmith_operation: tune
 
 - name: Tune
-  import_playbook: stages/tune.yml
+  hosts: "{{ groups | tensorsmith.hpc._hosts('measuring') }}"
+  gather_facts: false
+  strategy: linear
+  tags: tune
+  vars:
+    __may_be_put_off: true
+  tasks:
+    - name: Search, and share the results
+      ansible.builtin.import_tasks: tasks/tune.yml
 
 - name: Write the report
   import_playbook: stages/report.yml

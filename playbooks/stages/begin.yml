@@ -1,11 +1,11 @@
 ---
-- name: Begin
+- name: Lock the prefix
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"
   gather_facts: false
   strategy: linear
   tags: always
   tasks:
-    - name: Keep prune and uninstall away from the prefix
+    - name: Lock the prefix against prune and uninstall
       tensorsmith.hpc._run:
         request: "{{ __tensorsmith.orders[inventory_hostname][0].request }}"
       delegate_to: "{{ __tensorsmith.writers[inventory_hostname] | default(omit) }}"

@@ -7,7 +7,7 @@
   vars:
     __work: "{{ __tensorsmith.work[inventory_hostname] | default(__tensorsmith.idle) }}"
   tasks:
-    - name: Fetch for the nodes
+    - name: Download for the builders
       ansible.builtin.import_tasks: ../tasks/collect.yml
       vars:
         __stages: [build]
@@ -25,3 +25,4 @@
         loop_var: __number
       vars:
         __build: "{{ __work.builds[__number] }}"
+        __subject: "{{ __tensorsmith.subjects.builds[__number] }}"

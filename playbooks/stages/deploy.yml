@@ -1,17 +1,6 @@
 ---
-- name: Fetch for the nodes
-  hosts: "{{ groups | tensorsmith.hpc._hosts('switching') }}"
-  gather_facts: false
-  strategy: linear
-  tags: deploy
-  tasks:
-    - name: Fetch for the nodes
-      ansible.builtin.import_tasks: ../tasks/collect.yml
-      vars:
-        __stages: [deploy]
-
-- name: Install on shared prefixes, and check from every node
-  hosts: "{{ groups | tensorsmith.hpc._hosts('sharing') }}"
+- name: Download, and install on shared prefixes
+  hosts: "{{ groups | tensorsmith.hpc._hosts('preparing') }}"
   gather_facts: false
   strategy: linear
   tags: deploy
@@ -20,10 +9,27 @@
     __switch: false
     __may_be_put_off: true
   tasks:
+    - name: Copy to the controller each wheel that other nodes need
+      tensorsmith.hpc._fetch_build:
+        src: "{{ item.src }}"
+        dest: "{{ item.dest }}"
+      loop: "{{ __work.exports }}"
+      loop_control:
+        label: "{{ item.src }}"
+
+    - name: Download for the nodes
+      ansible.builtin.import_tasks: ../tasks/collect.yml
+      vars:
+        __stages: [deploy]
+
+    - name: Leave the nodes with a prefix of their own to the next play
+      ansible.builtin.meta: end_host
+      when: inventory_hostname not in groups[groups | tensorsmith.hpc._hosts('sharing')] | default([])
+
     - name: Install and verify on one node of each class
       ansible.builtin.import_tasks: ../tasks/releases.yml
 
-    - name: Check that this node can use the result
+    - name: Check that this node can compute with the release
       tensorsmith.hpc._check:
         request: "{{ item.request }}"
       loop: "{{ __work.checks }}"
@@ -45,7 +51,7 @@
     __may_be_put_off: true
     __waits: "{{ inventory_hostname in __tensorsmith.waiting }}"
   tasks:
-    - name: See that the nodes before this one came through
+    - name: Stop if the release has failed on other nodes
       tensorsmith.hpc._gate:
         followers: "{{ __work.followers }}"
         waits: "{{ __waits }}"
@@ -54,19 +60,3 @@
 
     - name: Bring this node up to date
       ansible.builtin.import_tasks: ../tasks/releases.yml
-
-- name: Retire and tidy
-  hosts: "{{ groups | tensorsmith.hpc._hosts('tidying') }}"
-  gather_facts: false
-  strategy: linear
-  tags: deploy
-  vars:
-    __may_be_put_off: true
-  tasks:
-    - name: Retire what is named, and bring the links, modules and command up to date
-      tensorsmith.hpc._tidy:
-        request: "{{ item.request }}"
-      delegate_to: "{{ __tensorsmith.writers[inventory_hostname] | default(omit) }}"
-      loop: "{{ __tensorsmith.work[inventory_hostname].tidying | default([]) }}"
-      loop_control:
-        label: "{{ item.request.prefix }}"

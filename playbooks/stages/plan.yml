@@ -18,24 +18,22 @@
     - name: Plan
       ansible.builtin.import_tasks: ../tasks/plan.yml
 
-- name: Find out who shares the prefix
-  hosts: "{{ groups | tensorsmith.hpc._hosts('trying') }}"
-  gather_facts: false
-  strategy: linear
-  tags: always
-  vars:
-    __trial: "{{ __tensorsmith.trials[inventory_hostname] | default({'own': [], 'marks': []}) }}"
-  tasks:
-    - name: Try it  # noqa: ignore-errors
+    - name: Go on, unless it must be found out which nodes share the prefix
+      ansible.builtin.meta: end_play
+      when: __tensorsmith.trials is undefined
+
+    - name: Find out which nodes share the prefix  # noqa: ignore-errors
       ignore_errors: true  # a node that does not answer keeps what its survey says
       ignore_unreachable: true
+      vars:
+        __trial: "{{ __tensorsmith.trials[inventory_hostname] | default({'own': [], 'marks': []}) }}"
       block:
-        - name: Make a mark, and lock it
+        - name: Make a trial file in the prefix, and lock it
           tensorsmith.hpc._trial:
             request: {step: mark, prefix: "{{ __trial.prefix }}", marks: "{{ __trial.own }}", no_job: true}
           when: __trial.own is truthy
 
-        - name: Look for the marks
+        - name: Look for the trial files, and test their locks
           tensorsmith.hpc._trial:
             request:
               step: look
@@ -45,7 +43,7 @@
           when: __trial.marks is truthy
           register: __tensorsmith_seen
 
-        - name: Remove the mark
+        - name: Remove the trial file
           tensorsmith.hpc._trial:
             request: {step: clear, prefix: "{{ __trial.prefix }}", marks: "{{ __trial.own }}", no_job: true}
           when: __trial.own is truthy

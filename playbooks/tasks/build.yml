@@ -31,7 +31,7 @@
   vars:
     __tensorsmith_request: "{{ __build.python }}"
 
-- name: Try the wheel's requirements with the site's packages
+- name: Try the wheel's requirements with the site's packages{{ __subject }}
   tensorsmith.hpc._requirements:
     request:
       - "{{ __build.requirements }}"
@@ -48,7 +48,7 @@
       - compiler: "{{ toolchain_result.compiler.path | default('') }}"
         path: "{{ toolchain_result.path }}"
 
-- name: Put in place what Bazel would download
+- name: Put in place what Bazel would download{{ __subject }}
   tensorsmith.hpc._repositories:
     request: "{{ __build.repositories }}"
   when: __build.repositories is truthy

@@ -15,6 +15,7 @@
   when: inventory_hostname not in __tensorsmith.writers
   vars:
     __release: "{{ __work.releases[__number] }}"
+    __subject: "{{ __tensorsmith.subjects.releases[__number] }}"
     __tensorsmith_request:
       - "{{ __release.install }}"
       - "{{ __release.profiles }}"
@@ -31,4 +32,5 @@
     loop_var: __number
   vars:
     __release: "{{ __work.releases[__number] }}"
+    __subject: "{{ __tensorsmith.subjects.releases[__number] }}"
     __writer: "{{ __tensorsmith.writers[inventory_hostname] }}"

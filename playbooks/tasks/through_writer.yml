@@ -3,27 +3,27 @@
 - name: Install and verify
   when: not __switch
   block:
-    - name: Install the wheel into a new release
+    - name: Install the wheel into a new release{{ __subject }}
       tensorsmith.hpc._install:
         request: "{{ __release.install }}"
       delegate_to: "{{ __writer }}"
 
-    - name: Apply the profiles and any stored tuning
+    - name: Apply the profiles and any stored tuning{{ __subject }}
       tensorsmith.hpc._profiles:
         request: ["{{ __release.profiles }}", {no_job: true}]
       delegate_to: "{{ __writer }}"
 
-    - name: Provide verification's libraries
+    - name: Install the libraries that verification needs{{ __subject }}
       tensorsmith.hpc._verify:
         request: ["{{ __release.verify }}", {no_job: true, tools_only: true}]
       delegate_to: "{{ __writer }}"
 
-    - name: Verify the release on this node
+    - name: Verify the release on this node{{ __subject }}
       tensorsmith.hpc._check:
         request: "{{ __release.check }}"
       register: __found
 
-    - name: Record the result
+    - name: Record the result{{ __subject }}
       tensorsmith.hpc._verify:
         request:
           - "{{ __release.verify }}"
@@ -33,7 +33,7 @@
             checks: "{{ __found.checks | default([]) }}"
       delegate_to: "{{ __writer }}"
 
-- name: Make the release live
+- name: Make the release live{{ __subject }}
   tensorsmith.hpc._activate:
     request:
       - "{{ __release.activate }}"

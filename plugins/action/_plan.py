@@ -37,7 +37,7 @@ class ActionModule(Action):
         targets = set(groups["tensorflow"]) if "tensorflow" in groups else None
         hosts = hosts_from(results, targets, set(groups.get("tensorflow_builders", ())), operation)
         if not tried and (trials := plan_trials(hosts, token, always=operation.deletes)):
-            return {"trials": plain(trials), "no_job": bool(operation.upkeep), "groups": {"trying": list(results)}}
+            return {"trials": plain(trials), "no_job": bool(operation.upkeep), "groups": {}}
         hosts = with_trial(hosts, variables, tried)
         if operation.upkeep:
             cluster = surveyed_cluster(hosts, variables)

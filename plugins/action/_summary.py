@@ -1,4 +1,4 @@
-"""Shows what is where, and how to use it."""
+"""Writes the report, and shows what is live and how to use it."""
 
 from __future__ import annotations
 
@@ -14,10 +14,13 @@ class ActionModule(Action):
     _requires_connection = False
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        from ..plugin_utils._actions.reporting import report
         from ..plugin_utils._plan.like import still_differs
         from ..plugin_utils._plan.summary import comparison, summary
 
         plan = plain(arguments["plan"])
+        if not self._task.check_mode:
+            self._display.display(report(plan, Path(arguments["folder"]), variables) + "\n")
         for build in plan["builds"]:
             if build["like"] and (copy := Path(build["like"]["build"])).exists():
                 differences = still_differs(build["like"]["file"], copy, str(copy.parent.parent))
@@ -28,5 +31,5 @@ class ActionModule(Action):
             for host in standing
             if leaders.get(host, host) in standing and not (host in leaders and reason(host, variables))
         ]
-        self._display.display(summary(plan, finished, self._task.check_mode))
+        self._display.display(summary(plan, finished, self._task.check_mode, arguments["worked"]))
         return {}

@@ -1,11 +1,11 @@
 #!/usr/bin/python
-"""Show what is where, and how to use it."""
+"""Write the report, and show what is live."""
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: _summary
-short_description: Show what is where, and how to use it
+short_description: Write the report, and show what is live
 version_added: 0.1.0
 author: The Tensorsmith developers
 description:
@@ -15,6 +15,14 @@ options:
   plan:
     description: The content of plan.json.
     type: dict
+    required: true
+  folder:
+    description: The report folder.
+    type: str
+    required: true
+  worked:
+    description: Whether the plan had work for any host.
+    type: bool
     required: true
   leaders:
     description: For each host that was behind, the one that switches for it.

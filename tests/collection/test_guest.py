@@ -47,7 +47,7 @@ def test_site_can_be_imported_twice_under_any_strategy_and_shows_no_password():
     plays = [{"import_playbook": site, "vars": tuned}, {"import_playbook": site}]
     done = play(plays, "-vvvv", **secrets)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr
-    assert done.stdout.count("Verified and live") == 2 and done.stdout.count("TASK [Search on one node") == 1
+    assert done.stdout.count("Verified and live") == 2 and done.stdout.count("TASK [Search for the fastest") == 1
     assert "is not a setting" not in done.stdout and "hunter2" not in done.stdout + done.stderr
     assert subprocess.run(["grep", "-rl", "hunter2", "prefix", "reports"], capture_output=True).stdout == b""
 

@@ -155,7 +155,7 @@ def test_the_example_playbook_checks_out_on_this_machine(tmp_path):
 
 def test_pip_and_galaxy_users_get_the_same_libraries():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    with_ansible = ("ansible-core", "Jinja2", "PyYAML")
+    with_ansible = ("ansible-core", "Jinja2", "PyYAML", "cryptography")
     assert (ROOT / "requirements.txt").read_text().splitlines() == [
         line for line in declared if not line.startswith(with_ansible)
     ]

@@ -12,16 +12,19 @@ from pathlib import Path
 from typing import Any
 
 import ansible.release
+from ansible import constants
 from ansible.plugins.action import ActionBase
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.process import redact
 from ...module_utils._base.versions import numbers
 from .putting_off import put_off, reason
+from .repeats import once
 from .secrets import for_module, revealed
 
 OLDEST_ANSIBLE = "2.19"
 REQUIREMENTS = Path(__file__).parents[3] / "requirements.txt"
+_PLAYBOOKS = (Path(__file__).parents[3] / "playbooks").resolve()
 _LIBRARIES = ("argcomplete", "archspec", "iced_x86", "jsonschema", "packaging", "pip", "rattler", "uv")
 
 
@@ -30,13 +33,23 @@ class Action(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
+        variables = task_vars or {}
+        result = self._result(variables)
+        if result.get("failed") and not self._task.ignore_errors and self._in_our_play():
+            return once(result, variables["inventory_hostname"], Path(constants.DEFAULT_LOCAL_TMP))
+        return result
+
+    def _in_our_play(self) -> bool:
+        """A site's own play may read each host's `msg`, so there it stays whole."""
+        return Path(self._task.get_play().get_path()).resolve().is_relative_to(_PLAYBOOKS)
+
+    def _result(self, variables: dict[str, Any]) -> dict[str, Any]:
         try:
             if numbers(ansible.release.__version__) < numbers(OLDEST_ANSIBLE):
                 raise Failure(
                     f"This is ansible-core {ansible.release.__version__}, and {OLDEST_ANSIBLE} or newer is needed.",
                     f"With Python 3.11 or newer, run: pip install 'ansible-core>={OLDEST_ANSIBLE}'",
                 )
-            variables = task_vars or {}
             patient = variables.get("__may_be_put_off")  # our plays say so. A role that is used alone fails
             if patient and (why := reason(variables["inventory_hostname"], variables)):
                 return put_off(why, variables)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...module_utils._base.records import plain
 from .._plan import audit
 from .._plan.model import Plan
 from .._plan.operations import Operation
-from .._plan.orders import Orders, Work
+from .._plan.orders import BuildOrder, Orders, ReleaseOrder, Work
 from .._plan.rollout import plan_rollout
 from .._plan.sharing import leaders_of
 from .groups import group_name, latest_plan
@@ -24,14 +25,15 @@ def play_data(plan: Plan, operation: Operation) -> dict[str, Any]:
     writers = {node.name: node.writer.name for node in plan.nodes if node.writer}
     left_out = dict.fromkeys(plan.unreachable if operation.needs_every_host else (), UNREACHABLE)
     left_out |= {name: f"This host was left out. {failure}" for name, failure in plan.sick.items()}
+    switching = rollout.hosts if work else ()
+    sharing = [
+        name for name, each in work.items() if each.followers or each.checks or (name in writers and each.releases)
+    ]
     groups: dict[str, Iterable[str]] = {
         "building": [name for name, each in work.items() if each.builds],
-        "exporting": [name for name, each in work.items() if each.exports],
-        "sharing": [
-            name for name, each in work.items() if each.followers or each.checks or (name in writers and each.releases)
-        ],
-        "switching": rollout.hosts if work else (),
-        "tidying": [name for name, each in work.items() if each.tidying],
+        "sharing": sharing,
+        "switching": switching,
+        "preparing": [*switching, *sharing, *(name for name, each in work.items() if each.exports)],
         "measuring": measurements,
         "acting": orders,
         "ending": [*left_out, *work, *measurements, *orders],  # those that are, or may come to be, left out
@@ -39,6 +41,10 @@ def play_data(plan: Plan, operation: Operation) -> dict[str, Any]:
     return {
         "work": {name: for_play(vars(each)) for name, each in work.items()},
         "idle": plain(Work()),
+        "subjects": {
+            "builds": subjects(each.builds for each in work.values()),
+            "releases": subjects(each.releases for each in work.values()),
+        },
         "measurements": {name: for_play(vars(each)) for name, each in measurements.items()},
         "orders": for_play(orders),
         "batches": list(rollout.batches),
@@ -49,6 +55,12 @@ def play_data(plan: Plan, operation: Operation) -> dict[str, Any]:
         "left_out": left_out,
         "groups": {name: list(hosts) for name, hosts in groups.items()},
     }
+
+
+def subjects(orders: Iterable[Sequence[BuildOrder | ReleaseOrder]]) -> list[str]:
+    """How task names end, for each host's first order, its second, and so on. Hosts that run together share a name."""
+    rounds = ({order.subject for order in each if order} for each in itertools.zip_longest(*orders))
+    return [f" ({', '.join(sorted(each))})" for each in rounds]
 
 
 def for_play(orders: Orders) -> dict[str, list[dict[str, Any]]]:

@@ -34,6 +34,7 @@ def build_order(build: Build, recipe: Recipe) -> BuildOrder:
     tree, work_dir = source_dir(builder, build.key), f"{builder.build_dir}/{build.key}"
     offline_builder = builder.downloads_via_controller
     return BuildOrder(
+        subject=build.variants[0].subject,
         destination=Destination(builder.prefix, settings.conda_channel),
         image=recipe.container,
         toolchain=ToolchainRequest(

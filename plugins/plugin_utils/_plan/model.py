@@ -179,6 +179,10 @@ class NodeVariant:
         return variant_of(self.name)
 
     @property
+    def subject(self) -> str:
+        return f"{self.variant} {self.inputs.version}"
+
+    @property
     def kept(self) -> str:
         return self.name.partition("@")[2]
 

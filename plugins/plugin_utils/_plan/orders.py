@@ -60,6 +60,7 @@ class SourceFiles:
 class BuildOrder:
     """The play adds the paths of the tools, which are known only once those are provided."""
 
+    subject: str  # its variant and version, for the names of tasks
     destination: Destination
     toolchain: ToolchainRequest
     source: SourceFiles
@@ -80,6 +81,7 @@ class ExportOrder:
 
 @dataclass(frozen=True)
 class ReleaseOrder:
+    subject: str
     destination: Destination
     install: InstallRequest
     profiles: ProfilesRequest

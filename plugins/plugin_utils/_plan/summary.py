@@ -9,7 +9,7 @@ from ...module_utils._base.text import host_list, table
 from ...module_utils._release.history import title
 
 
-def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) -> str:
+def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool, worked: bool = True) -> str:
     """What is where, and how to use it, on the hosts that came through."""
     done = set(finished)
     usage: dict[str, None] = {}
@@ -26,6 +26,8 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) 
                 module = "tensorflow" if build["package"] == "tensorflow" else "tflite_runtime.interpreter"
                 usage[f"  . {release['prefix']}/activate{variant} && python -c 'import {module}'"] = None
                 modules[f"  module use {release['prefix']}/modules && module load tensorflow"] = None
+    if rows and not (worked or check_mode or left or data["holds"]):
+        return f"Verified and live: {_modules(data)}\nAll is as it should be: there was nothing to change.\n"
     parts = []
     if rows:
         parts.append("This was a check, and nothing changed. After a real run:" if check_mode else "Verified and live:")
@@ -44,9 +46,14 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool) 
         )
     if left:
         parts.append(f"Not finished: {host_list(left)}. Run again to catch up.")
-    elif rows and not (check_mode or data["holds"] or any(build["pending"] for build in data["builds"])):
-        parts.append("All is as it should be: every node already had what the settings ask for.")
     return "\n\n".join(parts) + "\n"
+
+
+def _modules(data: Mapping[str, Any]) -> str:
+    by_prefix: dict[str, dict[str, None]] = {}
+    for release in (release for build in data["builds"] for release in build["releases"]):
+        by_prefix.setdefault(release["prefix"], {})[f"tensorflow/{release['module']}"] = None
+    return "; ".join(f"{', '.join(names)} in {prefix}" for prefix, names in by_prefix.items())
 
 
 def comparison(build: Mapping[str, Any], differences: Mapping[str, tuple[str, str]]) -> str:

@@ -106,6 +106,7 @@ def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: b
     name, compiled_for = spec.name, build.recipe.compiled_for.features if build.recipe else frozenset()
     sets, checks = tuple(each for each in TELLTALE if each in compiled_for), variant.inputs.checks
     return ReleaseOrder(
+        subject=variant.subject,
         destination=variant.destination,
         install=filled(
             InstallRequest,

@@ -1,9 +1,9 @@
 ---
-- name: Configure the source
+- name: Configure the source{{ __subject | default('') }}
   tensorsmith.hpc.tensorflow_configure:
     request: "{{ lookup('tensorsmith.hpc._request') }}"
 
-- name: Compile the wheel, which may take hours
+- name: Compile the wheel, which may take hours{{ __subject | default('') }}
   tensorsmith.hpc.tensorflow_build:
     request: >-
       {{ lookup('tensorsmith.hpc._request', store=tensorflow_build_store or tensorflow_build_prefix ~ '/wheels') }}

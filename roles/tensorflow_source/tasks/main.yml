@@ -1,5 +1,5 @@
 ---
-- name: Put the source in place
+- name: Put the source in place{{ __subject | default('') }}
   tensorsmith.hpc._source:
     request: >-
       {{ lookup('tensorsmith.hpc._request',
