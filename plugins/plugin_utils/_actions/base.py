@@ -19,7 +19,7 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.process import redact
 from ...module_utils._base.versions import numbers
 from .putting_off import put_off, reason
-from .repeats import once
+from .repeats import TaskFailed, once
 from .secrets import for_module, revealed
 
 OLDEST_ANSIBLE = "2.19"
@@ -35,8 +35,8 @@ class Action(ActionBase):
         super().run(tmp, task_vars)
         variables = task_vars or {}
         result = self._result(variables)
-        if result.get("failed") and not self._task.ignore_errors and self._in_our_play():
-            return once(result, variables["inventory_hostname"], Path(constants.DEFAULT_LOCAL_TMP))
+        if _explained(result) and not self._task.ignore_errors and self._in_our_play():
+            raise TaskFailed(once(result, variables["inventory_hostname"], Path(constants.DEFAULT_LOCAL_TMP)))
         return result
 
     def _in_our_play(self) -> bool:
@@ -76,6 +76,11 @@ class Action(ActionBase):
     def execute(self, arguments: Mapping[str, Any], variables: dict[str, Any], module: str = "") -> dict[str, Any]:
         """Runs the task's own module, or the one that is named."""
         return dict(self._execute_module(module or None, for_module(arguments), task_vars=variables))
+
+
+def _explained(result: Mapping[str, Any]) -> bool:
+    """Whether a task has failed with a message. A module that crashed is left to Ansible, which has the traceback."""
+    return bool(result.get("failed") and result.get("msg") and "module_stderr" not in result)
 
 
 def _pip_line() -> str:
