@@ -21,9 +21,17 @@ HEAD = """# Settings
 
 <!-- Written by scripts/reference_pages.py from plugins/plugin_utils/_plan/settings.py. -->
 
+To change a setting, put it in `group_vars/all.yml`, and run `site.yml` again:
+
+```yaml
+tensorflow_origin: pypi
+tensorflow_version: "2.20"
+```
+
 Settings are ordinary inventory variables, so groups and hosts can differ. Put every version in quotes: YAML and INI
 read `2.20` as the number 2.2, which the plan refuses. A path on the controller is relative to the current folder.
-A name that is a slip away from a setting is refused; any other unknown `tensorflow_*` name gets a warning.
+The plan refuses a name that looks like a mistyped setting. Any other unknown `tensorflow_*` name gets a warning.
+The words class, release, variant, builder and live are [defined here](first-run.md#five-words).
 
 ## Accepted forms
 
@@ -37,16 +45,16 @@ INI, YAML and `-e` mean the same, and every form in a row gives the same plan an
 | Size | `4096` (MiB), `4G`, `4 GiB` |
 | Capabilities | `8.0,9.0`, `sm_80 sm_90`, `[8.0, 9.0]` |
 | Path | `~/tf`, `~/tf/`. YAML reads a bare `~` as blank, so write `~/` |
-| List | `a,b`, `a b`, `[a, b]`, `['a', 'b']`. Only commas part paths, and only spaces part flags |
+| List | `a,b`, `a b`, `[a, b]`, `['a', 'b']`. Paths are separated only by commas, and flags only by spaces |
 | Mapping | `{stock: {origin: pypi}}`, `{'stock': {'origin': 'pypi'}}`, JSON |
 | The default | Unset, blank, `null`, `None` |
 
 - Spaces and quotes around a value are dropped, and so is a `# comment` or `; comment` after a space. To keep such a
   `#` or `;`, put the value in a list, or in two pairs of quotes.
 - With `-e`, a value that has spaces needs quotes of its own: `-e "tensorflow_modules='[gcc/12, cuda]'"`.
-- Files may have CRLF and a byte-order mark. Ansible itself refuses a mark in `ansible.cfg`, and in an INI inventory
-  unless a comment comes first, as it does in ours: save those as UTF-8 without one.
-- A patch keeps its CRs if its headers have none, as they are then the patched file's.
+- Files may have CRLF and a byte-order mark. Ansible itself refuses the mark in `ansible.cfg`, and in an INI inventory
+  that does not start with a comment. Save those files as UTF-8 without the mark.
+- If a patch's headers have no CRs, those in its body are kept, as they belong to the patched file.
 - [Limits](limits.md) gives the sizes of files.
 
 ## Variables
@@ -59,11 +67,11 @@ INCOMPATIBILITIES = """# Known incompatibilities
 <!-- Written by scripts/reference_pages.py from plugins/module_utils/_known/. -->
 
 These are the combinations of release, compiler, CPU and GPU that are known to fail, to compute wrongly or to waste
-hours. You need do nothing about them: the plan lists those that apply to a build, and the build mends them.
+hours. You need do nothing about them: the plan lists those that apply to a build, and the build fixes them.
 `tensorsmith diagnose` recognises them in any log, and gives the remedy for a build by hand.
 
 Where the remedy is another tool and your settings leave no choice, the plan refuses. With `tensorflow_patches` it only
-warns, because your patch may have mended the fault. A wheel that is in the store already is never refused.
+warns, because your patch may have fixed the fault. A wheel that is in the store already is never refused.
 
 A row is for source builds unless it names an origin. A bare number in a source is an issue or pull request of
 tensorflow/tensorflow. "The header matrix" and "a build" mean that the fault has been
@@ -94,7 +102,7 @@ TAIL = """| `tensorflow_variants` | Several releases side by side: see below. | 
 ## Groups
 
 The group `tensorflow` is provisioned. Without such a group, every host is. The group `tensorflow_builders` compiles,
-for nodes with the same architecture, distribution and glibc. Without it, the strongest node that wants a wheel does.
+for nodes with the same architecture, distribution and glibc. Without it, the strongest node that needs a wheel compiles it.
 
 ## Variants
 

@@ -31,5 +31,5 @@ class ActionModule(Action):
                 except Failure as failure:
                     if not download.optional:
                         raise
-                    self._display.warning(f"Each node downloads for itself. {failure.problem}")
+                    self._display.warning(f"The controller could not download it, so each node will. {failure.problem}")
         return {}

@@ -30,7 +30,7 @@ class ActionModule(SupplyingAction):
             key = request.get("spec", request)["build_key"]
             raise Failure(
                 f"The build {key} is neither in this node's store nor on the controller.",
-                "Run site.yml or tensorsmith.hpc.build, and see that its builder finishes.",
+                "Run site.yml or tensorsmith.hpc.build, and check that the builder finishes.",
             )
         return pack({".": Path(copy)}, scratch / "build.tar.gz")
 

@@ -83,8 +83,9 @@ class ActionModule(Action):
                         _keep(make_sif(oci, programs[kind]) if kind == "sif" else oci, folder)
         if base and described["site_folders"]:
             self._display.warning(
-                f"Of {', '.join(described['site_folders'])}, the image has only the libraries that the release links "
-                "to. For a site's CUDA or MPI, bind those folders into the container, or use a base that has them."
+                f"The image does not hold all of {', '.join(described['site_folders'])}, only the libraries that the "
+                "release links to. For a site's CUDA or MPI, bind those folders into the container, or use a base "
+                "that has them."
             )
         for path in sorted(path for kind in formats for path in folder.glob(f"*.{digests[kind]}[._]*.{kind}")):
             self._display.display(str(path))

@@ -79,7 +79,8 @@ class ActionModule(Action):
         if result.get("failed"):
             raise Failure(
                 f"The survey failed. {failure_in(result).problem}",
-                f"If ansible_python_interpreter is set, it must be {node_python.OLDEST} or newer. Try it unset.",
+                f"If ansible_python_interpreter is set, it must be {node_python.OLDEST} or newer. Try leaving it "
+                "unset.",
             )
         # The facts hold the interpreter that was discovered, which spares later tasks the search.
         return {"survey": result["survey"], "ansible_facts": result.get("ansible_facts", {})}
@@ -99,7 +100,9 @@ def _given(variables: Mapping[str, Any], templar: Any) -> dict[str, Any]:
         try:
             given[name] = plain(templar.template(variables[name]))
         except AnsibleError as error:
-            raise Failure(f"{name} cannot be worked out: {redact(error.message)}", "Correct its template.") from None
+            raise Failure(
+                f"The value of {name} cannot be worked out: {redact(error.message)}", "Correct its template."
+            ) from None
     for name in (name for name in _WITH_LOGIN if isinstance(given.get(name), str)):  # tasks read these afresh
         given[name] = re.sub(r"(?<=://).*@", "", given[name])
     return given

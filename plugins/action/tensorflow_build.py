@@ -52,7 +52,7 @@ class ActionModule(Action):
                 if status.state in ("failed", "cancelled"):
                     raise Failure(status.problem or "The build was cancelled.", status.remedy)
                 if status.state == "lost":
-                    ticker.say("The build's processes are gone. It goes on from what was finished.")
+                    ticker.say("The build's processes are gone. The build restarts, and keeps its finished work.")
                 result = self.execute(arguments, variables)
                 if not result.get("running"):
                     return {**first, **result, "changed": True}
@@ -73,7 +73,7 @@ class ActionModule(Action):
                 continue
             if "failure" in answer:
                 failure = failure_in(answer)
-                raise Failure(f"{_UNREADABLE}. It may well be going on.\n{failure.problem}", failure.remedy)
+                raise Failure(f"{_UNREADABLE}. The build may still be running.\n{failure.problem}", failure.remedy)
             if "status" not in answer:
                 self._try_again(_UNREADABLE, failure_in(answer).problem, heard, ticker)
                 continue
@@ -86,7 +86,7 @@ class ActionModule(Action):
     def _try_again(self, kind: str, cause: str, heard: float, ticker: Ticker) -> None:
         cause = " ".join(cause.split())
         if time.monotonic() - heard > RECONNECT_SECONDS:
-            raise Failure(f"{kind}: {cause}", "The build may well be going on. Run again to attach to it.")
+            raise Failure(f"{kind}: {cause}", "The build may still be running. Run again to attach to it.")
         ticker.say(f"{kind}, and is being tried again. The build does not depend on it.\n  {cause}")
         with contextlib.suppress(AnsibleError):
             self._connection.reset()

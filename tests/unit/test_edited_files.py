@@ -104,5 +104,5 @@ def test_a_mark_that_ansible_left_on_a_host_name_is_named():
 )
 def test_a_damaged_survey_is_named_with_its_field(tmp_path, damage, words):
     (tmp_path / "a.json").write_text(json.dumps(plain(survey("zen3")) | damage))
-    with pytest.raises(Failure, match=rf"a\.json is no readable survey: the field .*{words}"):
+    with pytest.raises(Failure, match=rf"a\.json is not a readable survey: the field .*{words}"):
         read_survey(str(tmp_path), "a")

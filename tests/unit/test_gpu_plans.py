@@ -159,7 +159,7 @@ def test_a_broken_chain_is_refused_with_the_nearest_that_works(devices, chosen, 
 )
 def test_a_cudnn_archive_named_for_another_cuda_is_refused(tmp_path, name):
     (tmp_path / name).write_text("")
-    assert "Get the build of it for CUDA 12.x" in problem(H100, version="2.15", cudnn_archives=name, **ACCEPT)
+    assert "Get the build for CUDA 12.x" in problem(H100, version="2.15", cudnn_archives=name, **ACCEPT)
 
 
 def test_an_old_driver_leads_to_an_older_cuda_where_the_release_has_one():

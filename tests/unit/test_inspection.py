@@ -70,7 +70,7 @@ def damaged(folder):
     ("make", "words"),
     [
         (lambda folder: folder / "absent.whl", "cannot read"),
-        (lambda folder: small_wheel(folder).with_name("lib.so").rename(folder / "a.whl"), "is no wheel"),
+        (lambda folder: small_wheel(folder).with_name("lib.so").rename(folder / "a.whl"), "is not a wheel"),
         (lambda folder: small_wheel(folder, name="tensorflow_hub"), "which is not tensorflow"),
         (lambda folder: small_wheel(folder, platform="win_amd64"), "is for win_amd64"),
         (damaged, "damaged library"),

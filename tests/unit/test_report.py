@@ -39,7 +39,11 @@ def fleet(**settings):
 
 @pytest.mark.parametrize(
     ("ratios", "words"),
-    [((1.02, 0.97, 1.04), "bought nothing"), ((1.3, 1.31, 1.28), "paid off"), ((0.5, 0.52, 0.51), "did harm")],
+    [
+        ((1.02, 0.97, 1.04), "made no measurable difference"),
+        ((1.3, 1.31, 1.28), "paid off"),
+        ((0.5, 0.52, 0.51), "did harm"),
+    ],
 )
 def test_the_page_says_plainly_what_compiling_bought(tmp_path, ratios, words):
     data, figures = as_data(fleet()), rows(*ratios)

@@ -90,7 +90,7 @@ def test_a_hold_lasts_until_it_is_lifted_or_the_inputs_change(site, before, afte
     site.site(**before)
     site.site(**after)
     site.rollback()
-    assert "That holds until its inputs change" in site.site(**after) and site.version() == "2.18.1"
+    assert "The rollback stays in force until" in site.site(**after) and site.version() == "2.18.1"
     assert not site.plan(**after).work and site.audit(**after) == []
     site.site(**after | way_out)
     assert site.version() == "2.20.0"

@@ -55,7 +55,7 @@ def test_every_process_of_the_node_is_killed(lab):
     case.file.with_suffix(".reached").unlink(missing_ok=True)
     case.midway(process)
     case.go()
-    assert "goes on from what was finished" in lab.finish(process).output
+    assert "keeps its finished work" in lab.finish(process).output
     case.check("second")
 
 

@@ -70,7 +70,7 @@ def test_a_build_that_sudo_started_survives_a_logout_and_goes_on_after_a_reboot(
     before = node.check_output(boot)
     node.check_output("echo 'r /shared/reboot.hold' >/etc/tmpfiles.d/go.conf")
     node.check_output("systemd-run --on-active=1 systemctl reboot")
-    assert "It goes on from what was finished" in lab.finish(waiting).output
+    assert "keeps its finished work" in lab.finish(waiting).output
     assert node.check_output(boot) != before
     assert node.run("python3 -m zipfile -e /shared/store/*/*.whl . && chmod +x sum && ./sum").rc == 63
     assert sorted(node.check_output("cat /shared/reboot").split()) == list("012345")

@@ -141,7 +141,7 @@ def test_the_pages_batch_scripts(lab):
 
 def test_the_images_run_with_our_settings(lab, whole):
     wrong = lab.play("playbooks/package.yml", succeeds=False, tensorflow_package_base=__file__)
-    assert "no whole tar file" in wrong.words
+    assert "not a complete tar file" in wrong.words
     base, packages = lab.scratch / "base.tar", lab.scratch / "reports/packages"
     leaner = ["--exclude=*python3*", "--exclude=./dev/*", "--exclude=./var/lib/apt", "--exclude=./usr/share"]
     subprocess.run(["tar", "-cf", base, *leaner, "-C", image.image(), "."], check=True)

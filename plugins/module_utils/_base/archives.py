@@ -89,7 +89,7 @@ def _damage_named(name: str) -> Iterator[None]:
     except _DAMAGE as error:
         raise Failure(
             f"{name} is damaged, or is not a tar or zip archive ({str(error).splitlines()[0].rstrip(':')}).",
-            "Get a complete copy of it.",
+            "Download or copy the file again.",
         ) from None
 
 

@@ -28,7 +28,7 @@ def supplied(name: str, what: str, context: Context, scratch: Path) -> Iterator[
     if name not in context.offer.names:
         if context.offer.only:
             raise Unreachable(
-                f"The controller has nothing for {what}, and this node is to download nothing itself.",
+                f"The controller has nothing for {what}, and this node may not download anything itself.",
                 "Make the bundle again, from this node's survey and with these settings.",
             )
         yield None

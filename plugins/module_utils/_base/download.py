@@ -37,7 +37,7 @@ def check_digest(path: Path, expected: str, name: str) -> None:
     if actual != expected:
         raise Failure(
             f"{redact(name)} has SHA-256 {actual}, but {expected} was expected.",
-            "Correct the digest if the file is the one you mean. Otherwise get a good copy.",
+            "Correct the digest if the file is the one you mean. Otherwise download the file again.",
         )
 
 

@@ -136,7 +136,7 @@ def locked(path: Path, for_hours: bool = False) -> Iterator[None]:
                 holder = stream.read(200).decode(errors="replace") or "another process"
                 raise Failure(
                     f"{path} is still locked by {holder}, after {LOCK_SECONDS // 60} minutes.",
-                    "Let it finish, or end it. Then run again.",
+                    "Let that process finish, or end it. Then run again.",
                 )
             time.sleep(0.2)
         with contextlib.suppress(OSError):  # a full disk must not stop the work that frees it

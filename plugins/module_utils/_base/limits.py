@@ -67,7 +67,7 @@ LOG = Limit(
     "a log",
     64 * GIB,
     "What `diagnose` reads, after gzip is undone.",
-    remedy="Give it the end only: tail -c 1G FILE | tensorsmith diagnose -",
+    remedy="Diagnose only the end of the log: tail -c 1G FILE | tensorsmith diagnose -",
 )
 LOG_LINE = Limit("a line of a log", GIB, "Ansible prints a whole build as one line.")
 SURVEY = Limit("a saved survey", 16 * MIB, "Each `HOST.json` in `tensorflow_surveys`.")

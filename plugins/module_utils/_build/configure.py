@@ -133,11 +133,14 @@ def _run(workspace: Workspace, given: Mapping[str, str], wanted: Mapping[str, st
         cause = re.search(r"(?m)^(Could not find any .*?)( in any subdirectory:)?$", done.stderr)
         raise Failure(
             f"TensorFlow's configure failed.\n{last_lines(cause.group(1) if cause else done.stderr or output, 4)}",
-            "Correct what it names.",
+            "Correct the error shown above, and run again.",
         )
     rc = read_text(workspace.root / RC_FILE)
     if not rc:
-        raise Failure(f"configure wrote nothing, and output: {output.strip()[:400]}", "Correct what it names.")
+        raise Failure(
+            f"configure wrote nothing, and output: {output.strip()[:400]}",
+            "Correct the error shown above, and run again.",
+        )
     found = read_back(rc, workspace.tree.version, _recorded(workspace))
     wrong = [f"{name} is {found[name]!r}, not {value!r}" for name, value in wanted.items() if found[name] != value]
     if wrong:
@@ -156,7 +159,7 @@ def _check_system_libs(workspace: Workspace) -> None:
     known = workspace.tree.system_libs
     if known and (unknown := sorted(set(workspace.request.options.system_libs) - set(known))):
         raise Failure(
-            f"This tree cannot take {', '.join(unknown)} from the system.", f"It can take: {', '.join(known)}."
+            f"This source tree cannot take {', '.join(unknown)} from the system.", f"It can take: {', '.join(known)}."
         )
 
 

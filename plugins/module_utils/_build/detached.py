@@ -109,6 +109,6 @@ def _start(order: Mapping[str, Any], state: State, work: Path) -> tuple[str, ...
     if started.stdout.strip() != b"alive":
         raise Failure(
             f"The build did not start.\n{last_lines(read_text(work / supervisor.OUTPUT) or '', 4)}",
-            "Correct what it names.",
+            "Correct the error shown above, and run again.",
         )
     return warnings

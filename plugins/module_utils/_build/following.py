@@ -46,7 +46,8 @@ def cancel(state: State, context: Context) -> bool:
         while (status := state.read()) and status.state == "running":
             if time.monotonic() > deadline:
                 raise Failure(
-                    f"Build {state.key} was told to stop, and has not yet.", "Look again with tensorsmith.hpc.status."
+                    f"Build {state.key} was told to stop, and has not yet.",
+                    "Check again later with tensorsmith.hpc.status.",
                 )
             time.sleep(0.25)
         if status and status.state == "lost":

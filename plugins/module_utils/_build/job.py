@@ -17,7 +17,9 @@ class Job:
         no_log=False,
     )
     jobs: int = argument("Parallel compiles. With 0, as many as the CPUs and memory allow.", 0)
-    memory_mib: int = argument("The memory that Bazel plans with. With 0, all that this process may use.", 0)
+    memory_mib: int = argument(
+        "The memory that Bazel may assign to compiles. With 0, all that this process may use.", 0
+    )
     heap_mib: int = argument("The heap of Bazel's JVM. With 0, a quarter of the memory, from 2 to 8 GiB.", 0)
     offline: bool = argument("Whether to run Bazel with no network.", False)
     repositories: dict[str, str] = argument("Bazel repositories to override: names mapped to the node's folders.", dict)
@@ -29,7 +31,7 @@ class Job:
     )
     wait: bool = argument("Whether to wait for the wheel. If not, the task ends once the checks have passed.", True)
     executor: str = argument(
-        "Where it compiles. With V(slurm), compute nodes must see all of the paths given here.",
+        "Where the compile runs. With V(slurm), compute nodes must see all of the paths given here.",
         "local",
         choices=["local", "slurm"],
     )

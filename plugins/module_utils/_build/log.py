@@ -25,7 +25,7 @@ _LONGEST_LINE = 1 << 16
 
 class Cancelled(Failure):
     def __init__(self) -> None:
-        super().__init__("The build was cancelled.", "Finished work is kept, so the next run goes on from here.")
+        super().__init__("The build was cancelled.", "Finished work is kept, so the next run continues from here.")
 
 
 class StepFailed(Failure):
@@ -36,7 +36,7 @@ class StepFailed(Failure):
             printed += "\n" + last_lines(reason[0])
         super().__init__(
             f"{step} failed with status {status}.\n{printed}",
-            f"The full log is {log} on the builder. Finished work is kept, so the next run goes on from here.",
+            f"The full log is {log} on the builder. Finished work is kept, so the next run continues from here.",
         )
         # A client that was killed outright says nothing.
         self.kinds = tuple(finding.kind for finding in diagnosis.findings) or ("killed",) * (status == -signal.SIGKILL)

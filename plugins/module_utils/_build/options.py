@@ -34,11 +34,13 @@ class Options:
     cuda_capabilities: tuple[str, ...] = argument(
         "The compute capabilities to build for, such as V(8.0). With none, it is a CPU build.", ()
     )
-    cuda_compiler: str = argument("What compiles device code.", "nvcc", choices=["nvcc", "clang"])
+    cuda_compiler: str = argument("The compiler for GPU code.", "nvcc", choices=["nvcc", "clang"])
     cuda_version: str = argument(
         "The full version of the CUDA that a tree downloads, such as V(12.5.1). If empty, the tree's own.", ""
     )
-    cudnn_version: str = argument("The same for cuDNN.", "")
+    cudnn_version: str = argument(
+        "The full version of the cuDNN that a source tree downloads. If empty, the tree's default.", ""
+    )
     tensorrt_version: str = ""  # the builder reads this and the next off the toolkits
     sycl: bool = False
     mkl: bool = argument("Whether oneDNN is built with OpenMP (C(--config=mkl)), where the tree has that.", False)

@@ -178,8 +178,8 @@ def check_configs(flags: Iterable[str], known: Sequence[str]) -> None:
     for name in (flag.removeprefix("--config=") for flag in flags if flag.startswith("--config=")):
         if name not in known:
             near = did_you_mean(f"--config={name}", (f"--config={each}" for each in known), cutoff=0.85)
-            remedy = f"{near} The tree's .bazelrc lists those that it has."
-            raise Failure(f"This tree has no --config={name}.", remedy.lstrip())
+            remedy = f"{near} The source's .bazelrc lists the available configs."
+            raise Failure(f"This source tree has no --config={name}.", remedy.lstrip())
 
 
 def check_flags(workspace: Workspace, flags: Sequence[str]) -> list[str]:

@@ -65,7 +65,7 @@ def see_through(
             output = run(
                 submission(slurm, state.key, work, command),
                 "Slurm does not accept the build's job.",
-                "Check with the site.",
+                "Ask your Slurm administrator.",
                 env,
             )
             job = output.strip().splitlines()[-1]
@@ -77,17 +77,17 @@ def see_through(
         if ending not in _CUT_SHORT:
             raise Failure(
                 f"Slurm job {job} ended as {ending}.\n{last_lines(read_text(work / 'slurm.log') or '', 4)}".rstrip(),
-                "Run again to go on."
+                "Run the playbook again to continue the build."
                 if ending == "CANCELLED"
                 else "Compute nodes must see the prefix and tensorflow_build_dir at the same paths.",
             )
         fruitless, furthest = 0 if reached > furthest else fruitless + 1, max(furthest, reached)
         if fruitless >= FRUITLESS_JOBS:
             raise Failure(
-                f"{fruitless} Slurm jobs in a row got no further. The last ended as {ending}.",
+                f"{fruitless} Slurm jobs in a row got no further with the build. The last ended as {ending}.",
                 "Raise tensorflow_slurm_time, or the memory in tensorflow_slurm_options. Finished work is kept.",
             )
-        state.report(Progress("queued", note=f"Slurm job {job} ended as {ending}, so another goes on."))
+        state.report(Progress("queued", note=f"Slurm job {job} ended as {ending}, so another job continues the build."))
         job = ""
 
 
@@ -122,11 +122,12 @@ def _follow(job: str, state: State, env: dict[str, str]) -> tuple[str, int]:
 def _why_stuck(job: str, now: str, reason: str) -> Failure | None:
     """What only a person can end."""
     if now == "UNKNOWN":
-        return Failure(f"squeue cannot tell of Slurm job {job}: {reason}.", "Mend that, and run again.")
+        return Failure(f"squeue cannot report on Slurm job {job}: {reason}.", "Fix that error, and run again.")
     if now in _HELD or (now == "PENDING" and _NEVER_STARTS.search(reason)):
         return Failure(
             f"Slurm job {job} does not start by itself: it is {now} ({reason}).",
-            "Ask the site why, or change the tensorflow_slurm_* settings. Then run again. Finished work is kept.",
+            "Ask your Slurm administrator why, or change the tensorflow_slurm_* settings. Then run again. Finished "
+            "work is kept.",
         )
     return None
 

@@ -75,7 +75,7 @@ def _in_container(step: str, params: Mapping[str, Any], container: Container, co
     if done.returncode != 0:
         raise Failure(
             f"The container of {container.image} ended with status {done.returncode}.\n{last_lines(done.stderr, 5)}",
-            "Check the engine, and that the image has bash and glibc 2.17 or newer. Finished work is kept.",
+            "Check the container engine, and that the image has bash and glibc 2.17 or newer. Finished work is kept.",
         )
     answer = json.loads(done.stdout.splitlines()[-1])
     if "failure" in answer:

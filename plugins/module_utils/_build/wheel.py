@@ -31,7 +31,9 @@ def check_packaging(workspace: Workspace) -> None:
     name = LITE_SCRIPT if lite else f"{PIP_PACKAGE}/build_pip_package.{'py' if tree.wheel_target else 'sh'}"
     script = read_text(workspace.root / name)
     if script is None:
-        raise Failure(f"The tree has no {name}, which makes the wheel.", "Check the source, and tensorflow_patches.")
+        raise Failure(
+            f"The source tree has no {name}, which makes the wheel.", "Check the source, and tensorflow_patches."
+        )
     if "patchelf" in script and not shutil.which("patchelf", path=workspace.environment["PATH"]):
         raise Failure(
             "There is no patchelf, which the very last step of the build needs.",
@@ -56,7 +58,7 @@ def package(workspace: Workspace, bazel_command: Sequence[str], log: BuildLog) -
     if command := packaging_command(workspace):
         if not lite and not (workspace.root / command[0]).exists():
             raise Failure(
-                f"Bazel ended well, but did not make {command[0]}, which packs the wheel.",
+                f"Bazel reported success, but did not make {command[0]}, which packs the wheel.",
                 "Take --nobuild out of tensorflow_bazel_flags, and any flag that moves Bazel's links or outputs.",
             )
         remove(folder)

@@ -33,7 +33,7 @@ class WorkspaceRequest:
     source: str = argument("The top folder of a TensorFlow source tree on the node.", type="path")
     bazel: str = argument("A Bazel that the tree accepts, as the role C(tensorsmith.hpc.bazel) returns.", type="path")
     python: str = argument("The wheel's Python, as the role C(tensorsmith.hpc.python_env) returns.", type="path")
-    options: Options = argument("What shapes the wheel. Give both modules the same.", Options)
+    options: Options = argument("The options that affect the wheel. Give both modules the same options.", Options)
     compiler: str = argument(
         "The path of C(gcc) or C(clang). If empty, the one that the tree downloads, or else C(/usr/bin/gcc).", ""
     )
@@ -140,14 +140,14 @@ def open_workspace(request: WorkspaceRequest) -> Workspace:
     tree, variables = read_folder(Path(request.source)), load_modules(request.modules)
     bazel, python = bazels.probe(request.bazel), pythons.probe(request.python, variables)
     if bazel is None:
-        raise Failure(f"{request.bazel} is not a Bazel binary.", "Name the one that the bazel role returns.")
+        raise Failure(f"{request.bazel} is not a Bazel binary.", "Use the path that the role bazel returns.")
     if bazel.version not in tree.bazel:
         raise Failure(
             f"TensorFlow {tree.version} cannot be built with Bazel {bazel.version}: it needs {tree.bazel}.",
             f"Use Bazel {tree.bazel_tested}.",
         )
     if python is None:
-        raise Failure(f"{request.python} is not a working CPython 3.", "Name the one that the python_env role returns.")
+        raise Failure(f"{request.python} is not a working CPython 3.", "Use the path that the role python_env returns.")
     if tree.pythons and series(python.version) not in tree.pythons:
         raise Failure(
             f"This TensorFlow {tree.version} tree cannot be built for Python {series(python.version)}.",

@@ -71,7 +71,7 @@ def _not_loaded(names: Sequence[str], command: str, env: dict[str, str], printed
     available = [re.sub(r"\(.*", "", entry) for entry in listing if not entry.endswith((":", "/"))]
     for name in names:
         if not any(entry == name or entry.startswith((name + "/", name + ".")) for entry in available):
-            remedy = f"{did_you_mean(name, available, cutoff=0.5)} `module avail` lists those that do."
+            remedy = f"{did_you_mean(name, available, cutoff=0.5)} `module avail` lists the available modules."
             return Failure(f"The module {name} does not exist here.", remedy.lstrip())
     return Failure(
         f"Cannot load the modules {' '.join(names)}.\n{last_lines(printed, 6)}",

@@ -19,7 +19,7 @@ from .._in_release import kernel_groups, lite_model, numerics
 TIMEOUT_SECONDS = 1800  # on a GPU newer than the build, the driver first compiles every kernel
 _REMEDIES = {
     "import": "Check tensorflow_pip_packages, and that the wheel was made for this kind of node.",
-    "gpu": "Mend the first link above that is broken. If none is, check CUDA_VISIBLE_DEVICES and /dev/nvidia*.",
+    "gpu": "Fix the first failed GPU check above. If they all passed, check CUDA_VISIBLE_DEVICES and /dev/nvidia*.",
     "xla": "Use a wheel that was built with XLA, or leave tensorflow_xla unset.",
     "onednn": "Use a wheel with oneDNN's kernels (see `tensorsmith inspect`). Leave TF_ENABLE_ONEDNN_OPTS unset.",
     "blas": "A package in tensorflow_pip_packages may have replaced NumPy.",

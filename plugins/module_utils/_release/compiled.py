@@ -23,8 +23,8 @@ from .release import ReleaseSpec, package_name, python_of
 _BUILD_NEEDS = {"mpi4py": ("cython",), "horovod": ("cmake<4", "packaging")}
 _ERROR = re.compile(r"(?i)\berror\b ?[: ]|\wError:|not found|no such file|unable to find|could not find")
 _REMEDY = (
-    "Add what its build needs: Python packages to tensorflow_pip_packages, and libraries such as MPI to "
-    "tensorflow_modules or tensorflow_system_packages. What is live has not changed."
+    "Add what the package needs to build: Python packages to tensorflow_pip_packages, and libraries such as MPI to "
+    "tensorflow_modules or tensorflow_system_packages. The live release has not changed."
 )
 
 

@@ -24,8 +24,9 @@ def make_conda(
     python_env.install_packages(installers, release / "env", requirements, spec.constraints, variables, options)
     if (site_packages(release) / "numpy.libs").exists():
         raise Failure(
-            f"No NumPy on {installers.channel} suits these packages, so pip's own replaced it, with a BLAS of its own.",
-            "Pin one that the channel has in tensorflow_pip_packages, or set tensorflow_environment: venv.",
+            f"No NumPy on {installers.channel} suits these packages, so pip replaced it with a NumPy that has its "
+            "own BLAS.",
+            "Pin a NumPy version that the channel has in tensorflow_pip_packages, or set tensorflow_environment: venv.",
         )
 
 
@@ -42,7 +43,7 @@ def _numpy_version(python: str, requirements: Sequence[str], constraints: Sequen
         target = ["--python", sys.executable, "--python-version", python]
         solved = installers.uv(
             ["pip", "compile", "--quiet", "--no-annotate", *target, "--constraints", limits, wanted],
-            "Cannot work out the Python packages.",
+            "Cannot resolve the Python packages' versions.",
             "Check that the node reaches its package index, and that tensorflow_pip_packages suits this release.",
         )
     return str(re.findall(r"(?m)^numpy==(\S+)", solved)[0])

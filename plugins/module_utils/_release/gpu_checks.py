@@ -28,7 +28,7 @@ def gpu_checks(
     """Raises Busy where it is the node's state that is in the way. Unless `needs_one`, a node may have no GPU."""
     devices = find_devices()
     if needs_one and not devices.present:
-        raise Busy("This node shows none of the GPUs that its class has.", "Run again when it does.")
+        raise Busy("This node shows none of the GPUs that its class has.", "Run again when the GPUs are back.")
     checks = list(device_links(chain, devices)) if devices.present else []
     for check in (check for check in checks if not check.passed and (check.name == "driver" or not devices.selectors)):
         raise Busy(check.detail, check.remedy)
@@ -39,7 +39,7 @@ def gpu_checks(
     while not (computed := _on_free_gpus(devices, python, env)):
         if time.monotonic() >= deadline:
             reasons = "; ".join(sorted({gpu.busy for gpu in devices.gpus if gpu.busy})) or "no room is left on any"
-            raise Busy(f"No GPU is free: {devices.fault or reasons}.", "Run again when one is.")
+            raise Busy(f"No GPU is free: {devices.fault or reasons}.", "Run again when a GPU is free.")
         time.sleep(min(10, PATIENCE_SECONDS))
         devices = find_devices()
     return checks + computed
@@ -117,6 +117,6 @@ def library_link(chain: Chain, python: Path, folders: Sequence[str], env: Mappin
                 "cuda libraries",
                 False,
                 last_lines(done.stderr, 1).strip(),
-                "Install what it lacks.",
+                "Install the missing library.",
             )
     return Check("cuda libraries", True, f"CUDA {chain.cuda} and cuDNN {chain.cudnn} load")

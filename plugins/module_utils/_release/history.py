@@ -150,7 +150,7 @@ def require_not_overtaken(state: ClassState, seen: int, links: Mapping[str, str]
             raise Failure(
                 f"Another run has switched {title(name)} to {state.links.get(name, 'nothing')} since this one was "
                 f"planned. So {target} is not live.",
-                "tensorsmith.hpc.status shows who did. Agree on the settings, and run again.",
+                "tensorsmith.hpc.status shows who made the switch. Agree on the settings, and run again.",
             )
 
 

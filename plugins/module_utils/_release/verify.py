@@ -92,7 +92,8 @@ def verify(request: VerifyRequest, installers: Installers) -> Outcome:
         if was_live and (drift := find_drift(release)):  # its records are lost, so any mark of damage is too
             write_json(prefix.drift(name), drift)
             raise Failure(
-                f"{name} has been changed since it was made.", "Run site.yml with its settings, which replaces it."
+                f"{name} has been changed since it was made.",
+                "Run site.yml with that release's settings to replace it.",
             )
         sets, host = request.instruction_sets, request.host or socket.gethostname()
         checks, warnings = (
@@ -121,7 +122,7 @@ def _pass_newer_checks(prefix: Prefix, request: VerifyRequest, newer: Sequence[S
     earlier = (load(Check, each) for each in record["checks"])
     checks = list({each.name: each for each in (*earlier, *found)}.values())
     if _failed(name, found):
-        raise _refusal(f"{name} failed the site's checks. What is live has not changed.", checks)
+        raise _refusal(f"{name} failed the site's checks. The live release has not changed.", checks)
     if len(found) < len(newer):
         raise Failure(f"The record of {name} changed while {request.host} checked it.", "Run again.")
     write_json(path, {**record, "checks": checks, PASSED: [*record.get(PASSED, ()), *(each.digest for each in newer)]})
@@ -158,7 +159,8 @@ def _wait_to_see(prefix: Prefix, name: str, verified: bool) -> None:
         if time.monotonic() >= deadline:
             raise Failure(
                 f"This node does not see {'a verified ' * verified}{release}.",
-                "See that its installing node succeeds. If the prefix is not shared, set tensorflow_shared: false.",
+                "Check that the node that installs for this class has succeeded. If the prefix is not shared, set "
+                "tensorflow_shared: false.",
             )
         time.sleep(2)
 
@@ -183,7 +185,7 @@ def check_usable(prefix: Prefix, name: str) -> list[Check]:
     if failed := _failed(name, checks):
         raise Failure(
             f"{name} does not work on this node.\n" + "\n".join(f"  {each.name}: {each.detail}" for each in failed),
-            "Give it what the other nodes of its class have, or leave it out with --limit.",
+            "Set this node up like the others of its class, or leave it out with --limit.",
         )
     return checks
 
@@ -258,7 +260,12 @@ def _dependencies(release: Path, installers: Installers, env: Mapping[str, str])
     try:
         installers.uv(["pip", "check", "--no-cache", "--python", python_of(release)], "they disagree:", "", env)
     except Failure as failure:
-        return Check("dependencies", False, failure.problem, "Change tensorflow_pip_packages so that they agree.")
+        return Check(
+            "dependencies",
+            False,
+            failure.problem,
+            "Change tensorflow_pip_packages so that the packages' requirements agree.",
+        )
     return Check("dependencies", True, "they agree")
 
 

@@ -64,7 +64,7 @@ def resolve_ref(url: str, ref: str, env: Mapping[str, str]) -> str:
     for name in names:
         if name in commits:
             return commits[name]
-    raise Failure(redact(f"{url} has no branch or tag {ref}."), "Name one that it has, or a full commit id.")
+    raise Failure(redact(f"{url} has no branch or tag {ref}."), "Name an existing branch or tag, or a full commit id.")
 
 
 def source_identity(

@@ -78,5 +78,5 @@ def apply_patches(root: Path, patches: Iterable[Patch], env: Mapping[str, str]) 
                 )
             raise Failure(
                 f"The patch {patch.name} does not apply, with -p0 or -p1.\n{last_lines(complaints[0], 4)}",
-                "Make it again against this version, or take it out of tensorflow_patches.",
+                "Update the patch for this version, or take it out of tensorflow_patches.",
             )

@@ -94,7 +94,7 @@ def wanted(request: BazelRequest, version: str) -> tuple[Range, str]:
     if version:
         return Range(version, version), version
     if tree is None:
-        raise Failure("Neither a Bazel version nor a source tree is given.", "Give one of them.")
+        raise Failure("Neither a Bazel version nor a source tree is given.", "Give a Bazel version or a source tree.")
     return tree.bazel, tree.bazel_tested
 
 
@@ -112,7 +112,7 @@ def _official_or_conda(
         return _from_conda(accepted, installers)
     except Failure as error:
         raise Failure(
-            f"No Bazel {accepted} can be had. {reason}{error.problem}",
+            f"No Bazel {accepted} is available. {reason}{error.problem}",
             "Name a mirror of Bazel's releases in tensorflow_bazel_mirror, or a binary in tensorflow_bazel.",
         ) from None
 

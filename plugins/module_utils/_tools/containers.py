@@ -81,7 +81,7 @@ def choose_engine(wanted: str, engines: dict[str, Engine], host: str) -> str:
         return working[0]
     if names:
         problem = f"{names[0]} does not work for this user on {host}: {engines[names[0]].fault}"
-        raise Failure(problem, "Mend it, run with --become, or set tensorflow_container: false.")
+        raise Failure(problem, "Fix the container engine, run with --become, or set tensorflow_container: false.")
     raise Failure(
         f"{host} has no {'Podman or Docker' if wanted == 'auto' else wanted}.",
         "Install it, or set tensorflow_container: false to build on the node itself.",
@@ -98,7 +98,7 @@ def look_into(engine: str, name: str) -> Image | None:
     system = re.search(r"(?m)^@system (\S+) (?:glibc (\S+))?", done.stdout)
     if system is None:
         problem = f"it cannot run a shell in {name}: {last_lines(done.stderr, 1).strip()}"
-        raise Failure(problem, "Name an image of a Linux for this architecture.")
+        raise Failure(problem, "Name a Linux image for this architecture.")
     compilers = dict.fromkeys(re.findall(r"(?m)^@(gcc|clang) (\S+) (.+)$", done.stdout))
     return Image(
         known.stdout.strip().removeprefix("sha256:"),

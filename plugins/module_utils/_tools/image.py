@@ -92,6 +92,11 @@ def _make(engine: str, base: str, image: Image, packages: tuple[str, ...], name:
             env,
             stdin=text.encode(),
         )
-        run([engine, "commit", scratch, name], f"Cannot save the image {name}.", "Check the engine's free space.", env)
+        run(
+            [engine, "commit", scratch, name],
+            f"Cannot save the image {name}.",
+            "Check the container engine's free space.",
+            env,
+        )
     finally:
         attempt([engine, "rm", "--force", scratch], env)

@@ -90,7 +90,8 @@ def _install(version: str, home: Path, installers: Installers) -> None:
         ready.uv(
             ["pip", "install", "--quiet", "--no-cache", *target, requirement(version)],
             f"Cannot install oneMKL {version}.",
-            "Check tensorflow_mkl_version and the node's package index, or name the site's in tensorflow_mkl_path.",
+            "Check tensorflow_mkl_version and the node's package index, or name the site's oneMKL in "
+            "tensorflow_mkl_path.",
         )
     for library in (home / "lib").glob("libmkl_*.so.*"):  # a wheel cannot hold the links that -lmkl_rt looks for
         plain = library.with_name(library.name.partition(".so.")[0] + ".so")

@@ -143,7 +143,9 @@ def _on_node(request: PythonRequest, variables: dict[str, str]) -> Python | None
     if os.path.isabs(request.python):
         named = pythons.probe(request.python, variables)
         if named is None:
-            raise Failure(f"{request.python} is not a working CPython 3.", "Name one that is, or a version to install.")
+            raise Failure(
+                f"{request.python} is not a working CPython 3.", "Name a working Python, or a version to install."
+            )
         return named
     paths = pythons.candidates([*added_path(variables), *SYSTEM_PATH.split(":")])
     probed = (pythons.probe(path, variables) for path in paths)

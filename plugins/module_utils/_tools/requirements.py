@@ -17,7 +17,7 @@ from .._source.tree import Tree, read_folder
 from .installers import Installers
 
 NO_SOLUTION = "No solution found"  # uv's words
-REMEDY = "Change tensorflow_pip_packages or tensorflow_python so that they agree. Nothing has been compiled."
+REMEDY = "Change tensorflow_pip_packages or tensorflow_python to remove the conflict. Nothing has been compiled."
 
 
 @dataclass(frozen=True)

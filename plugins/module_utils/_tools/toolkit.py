@@ -63,7 +63,8 @@ def home_of(prefix: Prefix, request: ToolkitRequest) -> Path:
 def license_needed(what: str) -> Failure:
     return Failure(
         f"{what} would be downloaded, under NVIDIA's licences, which have not been accepted.",
-        "Read them, and set tensorflow_accept_nvidia_licenses: true. For a CPU build, set tensorflow_cuda: false.",
+        "Read the licences, and set tensorflow_accept_nvidia_licenses: true. For a CPU build, set tensorflow_cuda: "
+        "false.",
     )
 
 

@@ -90,7 +90,7 @@ def made_for_other(subject: str, made_for: str, cuda: str) -> Failure:
     wanted = f"{major(cuda)}.x" if major(cuda) >= 11 else series(cuda)
     return Failure(
         f"{subject} for CUDA {made_for}, but the CUDA in use is {series(cuda)}.",
-        f"Get the build of it for CUDA {wanted}.",
+        f"Get the build for CUDA {wanted}.",
     )
 
 

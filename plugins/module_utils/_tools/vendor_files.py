@@ -48,7 +48,7 @@ def _unpack(label: str, file: Path, scratch: Path, bsdtar: Callable[[], Path]) -
         return [sole_folder(tree)]
 
     # bsdtar only turns the package into a tar archive, which is then unpacked with the usual care.
-    failure = (f"Cannot read the package {label}.", "Get a complete copy of it.")
+    failure = (f"Cannot read the package {label}.", "Download or copy the file again.")
     payload, plain = Path(tempfile.mkdtemp(dir=scratch)), tree.with_suffix(".tar")
     if magic.startswith(b"!<arch>"):
         run([bsdtar(), "-xf", file, "-C", payload, "data.tar*"], *failure)

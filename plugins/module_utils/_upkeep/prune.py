@@ -96,7 +96,7 @@ def _require_no_links(prefix: Prefix) -> None:
         if path.is_symlink():
             raise Failure(
                 f"{path} is a link to {link_target(path)}, which Tensorsmith did not make, and will not follow.",
-                "Put the folder itself there, or mount it there.",
+                "Replace the link with the folder itself, or with a mount.",
             )
 
 

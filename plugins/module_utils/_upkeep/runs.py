@@ -82,7 +82,8 @@ def require_idle(prefix: Prefix, ended: Collection[str]) -> None:
 def at_work(prefix: str, run: Run) -> Failure:
     return Failure(
         f"A run by {run.by} (process {run.process}) is at work on {prefix}. Nothing was removed.",
-        f"Let it end, and run again. If it has ended, delete {prefix}/.runs/{run.name}, or wait for a day.",
+        f"Wait for that run to end, and run again. If it has already ended, delete {prefix}/.runs/{run.name}, or "
+        "wait for a day.",
     )
 
 

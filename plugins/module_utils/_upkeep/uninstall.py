@@ -64,7 +64,7 @@ def _check(prefix: Prefix, request: UninstallRequest) -> None:
 
 
 def in_use(release: str) -> Failure:
-    return Failure(f"A job is using {release}. Nothing was removed.", "Let it end, and run again.")
+    return Failure(f"A job is using {release}. Nothing was removed.", "Wait for the job to end, and run again.")
 
 
 def _ours_in(prefix: Prefix) -> list[Path]:

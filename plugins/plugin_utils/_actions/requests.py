@@ -33,4 +33,7 @@ def failure_in(result: Mapping[str, Any]) -> Failure:
     if "failure" in result:
         return failure_from(result["failure"])
     printed = result.get("module_stderr") or result.get("module_stdout") or result.get("msg", "")
-    return Failure(f"Our module did not run to its end.\n{last_lines(printed, 1)}", "Run with -vvv to see more.")
+    return Failure(
+        f"Tensorsmith's module stopped unexpectedly on the node.\n{last_lines(printed, 1)}",
+        "Run with -vvv to see more.",
+    )

@@ -28,4 +28,4 @@ def read_survey(folder: str, host: str) -> Survey:
     except OSError:
         raise Failure(f"{folder} has no readable survey of this host.", _SURVEY_AGAIN) from None
     except (ValueError, TypeError, RecursionError) as error:
-        raise Failure(f"{path} is no readable survey: {error}.", _SURVEY_AGAIN) from None
+        raise Failure(f"{path} is not a readable survey: {error}.", _SURVEY_AGAIN) from None

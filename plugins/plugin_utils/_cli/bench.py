@@ -28,21 +28,28 @@ STATUSES = {"1": "a build or a setting failed to run"}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Settings: " + "; ".join(f"{name} is {meaning}" for name, meaning in SETTINGS.items()) + "."
-    parser.add_argument("--variant", action="append", default=[], help="default: all, after any official wheel")
+    parser.add_argument(
+        "--variant",
+        action="append",
+        default=[],
+        help="a variant to measure; may be repeated (default: all, with any official wheel as the baseline)",
+    )
     parser.add_argument(
         "--settings",
         action="append",
         default=[],
         choices=list(SETTINGS),
-        help="default: the first three, and any engines",
+        help="the settings to measure; may be repeated (default: untuned, tuned, frozen and any installed engines)",
     )
-    parser.add_argument("--rounds", type=count, default=5, help="2 or more (default: %(default)s)")
+    parser.add_argument(
+        "--rounds", type=count, default=5, help="how many times to measure everything, 2 or more (default: %(default)s)"
+    )
     measuring.add_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     if options.rounds < 2:
-        raise Failure("One round shows nothing of the noise.", "Give --rounds 2 or more.")
+        raise Failure("One round cannot show how much the timings vary.", "Give --rounds 2 or more.")
     prefix = options.prefix
     variants = {name: look(prefix, name) for name in options.variant} or _all_variants(prefix)
     lite = {live.spec.package == "tflite_runtime" for live in variants.values()}

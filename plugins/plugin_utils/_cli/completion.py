@@ -19,7 +19,7 @@ EXAMPLES = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("shell", choices=("bash", "zsh"), help="the shell that is to read it")
+    parser.add_argument("shell", choices=("bash", "zsh"), help="the shell to write the script for")
 
 
 def run(options: argparse.Namespace) -> int:

@@ -12,7 +12,7 @@ EXAMPLES = (
     "tensorsmith diagnose build.log",
     "head -n 9000 slurm-4711.out | tensorsmith diagnose -",
 )
-STATUSES = {"0": "the log is healthy", "1": "the log shows a failure"}
+STATUSES = {"0": "the log shows no failure", "1": "the log shows a failure"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -36,7 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("model", help="a SavedModel, a .keras or .h5 file, or a TF 1 checkpoint")
     parser.add_argument("out", type=Path, help="a folder that does not exist yet")
-    parser.add_argument("--signature", default="", help="of a SavedModel (default: serving_default)")
+    parser.add_argument(
+        "--signature", default="", help="the SavedModel's signature to freeze (default: serving_default)"
+    )
     for name in ("inputs", "outputs"):
         parser.add_argument(
             f"--{name}",
@@ -45,15 +47,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="NODES",
             help=f"a checkpoint's {name}",
         )
-    parser.add_argument("--batch", type=count, default=1, help="for the check and the timing (default: 1)")
+    parser.add_argument(
+        "--batch", type=count, default=1, help="the batch size for checking and timing the model (default: 1)"
+    )
     parser.add_argument(
         "--engine",
         choices=("auto", *PACKAGES),
         default="",
-        help="`auto` times each that is here, and keeps the fastest",
+        help="the engine that runs the model; `auto` times each installed engine, and keeps the fastest",
     )
-    parser.add_argument("--precision", choices=list(PRECISIONS), default="full", help="default: %(default)s")
-    parser.add_argument("--samples", default="", metavar="FILE", help="real inputs, as .npz or .npy, to check with")
+    parser.add_argument(
+        "--precision",
+        choices=list(PRECISIONS),
+        default="full",
+        help="the precision to compute in; a lower one changes results (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--samples",
+        default="",
+        metavar="FILE",
+        help="a .npz or .npy file of real inputs, on which the outputs are checked",
+    )
     parser.add_argument(
         "--tolerance",
         type=float,

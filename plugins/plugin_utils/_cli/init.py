@@ -25,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "With no hosts, the project gives this machine the official wheel. With hosts, it compiles for them. "
         "A LIST is written as for Slurm or Ansible, in quotes. No file is ever overwritten."
     )
-    parser.add_argument("folder", type=Path, metavar="DIR", help="where to write it; it is made if need be")
+    parser.add_argument(
+        "folder", type=Path, metavar="DIR", help="the project's folder, which is made if it does not exist"
+    )
     # With nargs="?", argparse would refuse a list that comes after an option.
     parser.add_argument("listed", metavar="[LIST]", help="the same as --hosts").required = False
     for name, purpose in (("hosts", "the nodes that get TensorFlow"), ("builders", "the machines that compile")):

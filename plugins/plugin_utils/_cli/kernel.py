@@ -24,13 +24,22 @@ EXAMPLES = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--venv", type=text_path, metavar="DIR", help="one made by `tensorsmith venv` (default: the active one, if any)"
+        "--venv",
+        type=text_path,
+        metavar="DIR",
+        help="an environment made by `tensorsmith venv` (default: the active one, if any)",
     )
-    parser.add_argument("--name", default="", help="its name for programs (default: after the module or the venv)")
-    parser.add_argument("--title", default="", metavar="TEXT", help="its name in Jupyter's menus")
+    parser.add_argument(
+        "--name", default="", help="the kernel's name for programs (default: after the module or the venv)"
+    )
+    parser.add_argument("--title", default="", metavar="TEXT", help="the kernel's name in Jupyter's menus")
     where = parser.add_mutually_exclusive_group()
-    where.add_argument("--site", action="store_true", help=f"register it for all users, in {kernels.SITE_FOLDER}")
-    where.add_argument("--data-dir", type=text_path, metavar="DIR", help="register it in this folder of JUPYTER_PATH")
+    where.add_argument(
+        "--site", action="store_true", help=f"register the kernel for all users, in {kernels.SITE_FOLDER}"
+    )
+    where.add_argument(
+        "--data-dir", type=text_path, metavar="DIR", help="register the kernel in this folder of JUPYTER_PATH"
+    )
     parser.add_argument("--remove", action="store_true", help="remove the kernel")
     add_prefix(parser)
 

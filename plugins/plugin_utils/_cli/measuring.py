@@ -23,10 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a built-in workload; may be repeated",
     )
     parser.add_argument(
-        "--size", type=count, default=workloads.MATMUL_SIZE, help="the side of matmul's matrices (default: %(default)s)"
+        "--size",
+        type=count,
+        default=workloads.MATMUL_SIZE,
+        help="the number of rows and columns in matmul's matrices (default: %(default)s)",
     )
     parser.add_argument("--model", help="your own SavedModel, Keras file or .tflite file")
-    parser.add_argument("--batch", type=count, help="its batch size")
+    parser.add_argument("--batch", type=count, help="the batch size for --model")
     add_shapes(parser)
     add_profile(parser)
     add_limit(parser)

@@ -23,7 +23,12 @@ def add_prefix(parser: argparse.ArgumentParser) -> None:
 
 def add_profile(parser: argparse.ArgumentParser, *more: str) -> None:
     default = os.environ.get("TENSORSMITH_PROFILE", "")
-    parser.add_argument("--profile", choices=(*PROFILES, *more), default=default, help="default: the site's")
+    parser.add_argument(
+        "--profile",
+        choices=(*PROFILES, *more),
+        default=default,
+        help="the profile of settings to use (default: the one that your site chose)",
+    )
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

@@ -23,20 +23,23 @@ EXAMPLES = (
     "srun -n 4 tensorsmith run -- python train.py",
     "srun -N 2 tensorsmith run --multi-worker -- python train.py",
 )
-STATUSES = {"other": "the command's own, or that of the first instance to fail"}
+STATUSES = {"other": "the command's own status, or that of the first copy to fail"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Each instance finds its shard in TENSORSMITH_INSTANCE (from 0) and TENSORSMITH_INSTANCES."
+    parser.epilog = (
+        "Each copy gets its number (from 0) in TENSORSMITH_INSTANCE, and the count of copies in TENSORSMITH_INSTANCES."
+    )
     add_profile(parser, "none")
     parser.add_argument(
         "--instances",
         type=lambda text: text if text in ("numa", "tuned") else count(text),
         metavar="N",
-        help="start N copies on disjoint cores; `numa` is one for each NUMA node, and `tuned` as many as tune found",
+        help="start N copies on separate cores; `numa` starts one for each NUMA node, and `tuned` the number that "
+        "tune found best",
     )
     parser.add_argument("--cpus", default="", metavar="LIST", help="bind to these CPUs, such as 0-7, and their memory")
-    parser.add_argument("--numa-node", type=int, metavar="N", help="bind to this node's CPUs and memory")
+    parser.add_argument("--numa-node", type=int, metavar="N", help="bind to this NUMA node's CPUs and memory")
     parser.add_argument(
         "--multi-worker",
         action="store_true",

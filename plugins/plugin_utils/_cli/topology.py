@@ -21,7 +21,12 @@ EXAMPLES = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--sysroot", default="", metavar="DIR", help="read a captured proc/ and sys/ instead")
+    parser.add_argument(
+        "--sysroot",
+        default="",
+        metavar="DIR",
+        help="read proc/ and sys/ from this folder, which was copied from another machine",
+    )
     add_json(parser)
 
 

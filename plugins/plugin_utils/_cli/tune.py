@@ -24,10 +24,18 @@ EXAMPLES = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "The result is stored for the site if you may write to the prefix, and else for you alone."
-    parser.add_argument("--budget", type=seconds, default="10m", metavar="TIME", help="default: %(default)s")
+    parser.epilog = (
+        "If you may write to the prefix, the result is stored for all users. Otherwise it is stored for you alone."
+    )
+    parser.add_argument(
+        "--budget",
+        type=seconds,
+        default="10m",
+        metavar="TIME",
+        help="the longest that the search may take (default: %(default)s)",
+    )
     parser.add_argument("--reduced-precision", action="store_true", help="also try bfloat16, which changes results")
-    parser.add_argument("--reset", action="store_true", help="go back to the profile's own settings")
+    parser.add_argument("--reset", action="store_true", help="go back to the profile's default settings")
     measuring.add_arguments(parser)
 
 
@@ -65,7 +73,8 @@ def run(options: argparse.Namespace) -> int:
         lines.append(f"Outputs differ by {result.error:.1e} of the largest. Stored in {store(live, result)}.")
     else:
         lines.append(
-            "Nothing beat the profile's own settings" + (f": the best gave {verdict.gain}." if verdict.gain else ".")
+            "Nothing beat the profile's default settings"
+            + (f": the best gave {verdict.gain}." if verdict.gain else ".")
         )
         if previous and previous.choices:
             lines.append("The earlier result stays in force. --reset removes it.")

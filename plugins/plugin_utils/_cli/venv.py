@@ -15,7 +15,7 @@ EXAMPLES = ("tensorsmith venv ~/envs/project",)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=text_path, metavar="DIR", help="a new or empty folder")
-    parser.add_argument("--without-pip", action="store_true", help="download no pip for a release that has none")
+    parser.add_argument("--without-pip", action="store_true", help="do not download pip if the release lacks it")
     # For `python -m venv`. Releases call it, and they never change.
     parser.add_argument("--interpreter-only", action="store_true", help=argparse.SUPPRESS)
     add_prefix(parser)

@@ -74,7 +74,7 @@ def inspect_wheel(path: Path) -> Facts:
             limits.ARCHIVE_MEMBERS.check(len(wheel.infolist()), path)
             return _facts(path, wheel)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
-        raise Failure(f"{path} is no wheel, or a damaged one.", _WANTED) from None
+        raise Failure(f"{path} is not a wheel, or is damaged.", _WANTED) from None
     except (struct.error, IndexError, KeyError):
         raise Failure(f"{path} holds a damaged library.", "Get a complete copy of the wheel.") from None
     except OSError as error:
@@ -86,7 +86,7 @@ def _facts(path: Path, wheel: zipfile.ZipFile) -> Facts:
     metadata, tags = _text(wheel, r"[^/]+\.dist-info/METADATA"), _text(wheel, r"[^/]+\.dist-info/WHEEL")
     name, version = (_first(rf"(?m)^{key}: *(\S+)", metadata) for key in ("Name", "Version"))
     if not (name and version and tags):
-        raise Failure(f"{path} is an archive, but no wheel.", _WANTED)
+        raise Failure(f"{path} is an archive, but not a wheel.", _WANTED)
     if not package_of(name):
         raise Failure(f"{path} is a wheel of {name}, which is not TensorFlow.", _WANTED)
     platforms = sorted(set(re.findall(r"(?m)^Tag: *\S+-(\S+)", tags)))

@@ -127,18 +127,22 @@ def conclude(rows: Sequence[Row], variants: Mapping[str, Mapping[str, str]]) -> 
     official = next((name for name, each in variants.items() if each["official"]), None)
     for name, each in variants.items():
         for device in dict.fromkeys(row.device for row in rows if row.variant == name):
-            where = f"{name} on the {device.upper()}"
+            where = f"variant {name} on the {device.upper()}"
             for settings in ("untuned", "tuned") if each["origin"] == "source" and official else ():
                 if gain := overall(rows, (name, settings, device), (official or "", settings, device)):
-                    yield f"Compiling {_verb(gain)} for {where}: {gain} the official wheel, both {settings}."
+                    yield f"Compiling {_verb(gain)} for {where}. It is {_speed(gain, f'the official wheel, both {settings}')}."
             if gain := overall(rows, (name, "tuned", device), (name, "untuned", device)):
-                yield f"The settings {_verb(gain)} for {where}: {gain} untuned."
+                yield f"Tuning {_verb(gain)} for {where}. It is {_speed(gain, 'with no settings')}."
     if official is None and any(each["origin"] == "source" for each in variants.values()):
         yield "No official wheel is installed to compare with. tensorsmith.hpc.benchmark brings one."
 
 
 def _verb(gain: Estimate) -> str:
-    return "paid off" if gain.low > 1 else "did harm" if gain.high < 1 else "bought nothing measurable"
+    return "paid off" if gain.low > 1 else "did harm" if gain.high < 1 else "made no measurable difference"
+
+
+def _speed(gain: Estimate, other: str) -> str:
+    return f"{gain.mean:.2f}x as fast as {other} (95% interval {gain.low:.2f} to {gain.high:.2f})"
 
 
 def _sides(

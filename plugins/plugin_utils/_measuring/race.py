@@ -42,7 +42,9 @@ def entrants_for(asked: str, precision: str, present: Collection[str]) -> list[E
     if not able:
         raise Failure(f"{asked} has no {precision} here.", f"Use --engine {' or '.join(PRECISIONS[precision])}.")
     if not set(able) & set(present):
-        raise Failure(f"This release lacks the engine {able[0]}.", "Ask for it in the site's tensorflow_engines.")
+        raise Failure(
+            f"This release lacks the engine {able[0]}.", "Ask your admin to add the engine to tensorflow_engines."
+        )
     entrants = [Entrant(engine, precision) for engine in able if engine in present]
     if asked == "auto" and precision != "full":
         entrants += [Entrant(engine) for engine in PACKAGES if engine in present]
@@ -92,4 +94,7 @@ def _judge(entrant: Entrant, timing: Timing, original: Timing, tolerance: float)
 def _no_original(original: Timing) -> Failure:
     if failure := original.failure:
         return Failure(f"The model does not run, so nothing was written. {failure.problem}", failure.remedy)
-    return Failure("The model has no output of numbers to compare, so nothing was written.", "Export it with one.")
+    return Failure(
+        "The model has no output of numbers to compare, so nothing was written.",
+        "Export the model with a numeric output.",
+    )

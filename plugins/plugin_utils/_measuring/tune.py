@@ -49,7 +49,7 @@ def tune(live: Live, request: TuneRequest, arena: Arena, say: Callable[[str], No
     if request.reduced_precision and "precision" not in knobs:
         raise Failure(
             "Reduced precision needs a CPU with bfloat16 instructions, and a build that can use them.",
-            "Leave out --reduced-precision. Emulated, it is many times slower.",
+            "Leave out --reduced-precision. Without those instructions, bfloat16 is many times slower.",
         )
     defaults = {name: knob.default(live.profile) for name, knob in knobs.items()}
     options = {name: list(knob.options) for name, knob in knobs.items() if _is_open(knob, live, request)}
@@ -68,7 +68,8 @@ def tune(live: Live, request: TuneRequest, arena: Arena, say: Callable[[str], No
             first, *others = arena.compare(workload, [_as_served(side, workload) for side in sides], quick)
             if first.failure:
                 raise Failure(
-                    f"{workload.name} fails with the settings to beat. {first.failure.problem}", first.failure.remedy
+                    f"{workload.name} fails even with the baseline settings. {first.failure.problem}",
+                    first.failure.remedy,
                 )
             if workload.kind == "command" and not first.outputs and not unchecked:
                 unchecked.append(workload)

@@ -34,5 +34,5 @@ def make_deb(package: Package, archive: Path, scratch: Path, program: str) -> Pa
     package.stage(archive, root, _MODULE_FOLDERS)
     write_text(root / "DEBIAN/control", control(package, archive.stat().st_size >> 10))
     command = [program, "--root-owner-group", "-Zgzip", "-z1", "--build", str(root), str(scratch)]
-    run(command, "dpkg-deb failed.", "Correct what it names.")
+    run(command, "dpkg-deb failed.", "Correct the error shown above, and run again.")
     return next(scratch.glob("*.deb"))

@@ -46,7 +46,7 @@ def transport_of(base: str) -> str:
         with tarfile.open(base) as archive:
             names = set(map(posixpath.normpath, archive.getnames()))
     except (OSError, EOFError, tarfile.TarError) as error:
-        why = getattr(error, "strerror", None) or "it is no whole tar file"
+        why = getattr(error, "strerror", None) or "it is not a complete tar file"
         raise Failure(f"tensorflow_package_base is {base}, which cannot be read: {why}.", _FORMS) from None
     return "oci-archive" if "oci-layout" in names else "docker-archive" if "manifest.json" in names else ""
 
@@ -118,7 +118,7 @@ def make_sif(oci: Path, apptainer: str) -> Path:
     own = {f"APPTAINER_{name}": str(folder) for name in ("TMPDIR", "CACHEDIR", "CONFIGDIR")}
     env = {**os.environ, **own, "PATH": f"{os.path.dirname(apptainer)}:{SYSTEM_PATH}:/usr/sbin"}
     command = [apptainer, "--quiet", "build", "--disable-cache", made.name, "oci:layout"]
-    run(command, "Apptainer cannot make the image.", "Correct what it names.", env, folder)
+    run(command, "Apptainer cannot make the image.", "Correct the error shown above, and run again.", env, folder)
     return made
 
 

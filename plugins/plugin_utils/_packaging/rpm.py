@@ -50,7 +50,7 @@ def make_rpm(package: Package, archive: Path, scratch: Path, program: str) -> Pa
     run(
         [program, "-bb", "--quiet", f"--target={package.architecture}", *places, scratch / "package.spec"],
         "rpmbuild failed.",
-        "Correct what it names.",
+        "Correct the error shown above, and run again.",
         env | {"PATH": f"{os.path.dirname(program)}:{SYSTEM_PATH}"},
     )
     return next(scratch.glob("rpm/RPMS/*/*.rpm"))

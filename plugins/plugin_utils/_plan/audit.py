@@ -83,7 +83,11 @@ def drift_findings(hosts: Sequence[str], release: str, drift: Drift | None, reme
     kinds = {"changed": drift.changed, "missing": drift.missing, "added": drift.added}
     lines = [f"{kind}: {name}" for kind, names in kinds.items() for name in names]
     text = "\n".join(
-        [f"{release} is not as it was made.", *lines[:10], *[f"and {len(lines) - 10} more"] * (len(lines) > 10)]
+        [
+            f"{release} has changed since it was installed.",
+            *lines[:10],
+            *[f"and {len(lines) - 10} more"] * (len(lines) > 10),
+        ]
     )
     return [{**_finding(hosts, "files", text, remedy), "files": kinds}] if drift else []
 
@@ -108,9 +112,9 @@ def _misfits(node: Node) -> Iterator[tuple[str, str]]:
     installed, devices = node.installed, node.survey.devices
     needed = {flag for flag in installed.class_flags if not flag.removeprefix("sm").isdigit()}
     if lacking := sorted(needed - cpu_flags(node.survey.cpu)):
-        yield f"Its CPU lacks {', '.join(lacking[:6])}, which its build may use. Jobs may crash.", _RUN_SITE
+        yield f"This node's CPU lacks {', '.join(lacking[:6])}, which its build may use. Jobs may crash.", _RUN_SITE
     elif installed.node_class not in ("", node.node_class):
-        yield f"It is {node.node_class}, but has the releases of {installed.node_class}.", _RUN_SITE
+        yield f"This node's class is {node.node_class}, but it has the releases of {installed.node_class}.", _RUN_SITE
     for name, chain in installed.gpus.items() if devices.present else ():
         if devices.fault:
             yield driver_fault(devices)

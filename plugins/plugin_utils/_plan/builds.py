@@ -163,7 +163,7 @@ def _check_source(variant: NodeVariant, source: Source, hosts: Sequence[str], fi
             check_configs(settings.bazel_flags, (*tree.configs, "opt", "xla", "v2"))
         for name in sorted(set(settings.system_libs) - set(tree.system_libs)) if tree.system_libs else ():
             remedy = did_you_mean(name, tree.system_libs, cutoff=0.4) or f"It can take: {', '.join(tree.system_libs)}."
-            findings.refuse(hosts, Failure(f"This tree cannot take {name} from the system.", remedy))
+            findings.refuse(hosts, Failure(f"This source tree cannot take {name} from the system.", remedy))
 
 
 def _warnings(variant: NodeVariant, recipe: Recipe, has_builders: bool) -> Iterable[str]:
@@ -176,7 +176,11 @@ def _warnings(variant: NodeVariant, recipe: Recipe, has_builders: bool) -> Itera
         yield (
             f"TensorFlow {variant.inputs.version} was tested upstream with {tested}. "
             f"{Compiler(compiler.family, str(major(compiler.version)))} is allowed, but untested there."
-            + (f" It is used because {tested} cannot be had here, or to finish a build." if left_open else "")
+            + (
+                f" It is used because {tested} is not available here, or because an unfinished build uses it."
+                if left_open
+                else ""
+            )
         )
     if recipe.compiled_for != variant.target:
         yield f"{compiler} does not know {variant.target.name}, so it compiles for {recipe.compiled_for.name}."

@@ -228,7 +228,7 @@ def _merge(ours: dict[str, Any], name: object, entry: Any) -> Any:
     like = entry.get("like")
     if like is not None and like not in ours:
         raise Failure(
-            f"Release {name} is said to be like {like!r}, which is not known.",
+            f"Release {name} is described as like {like!r}, which is not known.",
             'Name a series in quotes, such as "2.22".',
         )
     base = {key: value for key, value in ours[like].items() if key not in ("archives", "lite_wheel")} if like else own

@@ -25,6 +25,6 @@ def remedy_for(release: str, node: Node, builds: Sequence[Build], if_wanted: str
     if base_name(release) in wanted:
         return if_wanted
     return (
-        "The settings do not ask for it now. Restore its settings and run tensorsmith.hpc.repair, "
-        "or add it to tensorflow_retired and run site.yml."
+        "The current settings do not ask for that release. Restore its settings and run tensorsmith.hpc.repair, or "
+        "add it to tensorflow_retired and run site.yml."
     )

@@ -85,7 +85,7 @@ def downloads_of(
     if findings and len(auto) > len(willing) + 1:
         findings.warn(
             (node.name for node in auto if node not in willing),
-            "Each downloads for itself, as it uses a package index that the controller does not.",
+            "Each of these nodes downloads for itself, as it uses a package index that the controller does not.",
         )
     askers = collections.Counter(name for node in willing for name in found[node])
     chosen = {

@@ -34,12 +34,14 @@ def heed_rollbacks(builds: Sequence[Build], findings: FindingsCollector) -> tupl
             if node.base.hold_rollbacks:
                 held.append(name)
                 holds.append(Hold(node, name, target))
-                findings.warn([node.name], f"{what}. That holds until its inputs change.\n{LIFT}")
+                findings.warn(
+                    [node.name], f"{what}. The rollback stays in force until that release's settings change.\n{LIFT}"
+                )
             else:
                 findings.warn(
                     [node.name],
-                    f"{what}. The settings still ask for that, so site.yml UNDOES THE ROLLBACK.\n"
-                    "To keep the rollback, restore the earlier settings, or set tensorflow_hold_rollbacks: true.",
+                    f"{what}. The settings still ask for that release, so site.yml UNDOES THE ROLLBACK.\nTo keep the "
+                    "rollback, restore the earlier settings, or set tensorflow_hold_rollbacks: true.",
                 )
         if variant.name in held:
             return None

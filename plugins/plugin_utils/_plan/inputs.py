@@ -106,7 +106,7 @@ def _site_checks(settings: Settings) -> tuple[SiteCheck, ...]:
             raise Failure(f"tensorflow_checks has two scripts named {path.name}.", "Rename one of them.")
         if path.suffix != ".py" and not text.startswith("#!"):
             raise Failure(
-                f"Nothing says what runs {path}.",
+                f"Cannot tell which program should run {path}.",
                 "End its name in .py, or start it with a line such as #!/bin/bash.",
             )
         found[path.name] = SiteCheck(path.name, base64.b64encode(text.encode()).decode(), settings.check_time)
@@ -165,8 +165,8 @@ def _source(settings: Settings) -> Inputs:
         release, version = find_release(known, tree.version if tree else settings.version, bool(location or ref))
         if numbers(version)[:2] > numbers(release.newest)[:2]:
             warnings.append(
-                f"TensorFlow {version} is newer than the compatibility data. What its tree does not say is "
-                f"taken from {release.newest}."
+                f"TensorFlow {version} is newer than the compatibility data. Requirements that its source does not "
+                f"state are taken from {release.newest}."
             )
         if is_git(location, ref):
             location = location or f"{UPSTREAM}.git"
@@ -286,7 +286,7 @@ def _wheel(settings: Settings) -> Inputs:
         else _digest(Path(location), settings.wheel_sha256, "tensorflow_wheel")
     )
     if not is_url(location) and not any(member.path.name == "WHEEL" for member in members(Path(location))):
-        raise Failure(f"{location} is an archive, but no wheel.", "Name a wheel of TensorFlow.")
+        raise Failure(f"{location} is an archive, but not a wheel.", "Name a wheel of TensorFlow.")
     return Inputs(
         *find_release(catalog(settings.compatibility).releases, version, has_source=True), wheel=Wheel(digest, tags)
     )

@@ -30,7 +30,7 @@ def isolate(builder: Node, variant: NodeVariant) -> Isolation | None:
     for name in ("modules", "bazel_origin") if settings.bazel_origin == "source" else ("modules",):
         if getattr(settings, name):
             raise Failure(
-                f"tensorflow_{name} belongs to the builder itself, and does not work with a container.",
+                f"tensorflow_{name} refers to the builder's own system, and does not work with a container.",
                 "Leave it unset, or set tensorflow_container: false.",
             )
     engine = choose_engine(settings.container, survey.engines, builder.name)

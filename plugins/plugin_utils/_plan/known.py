@@ -53,9 +53,9 @@ def wrong_results(nodes: Sequence[Node], builds: Sequence[Build]) -> Iterator[tu
     for node, release, name in sorted(found, key=lambda each: (each[0].name, *each[1:])):
         yield (
             node,
-            f"The live release {release} computes wrongly ({name}), unless a patch of yours mended that. "
+            f"The live release {release} computes wrongly ({name}), unless one of your patches fixed that. "
             + ROWS[name].problem,
-            "Run site.yml with its variant in the settings. That compiles it again, mended, and replaces it.",
+            "Run site.yml with its variant in the settings. That compiles it again with the fix, and replaces it.",
         )
 
 

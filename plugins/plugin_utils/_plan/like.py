@@ -106,7 +106,7 @@ def _record(path: Path, text: str) -> BuildRecord:
             raise Failure(f"{path} is of a release that was not compiled here.", "Name its wheel instead.")
         return load(BuildRecord, data.get("build") or data)
     except (ValueError, TypeError, RecursionError):
-        raise Failure(f"{path} is JSON, but no manifest of ours, or a damaged one.", _WANTED) from None
+        raise Failure(f"{path} is JSON, but is not a Tensorsmith manifest, or is damaged.", _WANTED) from None
 
 
 def _of_record(build: BuildRecord) -> dict[str, Any]:

@@ -63,7 +63,8 @@ def mkl_effect(variant: NodeVariant) -> str:
             "MKL-DNN on the MKL-ML and OpenMP that it bundles" if old else "oneDNN on Intel OpenMP, which is preloaded"
         )
         effect = (
-            f"{'Built with --config=mkl' if source else 'An OpenMP build'}: {kernels}. Untuned, it may be the slower."
+            f"{'Built with --config=mkl' if source else 'An OpenMP build'}: {kernels}. Without tuning, this build "
+            "may be slower than the default one."
         )
     else:
         effect = "The wheel's own oneDNN kernels are switched on."

@@ -49,7 +49,7 @@ class Listing:
             self.to_compile += map(package_name, value.split(","))
         elif option:
             remedy = _INDEX if re.search("index|links|trusted|^-[if]$", option) else f"Take it out. {_NAMED}"
-            raise Failure(redact(f"{path} has `{line}`, which a release cannot follow."), remedy)
+            raise Failure(redact(f"{path} has `{line}`, which Tensorsmith does not support."), remedy)
         else:
             try:
                 Requirement(line.partition(" --hash")[0])  # the installer checks the hashes

@@ -107,7 +107,7 @@ def parse(
         problems.append(
             Failure(
                 "tensorflow_versions is set, but every variant has a version, a source, a wheel, a model or a lock.",
-                "Leave it unset, or add a variant that has none of those.",
+                "Leave it unset, or add a variant that sets none of those.",
             )
         )
     return Parsed(base, variants, tuple(problems), tuple(name for name, near in unknown.items() if not near))

@@ -53,7 +53,8 @@ def _change(change: Mapping[str, Any]) -> str:
             change[key]
         )
     lines += [
-        f"Not in the settings, and live until tensorflow_retired names it: {title(name)}" for name in change["unlisted"]
+        f"No longer in the settings, but live until you add it to tensorflow_retired: {title(name)}"
+        for name in change["unlisted"]
     ]
     hosts = host_list(change["hosts"]) or "no host"
     return f"Changes to {change['class']} ({hosts}):\n" + textwrap.indent("\n".join(lines), "  ")
@@ -100,9 +101,9 @@ def _notes(build: Mapping[str, Any]) -> str:
         added = f", with {' '.join(container['packages'])} added" if container["packages"] else ""
         notes.append(f"Built by {container['engine']} in {container['image']}{added}.")
     if build["like"]:
-        notes.append(f"What is not set is taken from {build['like']['file']}.")
+        notes.append(f"Unset settings are taken from {build['like']['file']}.")
     if build["known"] and (build["compile"] or build["pending"]):
-        notes.append("These known incompatibilities are mended (docs/incompatibilities.md):")
+        notes.append("The build fixes these known incompatibilities (docs/incompatibilities.md):")
         notes += [f"  {row['name']}: {row['problem']}" for row in build["known"]]
     return "\n".join(notes)
 

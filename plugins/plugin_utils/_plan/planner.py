@@ -45,7 +45,7 @@ def make_plan(
             unreachable, Failure("No host can be reached.", "Check the inventory with: ansible all -m ping")
         )
     elif unreachable:
-        findings.warn(unreachable, "Cannot be reached, and is left out. The next run catches up.")
+        findings.warn(unreachable, "This host cannot be reached, and is left out. The next run catches up.")
 
     nodes, variants, sick = _fit_nodes(nodes, inputs, findings)
     builds = with_fixed_names(group_builds(variants, nodes, has_builders, findings))
@@ -65,7 +65,7 @@ def make_plan(
     for node, problem, remedy in (*wrong_results(nodes, builds), *faults_of(nodes, builds)):
         findings.warn([node.name], f"{problem}\n{remedy}")
     if absent := sorted({name for node in leaders for name in node.base.canary} - {node.name for node in leaders}):
-        findings.warn(absent, "Is named in tensorflow_canary, but takes no part in this run.")
+        findings.warn(absent, "This host is named in tensorflow_canary, but takes no part in this run.")
     return Plan(
         tuple(nodes),
         tuple(builds),
@@ -90,7 +90,7 @@ def _fit_nodes(
     sick: dict[str, Failure] = {node.name: own.sickness for node, own in noted.items() if own.sickness}
     if sick and len(sick) < len(noted):
         for name, failure in sick.items():
-            findings.warn([name], f"Is left out, and the run ends with an error. {failure}")
+            findings.warn([name], f"This host is left out, and the run will end with an error. {failure}")
         rest = [replace(node, writer=None) for node in nodes if node.name not in sick]
         return *_fit_nodes(rest, inputs, findings)[:2], sick
     for own in noted.values():
@@ -119,7 +119,9 @@ def _check_nodes(
                 "Put limits on versions in tensorflow_pip_packages, and the rest in uv.toml.",
             )
         if not node.place.public and node.name in work and (node.survey.root or node in shared):
-            findings.warn([node.name], f"Other users cannot enter {node.prefix}, or a folder above it. See chmod o+x.")
+            findings.warn(
+                [node.name], f"Other users cannot enter {node.prefix}, or a folder above it. Allow that with chmod o+x."
+            )
 
 
 def _note_settings(host: Host, inputs: Mapping[Settings, Inputs], findings: FindingsCollector) -> None:

@@ -69,8 +69,9 @@ def obstacles(node: Node, work: Work, undecided: bool, shared: bool = False) -> 
             yield unsafe(node.build_dir, reason)
         if place and len(local) < len(work.builds) and _is_unshared(node, place, shared):
             yield Failure(
-                f"The compile is to be a Slurm job, but {node.build_dir} is on this node's own disk.",
-                "Set tensorflow_build_dir to a folder that compute nodes see too. Bazel's output stays on their disks.",
+                f"The compile runs as a Slurm job, but {node.build_dir} is on this node's own disk.",
+                "Set tensorflow_build_dir to a folder that compute nodes see too. Bazel's output will still go to "
+                "the compute node's own disk.",
             )
         if place and local and place.writable and not place.noexec:
             yield from filter(
@@ -88,7 +89,8 @@ def obstacles(node: Node, work: Work, undecided: bool, shared: bool = False) -> 
         if place.read_only and not place.writable:
             yield Failure(
                 f"{path} is mounted read-only, and no node in this run can write there for this one.",
-                "Add one with the same distribution that mounts it for writing, to tensorflow or tensorflow_builders.",
+                "Add a node that mounts it for writing to the group tensorflow or tensorflow_builders. It must have "
+                "the same distribution.",
             )
         elif not place.writable and survey.root and place.owner not in ("", "root"):
             yield Failure(

@@ -47,7 +47,7 @@ def plan_rollback(cluster: Cluster) -> Upkeep:
         able = [node for node in subject.members if not node.writer]
         if lost and not able:
             problem = f"{min(lost)} must be verified again, and no node of its class that may write is in this run."
-            remedy = "Add one, leave the class out with --limit, or restore its settings and run site.yml."
+            remedy = "Add such a node, leave the class out with --limit, or restore its settings and run site.yml."
             findings.refuse([subject.actor.name], Failure(problem, remedy))
         node = choose_leader(able) if lost and able else subject.actor
         for name in sorted(targets, key=lambda name: name == DEFAULT):  # its variant may have to come back first
@@ -107,12 +107,12 @@ def _check(subjects: Sequence[Subject], latest: tuple[int, str], acts: bool, fin
         undone = [switch for each in own for switch in each.state.switches.values() if switch.order == latest]
         if asked and not any(_named(asked, name, each) for each in own for name in each.state.live):
             if acts:
-                findings.warn([actor.name], f"Has no {asked}, and stays as it is.")
+                findings.warn([actor.name], f"This node has no {asked}, and stays as it is.")
             else:
                 findings.refuse([actor.name], _no_target(f"There is no {asked} to go back to.", *own))
         elif not asked and undone and not any(switch.before or switch.undone for switch in undone):
             if acts or rolled_back:
-                findings.warn([actor.name], "Had no release before this one, and stays as it is.")
+                findings.warn([actor.name], "This node had no release before this one, and stays as it is.")
             else:
                 findings.refuse([actor.name], _no_target("Nothing was live before the latest change.", *own))
 

@@ -38,11 +38,11 @@ def pass_gate(failed_before: Collection[str], checks: Mapping[Follower, Mapping[
     `failed_before` are the hosts of earlier batches that failed, and `checks` are the followers' results.
     """
     if failed_before:
-        raise Failure(f"The roll-out stopped, as {host_list(failed_before)} failed.", "Mend that, and run again.")
+        raise Failure(f"The roll-out stopped, as {host_list(failed_before)} failed.", "Fix that error, and run again.")
     answered = {follower: result for follower, result in checks.items() if not result.get("unreachable")}
     if failed := [follower.name for follower, result in answered.items() if result.get("failed")]:
         raise Failure(
-            f"The new release does not work on {host_list(failed)}, so this class keeps the one that it has.",
-            "Mend those nodes, or leave them out with --limit. They share the prefix, and would switch too.",
+            f"The new release does not work on {host_list(failed)}, so this class keeps its current release.",
+            "Fix those nodes, or leave them out with --limit. They share the prefix, and would switch too.",
         )
     return [follower.hostname for follower in answered]

@@ -34,13 +34,13 @@ class Settings:
     version: str = setting(
         values.version("2.20.0"),
         "",
-        'A version, or a series such as `"2.20"` for its newest known patch.',
+        'The TensorFlow version, or a series such as `"2.20"` for its newest known patch.',
         "that of the source or wheel given, else the newest known",
     )
     versions: tuple[str, ...] = setting(
         values.versions,
         (),
-        'Versions to keep side by side, such as `["2.18", "2.20"]`, for each variant that can have them.',
+        'TensorFlow versions to keep side by side, such as `["2.18", "2.20"]`. Each variant gets those that suit it.',
         variant=False,
     )
     default: str = setting(
@@ -53,21 +53,26 @@ class Settings:
     retired: tuple[str, ...] = setting(
         values.list_of(values.module_name, values.on_commas_and_spaces),
         (),
-        "What `site.yml` takes out of use: versions, variants, modules, releases, or classes that have no node left.",
+        "What `site.yml` withdraws from users: versions, variants, modules, releases, or classes that have no node "
+        "left.",
         variant=False,
     )
     origin: str = setting(
         values.choice("source", "pypi", "wheel"),
         "source",
-        "`source` compiles, `pypi` takes the official wheel, `wheel` takes `tensorflow_wheel`.",
+        "Where TensorFlow comes from. `source` compiles it, `pypi` installs the official wheel, and `wheel` "
+        "installs `tensorflow_wheel`.",
     )
     distribution: str = setting(
-        values.distribution, "", "Another's wheel on the index, such as `tensorflow-cpu`. It implies origin `pypi`."
+        values.distribution,
+        "",
+        "Another TensorFlow package on the Python index, such as `tensorflow-cpu`. It implies origin `pypi`.",
     )
     like: str = setting(
         values.controller_path,
         "",
-        "A wheel, a `manifest.json` or a `.tf_configure.bazelrc` on the controller, to take unset settings from.",
+        "A wheel, a `manifest.json` or a `.tf_configure.bazelrc` on the controller. Settings that you leave unset "
+        "are copied from it.",
     )
     package: str = setting(
         values.choice(*PACKAGES),
@@ -78,7 +83,7 @@ class Settings:
     prefix: str = setting(
         values.node_folder,
         "",
-        "Where everything goes on a node.",
+        "The installation folder on each node.",
         "`/opt/tensorflow`; without root, `~/.local/opt/tensorflow`",
         variant=False,
     )
@@ -94,7 +99,7 @@ class Settings:
     blas: str = setting(
         values.choice("auto", "mkl", "openblas"),
         "auto",
-        "What NumPy uses in a conda release. `auto` is `mkl` with `tensorflow_mkl`, else `openblas`.",
+        "The BLAS library that NumPy uses in a conda release. `auto` is `mkl` with `tensorflow_mkl`, else `openblas`.",
     )
     pip_packages: tuple[str, ...] = setting(
         values.requirements, (), "The site's extra Python packages for each release."
@@ -119,25 +124,29 @@ class Settings:
     checks: tuple[str, ...] = setting(
         values.paths, (), "Scripts on the controller that must pass in a release, on each class, before it goes live."
     )
-    check_time: int = setting(values.count, 600, "The seconds that each of those scripts may take.")
+    check_time: int = setting(values.count, 600, "The time limit for each script in `tensorflow_checks`, in seconds.")
     system_packages: tuple[str, ...] = setting(
         values.words,
         (),
-        "The distribution's packages that builders and nodes need, such as those behind `tensorflow_system_libs`.",
+        "The distribution's packages that builders and nodes need, such as the libraries named in "
+        "`tensorflow_system_libs`.",
     )
     modules: tuple[str, ...] = setting(
-        values.words, (), "Site modules for the build. A release finds their libraries, and its modulefile loads them."
+        values.words,
+        (),
+        "The site's modules (Lmod or Environment Modules) to load for the build. A release finds their "
+        "libraries, and its modulefile loads them.",
     )
     profile: str = setting(
         values.choice(*PROFILES),
         "training",
-        "The settings that users get unless they name others: `training`, `throughput` or `latency`.",
+        "The default profile of runtime settings: `training`, `throughput` or `latency`.",
         to="ProfilesRequest.profile",
     )
     allocator: str = setting(
         values.choice("tcmalloc", "system"),
         "tcmalloc",
-        "`tcmalloc` installs it for the profiles. `system` leaves malloc alone.",
+        "The memory allocator. `tcmalloc` is installed and preloaded. `system` keeps the C library's malloc.",
         to="ProfilesRequest.allocator",
     )
     tune: bool = setting(
@@ -150,50 +159,61 @@ class Settings:
         "`tensorflow_profile`",
     )
     tune_arguments: tuple[str, ...] = setting(
-        values.arguments, (), "For `tensorsmith tune`, such as `--budget 30m --model /data/model`."
+        values.arguments, (), "Arguments for `tensorsmith tune`, such as `--budget 30m --model /data/model`."
     )
     benchmark_arguments: tuple[str, ...] = setting(
-        values.arguments, (), "For `tensorsmith bench`, such as `--rounds 9 --size 4000`.", variant=False
+        values.arguments, (), "Arguments for `tensorsmith bench`, such as `--rounds 9 --size 4000`.", variant=False
     )
-    wheel: str = setting(values.location, "", "For origin `wheel`: a URL, or a file on the controller.")
-    wheel_sha256: str = setting(values.sha256, "", "The digest of that wheel. A URL needs one.")
+    wheel: str = setting(
+        values.location, "", "The wheel to install with origin `wheel`: a URL, or a file on the controller."
+    )
+    wheel_sha256: str = setting(
+        values.sha256, "", "The SHA-256 digest of `tensorflow_wheel`. It is required for a URL."
+    )
     source: str = setting(
         values.location,
         "",
-        "An archive (a URL, or a file on the controller), a folder on the controller, or a git URL.",
+        "The source to compile: an archive (a URL, or a file on the controller), a folder on the controller, or a "
+        "git URL.",
         "the upstream release",
     )
     source_sha256: str = setting(
-        values.sha256, "", "The digest of that archive. A URL needs one, unless it is a copy of the upstream archive."
+        values.sha256,
+        "",
+        "The SHA-256 digest of `tensorflow_source`. It is required for a URL, unless that is a copy of the "
+        "upstream archive.",
     )
     source_ref: str = setting(
         values.word, "", "A branch, tag or commit. Setting it makes `tensorflow_source` a git repository."
     )
     patches: tuple[str, ...] = setting(
-        values.paths, (), "Patch files on the controller, applied in order, all or none."
+        values.paths, (), "Patch files on the controller, applied in order. If one fails, none is kept."
     )
     march: str = setting(
         lambda value: values.word(value).lower(),
         "auto",
-        "A compiler's or archspec's name for a CPU. `auto` is the node's own.",
+        "The CPU to compile for, as `-march` or archspec names it. `auto` is the node's own CPU.",
     )
     compiler: str = setting(
         values.compiler,
         "auto",
-        "`auto` is the one that upstream used. Or `gcc`, `clang`, one with a major version (`gcc-12`), or a path on "
-        "the builder.",
+        "The compiler: `gcc`, `clang`, either with a major version (`gcc-12`), or a path on the builder. `auto` is "
+        "the one that TensorFlow's own release used.",
     )
     compiler_flags: tuple[str, ...] = setting(
-        values.compiler_flags, (), "Extra flags for target code, such as `-O3`.", to="Options.compiler_flags"
+        values.compiler_flags,
+        (),
+        "Extra compiler flags for TensorFlow's code, such as `-O3`.",
+        to="Options.compiler_flags",
     )
     libcxx: bool = setting(values.switch, False, "Use LLVM's libc++. It needs Clang.", to="Options.libcxx")
     xla: bool | None = setting(
-        values.switch_or_auto, None, "Whether XLA is built. `auto` is on where it can be.", "`auto`"
+        values.switch_or_auto, None, "Whether XLA is built. `auto` builds it wherever that is possible.", "`auto`"
     )
     mkl: bool = setting(
         values.switch,
         False,
-        "Use oneDNN's kernels, and provide oneMKL. The plan says what that means.",
+        "Whether to use oneDNN's kernels and install oneMKL. The plan shows the effect for your version.",
         to="Options.mkl",
     )
     mkl_version: str = setting(values.version("2025.3"), "", "The version of oneMKL to install.", f"`{MKL_VERSION}`")
@@ -202,13 +222,21 @@ class Settings:
         values.engine, "", "Build in a container: `podman`, `docker`, or `true` for whichever works.", "`false`"
     )
     container_image: str = setting(
-        values.word, "", "An image on the builder to build in, as it is. It implies a container.", "one is made"
+        values.word,
+        "",
+        "A container image on the builder to build in, unchanged. It implies `tensorflow_container`.",
+        "one is made",
     )
     container_base: str = setting(
-        values.word, "", "An image on the builder to make one from.", "that of the builder's distribution"
+        values.word,
+        "",
+        "A container image on the builder, from which the build's image is made.",
+        "that of the builder's distribution",
     )
     container_mounts: tuple[str, ...] = setting(
-        values.node_folders, (), "More folders of the builder for the container, such as a cache in a Bazel flag."
+        values.node_folders,
+        (),
+        "More folders of the builder to mount in the container, such as a cache that a Bazel flag names.",
     )
     system_libs: tuple[str, ...] = setting(
         values.words,
@@ -234,7 +262,7 @@ class Settings:
     bazel_mirror: str = setting(
         values.mirror,
         "",
-        "A URL laid out as `VERSION/FILE`, with each file's `.sha256` beside it.",
+        "A mirror of Bazel's releases, laid out as `VERSION/FILE`, with each file's `.sha256` beside it.",
         "Bazel's releases on GitHub",
         to="BazelRequest.mirror",
     )
@@ -245,12 +273,16 @@ class Settings:
         values.flags, (), "Extra flags for `bazel build`. They come last, so they win.", to="Options.bazel_flags"
     )
     bazel_jobs: int = setting(
-        values.count, 0, "Parallel compiles.", "as many as the builder's CPUs and memory allow", to="Job.jobs"
+        values.count,
+        0,
+        "The number of compiles that Bazel runs at once.",
+        "as many as the builder's CPUs and memory allow",
+        to="Job.jobs",
     )
     bazel_memory: int = setting(
         values.mebibytes,
         0,
-        "The memory that Bazel plans with, such as `4G`.",
+        "The memory that Bazel may assign to compiles, such as `4G`.",
         "all that the builder may use",
         to="Job.memory_mib",
     )
@@ -258,19 +290,32 @@ class Settings:
         values.mebibytes, 0, "The heap of Bazel's JVM.", "a quarter of the memory, from 2 to 8 GiB", to="Job.heap_mib"
     )
     wait: bool = setting(
-        values.switch, True, "With `false`, a build is started and left running. A later run installs it."
+        values.switch,
+        True,
+        "Whether the playbook waits for a build. With `false`, the build is left running. A later run installs it.",
     )
     cancel: str = setting(
         values.word, "", "For `tensorsmith.hpc.cancel`: the key of the one build to stop.", "all", variant=False
     )
     store: str = setting(
-        values.node_folder, "", "The wheel store. It may be on a shared filesystem.", "`PREFIX/wheels`", variant=False
+        values.node_folder,
+        "",
+        "The folder that keeps compiled wheels. It may be on a shared filesystem.",
+        "`PREFIX/wheels`",
+        variant=False,
     )
     cache_dir: str = setting(
-        values.node_folder, "", "Bazel's disk and repository caches, on the builder.", "`BUILD_DIR/cache`"
+        values.node_folder,
+        "",
+        "The folder for Bazel's disk and repository caches, on the builder.",
+        "`BUILD_DIR/cache`",
     )
     cache_size: int = setting(
-        values.mebibytes, 0, "What those are cut to after each build.", "`50G`", to="Job.cache_mib"
+        values.mebibytes,
+        0,
+        "The size to which Bazel's caches are trimmed after each build.",
+        "`50G`",
+        to="Job.cache_mib",
     )
     remote_cache: str = setting(
         values.cache_address, "", "Bazel's remote cache, such as `https://user:password@host/path`.", variant=False
@@ -281,12 +326,18 @@ class Settings:
         "`local` compiles on the builder. `slurm` has the builder submit a job.",
         to="Job.executor",
     )
-    slurm_partition: str = setting(values.name, "", "The partition of our Slurm jobs.", to="Slurm.partition")
-    slurm_account: str = setting(values.name, "", "Their account.", to="Slurm.account")
+    slurm_partition: str = setting(values.name, "", "The partition for Tensorsmith's Slurm jobs.", to="Slurm.partition")
+    slurm_account: str = setting(values.name, "", "The account for Tensorsmith's Slurm jobs.", to="Slurm.account")
     slurm_time: str = setting(
-        values.slurm_time, "", 'Their time limit, in quotes, such as `"4:00:00"`.', "the partition's", to="Slurm.time"
+        values.slurm_time,
+        "",
+        'The time limit of each Slurm job, in quotes, such as `"4:00:00"`.',
+        "the partition's",
+        to="Slurm.time",
     )
-    slurm_constraint: str = setting(values.word, "", "The features that their node must have.", to="Slurm.constraint")
+    slurm_constraint: str = setting(
+        values.word, "", "The node features that each Slurm job asks for, as in `--constraint`.", to="Slurm.constraint"
+    )
     slurm_options: tuple[str, ...] = setting(
         values.flags,
         (),
@@ -297,11 +348,15 @@ class Settings:
     slurm_node: str = setting(
         values.name,
         "",
-        "Survey, verify and tune this host in Slurm jobs, on the node of this name, or on `any` that fits.",
+        "For a node that refuses SSH: its Slurm name, or `any` for any matching node. The survey, verification and "
+        "tuning then run as Slurm jobs.",
         variant=False,
     )
     slurm_patience: int = setting(
-        values.count, 3600, "The seconds that such a job may queue before the host is left out.", variant=False
+        values.count,
+        3600,
+        "How many seconds a job for `tensorflow_slurm_node` may queue before the host is left out.",
+        variant=False,
     )
     bazel_offline: bool = setting(
         values.switch,
@@ -317,35 +372,43 @@ class Settings:
     cuda_compiler: str = setting(
         values.choice("auto", "nvcc", "clang"),
         "auto",
-        "What compiles device code. `auto` is nvcc, unless the compiler is a Clang that knows the GPU.",
+        "The compiler for GPU code. `auto` is nvcc, unless the compiler is a Clang that knows the GPU.",
     )
     accept_nvidia_licenses: bool = setting(
-        values.switch, False, "Needed before any of NVIDIA's software is downloaded."
+        values.switch,
+        False,
+        "Whether you accept NVIDIA's licences. None of NVIDIA's software is downloaded until you do.",
     )
     cuda_version: str = setting(
-        values.version("12.5"), "", "The version of CUDA.", "the site's, else the nearest to the tested one that works"
+        values.version("12.5"),
+        "",
+        "The version of CUDA.",
+        "the site's version, else the working one nearest to what TensorFlow tested",
     )
     cuda_path: str = setting(values.node_folder, "", "The folder of the site's CUDA, on builders and nodes.")
     cuda_archives: tuple[str, ...] = setting(
-        values.paths, (), "Files of CUDA on the controller to install from: tar, RPM or deb."
+        values.paths, (), "CUDA's tar, RPM or deb files on the controller, to install from."
     )
     cudnn_version: str = setting(
-        values.version("8.9"), "", "The version of cuDNN.", "the site's, else the nearest to the tested one that works"
+        values.version("8.9"),
+        "",
+        "The version of cuDNN.",
+        "the site's version, else the working one nearest to what TensorFlow tested",
     )
     cudnn_path: str = setting(values.node_folder, "", "The folder of the site's cuDNN, on builders and nodes.")
     cudnn_archives: tuple[str, ...] = setting(
-        values.paths, (), "Files of cuDNN on the controller to install from: tar, RPM or deb."
+        values.paths, (), "cuDNN's tar, RPM or deb files on the controller, to install from."
     )
     tensorrt: bool = setting(values.switch, False, "Whether to build with TensorRT, for 2.17 and older.")
     tensorrt_version: str = setting(
         values.version("8.6"),
         "",
         "The version of TensorRT.",
-        "the site's, else the nearest to the tested one that works",
+        "the site's version, else the working one nearest to what TensorFlow tested",
     )
     tensorrt_path: str = setting(values.node_folder, "", "The folder of the site's TensorRT, on builders and nodes.")
     tensorrt_archives: tuple[str, ...] = setting(
-        values.paths, (), "Files of TensorRT on the controller to install from: tar, RPM or deb."
+        values.paths, (), "TensorRT's tar, RPM or deb files on the controller, to install from."
     )
     nvidia_origin: str = setting(
         values.choice("auto", "nvidia", "conda-forge"),
@@ -354,25 +417,31 @@ class Settings:
     )
     nvidia_mirror: str = setting(values.mirror, "", "A mirror of NVIDIA's `compute` download folder.")
     nvidia_driver_packages: tuple[str, ...] = setting(
-        values.words, (), "The distribution's packages of a driver, installed where the driver is missing or too old."
+        values.words,
+        (),
+        "The distribution's packages of NVIDIA's driver. They are installed where the driver is missing or too old.",
     )
     computecpp_path: str = setting(
         values.node_folder, "", "The folder of the site's ComputeCpp, for a SYCL build of 2.3 or older."
     )
     computecpp_archives: tuple[str, ...] = setting(
-        values.paths, (), "ComputeCpp's archive on the controller, for the same."
+        values.paths, (), "ComputeCpp's archive on the controller, for a SYCL build of 2.3 or older."
     )
     baseline: tuple[str, ...] = setting(
         values.list_of(lambda value: values.word(value).lower(), values.on_commas_and_spaces),
         (),
-        "CPUs to fold classes into, such as `x86_64_v3, x86_64_v4`. Each node takes the most capable that it can run.",
+        "Generic CPUs to compile for in place of each node's own, such as `x86_64_v3, x86_64_v4`. Each node gets "
+        "the most capable one that it can run.",
         variant=False,
     )
     shared: bool | None = setting(
         values.switch_or_auto, None, "Whether the prefix is one folder that these hosts share.", "`auto`", variant=False
     )
     canary: tuple[str, ...] = setting(
-        values.words, (), "Hosts that switch first. If one fails, no other does.", variant=False
+        values.words,
+        (),
+        "The hosts that get a new release first. If one of them fails, no other host is switched.",
+        variant=False,
     )
     batch: str = setting(
         values.batch,
@@ -382,7 +451,10 @@ class Settings:
         variant=False,
     )
     modulefiles: str = setting(
-        values.node_folder, "", "A folder of the site's `MODULEPATH`, to link `tensorflow` into.", variant=False
+        values.node_folder,
+        "",
+        "A folder on the site's `MODULEPATH`. It gets a link named `tensorflow` to the modulefiles.",
+        variant=False,
     )
     module_refresh: tuple[str, ...] = setting(
         values.arguments,
@@ -394,18 +466,23 @@ class Settings:
     rollback_to: str = setting(
         values.version_or_name,
         "",
-        "For `tensorsmith.hpc.rollback`: a version, a fixed name or a release.",
+        "What `tensorsmith.hpc.rollback` goes back to: a version, a fixed name or a release.",
         "what was live before the latest change",
         variant=False,
     )
     hold_rollbacks: bool = setting(
         values.switch,
         False,
-        "Whether `site.yml` leaves a rollback in force until the inputs change. `false` for one run lifts the hold.",
+        "Whether `site.yml` leaves a rollback in force until the release's settings change. `false` for one run "
+        "lifts the hold.",
         variant=False,
     )
     reason: str = setting(
-        values.text, "", "Why this run is made, for the journal.", variant=False, to="ActivateRequest.why"
+        values.text,
+        "",
+        "The reason for this run, which is recorded in the journal.",
+        variant=False,
+        to="ActivateRequest.why",
     )
     pin: tuple[str, ...] = setting(
         values.versions_or_names,
@@ -429,16 +506,20 @@ class Settings:
     downloads: str = setting(
         values.choice("auto", "node", "controller"),
         "auto",
-        "Who downloads. `controller` feeds nodes that have no route out. `auto` does so for what several nodes need.",
+        "Which machine downloads: `node`, or `controller` for nodes with no internet. With `auto`, the controller "
+        "downloads what several nodes need.",
         variant=False,
     )
     bundle: str = setting(
         values.controller_path,
         "",
-        "A bundle on the controller to provision from, with no network. `tensorsmith.hpc.bundle` writes it there.",
+        "The path of a bundle on the controller, to install from with no network. `tensorsmith.hpc.bundle` writes "
+        "the bundle to this path.",
         variant=False,
     )
-    bundle_sha256: str = setting(values.sha256, "", "The digest that it must have.", variant=False)
+    bundle_sha256: str = setting(
+        values.sha256, "", "The SHA-256 digest that `tensorflow_bundle` must have.", variant=False
+    )
     proxy: str = setting(
         values.web_address,
         "",
@@ -446,12 +527,17 @@ class Settings:
         "each machine's own",
         variant=False,
     )
-    no_proxy: tuple[str, ...] = setting(values.words, (), "Hosts and domains to reach without it.", variant=False)
+    no_proxy: tuple[str, ...] = setting(
+        values.words, (), "Hosts and domains to reach without the proxy.", variant=False
+    )
     index_url: str = setting(
         values.web_address, "", "A mirror of the Python package index.", "each machine's own", variant=False
     )
     ca_bundle: str = setting(
-        values.controller_path, "", "A PEM file on the controller, with authorities to trust as well.", variant=False
+        values.controller_path,
+        "",
+        "A PEM file on the controller, with more certificate authorities to trust.",
+        variant=False,
     )
     build_dir: str = setting(
         values.node_folder, "", "Scratch space on a builder's local disk.", "`/var/tmp/tensorsmith-USER`", variant=False

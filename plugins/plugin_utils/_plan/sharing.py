@@ -74,12 +74,15 @@ def check_sharing(
     for group in by_volume(nodes):
         if len({node.survey.architecture for node in group}) > 1:
             problem = f"{group[0].prefix} is shared by nodes of two architectures, whose tools cannot be mixed."
-            findings.refuse((node.name for node in group), Failure(problem, "Give each its own tensorflow_prefix."))
+            findings.refuse(
+                (node.name for node in group), Failure(problem, "Give each architecture its own tensorflow_prefix.")
+            )
         if len(group) > 1 and (apart := [node.name for node in group if not node.locks]):
             findings.warn(
                 apart,
-                f"Its locks on {group[0].prefix} hold on no other node. So prune and uninstall remove a release only "
-                "when they can ask this node.\nMount it without nolock or local_lock; on Lustre, with flock.",
+                f"This node's locks on {group[0].prefix} are not seen by other nodes. So prune and uninstall remove "
+                "a release only when they can ask this node.\nMount the prefix without nolock or local_lock; on "
+                "Lustre, with flock.",
             )
     wanted: dict[Node, dict[str, str]] = {}
     for build in builds:

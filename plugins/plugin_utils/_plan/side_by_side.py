@@ -52,7 +52,7 @@ def _named_as_default(node: Node, inputs: Mapping[str, Inputs], findings: Findin
         findings.refuse(
             [node.name],
             Failure(
-                f"tensorflow_default is {asked}, which is no version and no variant of these settings.",
+                f"tensorflow_default is {asked}, which is neither a version nor a variant in these settings.",
                 f"Add it to tensorflow_versions or tensorflow_variants, or name one of: {', '.join(known)}.",
             ),
         )

@@ -41,8 +41,8 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool, 
     if deferred := [build for build in data["builds"] if build["deferred"]]:
         builders = host_list({build["builder"] for build in deferred})
         parts.append(
-            f"{'Would be' if check_mode else 'Still'} compiling on {builders}. tensorsmith.hpc.status shows how "
-            "far. Run again to install."
+            f"{'Would be' if check_mode else 'Still'} compiling on {builders}. tensorsmith.hpc.status shows the "
+            "progress. Run again to install."
         )
     if left:
         parts.append(f"Not finished: {host_list(left)}. Run again to catch up.")

@@ -42,8 +42,8 @@ def plan_prune(cluster: Cluster) -> Upkeep:
             if state.live and name not in served:
                 findings.warn(
                     [actor.name],
-                    f"No node of this inventory is of the class {name}. Its releases stay, as others may use them.\n"
-                    f"If none does, run site.yml with -e tensorflow_retired={name}, and prune again.",
+                    f"No node of this inventory is of the class {name}. Its releases stay, as others may use "
+                    f"them.\nIf no node uses them, run site.yml with -e tensorflow_retired={name}, and prune again.",
                 )
     _check_pins(cluster.nodes, [actor for actor, _group in found], findings)
     return Upkeep(orders, findings.frozen())
@@ -75,7 +75,9 @@ def plan_uninstall(cluster: Cluster) -> Upkeep:
         for name in state_of(node).in_use[:1]:
             findings.refuse([node.name], in_use(name))
         if any(build.state == "running" for build in installed.builds):
-            findings.refuse([node.name], Failure("A build is running.", "Stop it first, with tensorsmith.hpc.cancel."))
+            findings.refuse(
+                [node.name], Failure("A build is running.", "Stop the build first, with tensorsmith.hpc.cancel.")
+            )
         _require_idle(node, cluster, findings)
         request = UninstallRequest(
             whole=node in actors,

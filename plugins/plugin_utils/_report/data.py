@@ -62,7 +62,7 @@ def measured_now(tuned: Runs, benchmarked: Runs) -> Iterator[str]:
         found = (
             f"{load(Estimate, result['gain'])} with {chosen}"
             if run["report"]["won"]
-            else "nothing beat its own settings"
+            else "nothing beat the default settings"
         )
         yield f"{run['item']['request']['release']}, profile {result['profile']}: {found}."
     for run in benchmarked:

@@ -69,7 +69,7 @@ def _span(span: str, entry: str) -> Sequence[str]:
     found = re.fullmatch(r"([0-9]{1,18})(?:[-:]([0-9]{1,18})(?::([0-9]{1,18}))?)?", span)
     found = found or re.fullmatch(r"([a-z])(?:[-:]([a-z])(?::([0-9]{1,2}))?)?", span)
     if not found or not int(found[3] or 1):
-        raise Failure(f"{entry} has {span!r} in its brackets, which is no number or range.", _FORM)
+        raise Failure(f"{entry} has {span!r} in its brackets, which is not a number or a range.", _FORM)
     first, last, step = found[1], found[2] or found[1], int(found[3] or 1)
     value = int if first.isdigit() else string.ascii_lowercase.index
     if value(first) > value(last):
@@ -87,11 +87,11 @@ def _span(span: str, entry: str) -> Sequence[str]:
 
 def _checked(name: str) -> str:
     if name.isdigit():
-        raise Failure(f"{name} is a number, and no host name.", "Put all the numbers in brackets, as in 'node[01,05]'.")
+        raise Failure(f"{name} is a number, not a host name.", "Put all the numbers in brackets, as in 'node[01,05]'.")
     if len(name) > LONGEST_NAME:
         raise Failure(f"{name[:40]}... is longer than a host name can be.", _FORM)
     if not re.fullmatch(rf"{_LABEL}(?:\.{_LABEL})*", name):
-        raise Failure(f"{name!r} is no host name: that is letters and digits, with - _ or . between them.", _FORM)
+        raise Failure(f"{name!r} is not a host name. A name has letters and digits, with - _ or . between them.", _FORM)
     return name
 
 

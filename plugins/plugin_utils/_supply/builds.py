@@ -56,7 +56,8 @@ def fetch_build(wanted: Download, depot: Depot, scratch: Path) -> None:
     order, bench = setup.order, _Bench(setup, wanted.target, depot, scratch)
     if platform.machine() != wanted.target.architecture:
         raise Failure(
-            f"Bazel downloads for the machine that it runs on, and the controller is not {wanted.target.architecture}.",
+            "Bazel downloads files for the machine that it runs on, and the controller is not "
+            f"{wanted.target.architecture}.",
             "Make the bundle on a connected machine of that architecture.",
         )
     tools = bench.run(lambda here: toolchain.provide(_toolchain(setup), here))

@@ -71,7 +71,8 @@ class OwnFiles:
     def _replace(self, name: str, typed: Any, replacement: dict[str, Any]) -> None:
         if self.settings.setdefault(_key(name, typed), replacement) != replacement:
             raise Failure(
-                f"Hosts or variants give {PREFIX}{name} two different things of one name, which a bundle mixes up.",
+                f"Hosts or variants give {PREFIX}{name} two different files of the same name, which one bundle "
+                "cannot hold.",
                 "Rename one of them, or make a bundle for each.",
             )
 

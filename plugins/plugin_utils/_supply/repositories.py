@@ -46,7 +46,7 @@ def fetch_repositories(
             fetched = workspace.work / "connected/external"
             names = {name for name in _FAILED.findall(done.stderr) if (fetched / name).is_dir()} - {*taken, *overrides}
             if not names:
-                raise _failure("What Bazel fetched is not enough without a network.", done.stderr)
+                raise _failure("The files that Bazel fetched are not enough to build without a network.", done.stderr)
             taken |= {name: _take(fetched / name, folders / name) for name in sorted(names)}
     return {name: _pack(folder, workspace.work / name) for name, folder in ((CACHE, cache), (FOLDERS, folders))}
 

@@ -27,7 +27,7 @@ def resolve(
     target: Target,
     scratch: Path,
     variables: Mapping[str, str] | None = None,
-    problem: str = "Cannot work out the Python packages.",
+    problem: str = "Cannot resolve the Python packages' versions.",
 ) -> list[str]:
     import uv
 

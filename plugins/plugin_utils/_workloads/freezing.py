@@ -39,7 +39,8 @@ def freeze(tf: Any, model: Model, optimised: bool = True) -> Frozen:
     kept, before = [node_name(name) for name in (*inputs.values(), *outputs.values())], len(graph.node)
     if len(function.inputs) > len(names) or any(node.op in _STATE for node in graph.node):
         raise Unusable(
-            "The model keeps state, such as a lookup table, that cannot become a constant.", "Serve it as it is."
+            "The model keeps state, such as a lookup table, that cannot become a constant.",
+            "Serve the model without freezing it.",
         )
     if not optimised:
         return Frozen(graph, inputs, outputs, before, 0)

@@ -59,7 +59,7 @@ def load(
             "Check the file. If it has layers of its own, or a newer Keras wrote it, export it as a SavedModel.",
         ) from None
     raise Unusable(
-        f"{path} is no SavedModel, Keras file or checkpoint with a graph.",
+        f"{path} is not a SavedModel, Keras file or checkpoint with a graph.",
         "Name a folder with saved_model.pb, a .keras or .h5 file, or a TF 1 checkpoint's .meta file.",
     )
 
@@ -86,7 +86,9 @@ def from_keras(tf: Any, model: Any, own_names: bool = False) -> Model:
 def examples(model: Model, batch: int, shapes: dict[str, Sequence[int]]) -> dict[str, Any]:
     """Seeded random inputs."""
     for name in set(shapes) - set(model.inputs):
-        raise Unusable(f"--shape names {name}, which is no input.", f"The model has: {', '.join(model.inputs)}.")
+        raise Unusable(
+            f"--shape names {name}, which is not an input of the model.", f"The model has: {', '.join(model.inputs)}."
+        )
     specs = {}
     for name, spec in model.inputs.items():
         own = spec.shape.as_list() if spec.shape.rank is not None else [None, None]
@@ -169,7 +171,7 @@ def _checkpoint(tf: Any, prefix: str, inputs: Sequence[str], outputs: Sequence[s
             ends = [each.name for each in operations if not each.outputs[0].consumers() and "/" not in each.name]
             raise Unusable(
                 "A checkpoint does not say what its outputs are." if not names else f"{prefix} lacks one of {names}.",
-                f"Name them with --outputs. Nothing reads these: {', '.join(ends[:10]) or 'none'}.",
+                f"Name them with --outputs. Likely outputs are: {', '.join(ends[:10]) or 'none'}.",
             )
         # The original weights, in the part of the graph that the outputs need.
         definition = v1.graph_util.convert_variables_to_constants(session, graph.as_graph_def(), names)

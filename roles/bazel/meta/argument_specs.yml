@@ -3,12 +3,12 @@ argument_specs:
   main:
     short_description: Provide a Bazel that a source tree accepts
     description:
-      - Takes a suitable one on the node, else the official binary, else conda-forge's. On request it bootstraps Bazel
+      - Uses a suitable Bazel on the node, else the official binary, else conda-forge's. On request it bootstraps Bazel
         from source, with the right JDK. Versions stand side by side under the prefix.
       - Sets C(bazel_result.bazel) and C(bazel_result.version).
     options:
       bazel_prefix:
-        description: Where everything goes.
+        description: The installation folder on the node.
         type: str
         default: /opt/tensorflow
       bazel_source:
@@ -29,7 +29,7 @@ argument_specs:
         type: str
         default: ""
       bazel_sha256:
-        description: The download's digest. If empty, the one published beside it.
+        description: The download's SHA-256. If empty, the published digest is used.
         type: str
         default: ""
       bazel_compiler:

@@ -3,11 +3,11 @@ argument_specs:
   main:
     short_description: Provide ComputeCpp, for the SYCL builds of TensorFlow 2.3 and older
     description:
-      - It comes from the site or from the admin's archive.
+      - ComputeCpp comes from the site or from the admin's archive.
       - Versions stand side by side under the prefix. Sets C(computecpp_result.path) and C(computecpp_result.version).
     options:
       computecpp_prefix:
-        description: Where everything goes.
+        description: The installation folder on the node.
         type: str
         default: /opt/tensorflow
       computecpp_path:

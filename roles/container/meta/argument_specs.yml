@@ -3,11 +3,11 @@ argument_specs:
   main:
     short_description: Provide an image to build in
     description:
-      - Checks your image, or makes one from a base image and packages. The engine is not installed.
+      - Checks your image, or makes one from a base image and packages. You install the engine.
       - Sets C(container_result.container), which the role tensorflow_build takes.
     options:
       container_prefix:
-        description: Where everything goes.
+        description: The installation folder on the node.
         type: str
         default: /opt/tensorflow
       container_engine:
@@ -15,7 +15,7 @@ argument_specs:
         type: str
         default: auto
       container_image:
-        description: An image that the engine has. With packages, the base of the one that is made.
+        description: An image that the engine has. With packages, a new image is made from it.
         type: str
         default: ""
       container_packages:

@@ -7,7 +7,7 @@ argument_specs:
       - Versions stand side by side under the prefix. Sets C(cuda_result.path) and C(cuda_result.version).
     options:
       cuda_prefix:
-        description: Where everything goes.
+        description: The installation folder on the node.
         type: str
         default: /opt/tensorflow
       cuda_version:
@@ -37,7 +37,7 @@ argument_specs:
         type: bool
         default: false
       cuda_runtime_only:
-        description: Whether the libraries will do, with no compiler.
+        description: Whether only the libraries are needed, and no compiler.
         type: bool
         default: false
       cuda_conda_channel:

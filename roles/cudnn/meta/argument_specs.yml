@@ -3,11 +3,11 @@ argument_specs:
   main:
     short_description: Provide cuDNN
     description:
-      - One that was made for another CUDA is refused.
+      - A cuDNN that was made for another CUDA is refused.
       - Versions stand side by side under the prefix. Sets C(cudnn_result.path) and C(cudnn_result.version).
     options:
       cudnn_prefix:
-        description: Where everything goes.
+        description: The installation folder on the node.
         type: str
         default: /opt/tensorflow
       cudnn_version:
@@ -15,7 +15,7 @@ argument_specs:
         type: str
         default: ""
       cudnn_cuda:
-        description: The version of the CUDA that it is for.
+        description: The version of CUDA that cuDNN must suit.
         type: str
         default: ""
       cudnn_path:

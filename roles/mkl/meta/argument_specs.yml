@@ -7,7 +7,7 @@ argument_specs:
       - Sets C(mkl_result.path), which is its MKLROOT, and C(version), C(library_dir) and C(openmp) beside it.
     options:
       mkl_prefix:
-        description: Where everything goes.
+        description: The installation folder on the node.
         type: str
         default: /opt/tensorflow
       mkl_version:

@@ -8,7 +8,7 @@ argument_specs:
       - Sets C(python_env_result.python).
     options:
       python_env_prefix:
-        description: Where everything goes.
+        description: The installation folder on the node.
         type: str
         default: /opt/tensorflow
       python_env_python:
@@ -39,6 +39,6 @@ argument_specs:
         type: str
         default: conda-forge
       python_env_portable:
-        description: Whether it must come from conda-forge, so that it also works in a container.
+        description: Whether Python must come from conda-forge, so that it also works in a container.
         type: bool
         default: false

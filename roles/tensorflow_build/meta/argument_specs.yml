@@ -7,7 +7,7 @@ argument_specs:
       - Sets C(tensorflow_build_result) to the latter's result.
     options:
       tensorflow_build_prefix:
-        description: Where everything goes.
+        description: The installation folder on the node.
         type: str
         default: /opt/tensorflow
       tensorflow_build_source:
@@ -27,7 +27,7 @@ argument_specs:
         type: str
         default: ""
       tensorflow_build_options:
-        description: What shapes the wheel, as the modules' C(options).
+        description: The options that affect the wheel, as in the modules' C(options).
         type: dict
         default: {}
       tensorflow_build_repositories:
@@ -47,7 +47,7 @@ argument_specs:
         type: int
         default: 0
       tensorflow_build_memory_mib:
-        description: The memory that Bazel plans with. With 0, all that may be used.
+        description: The memory that Bazel may assign to compiles. With 0, all that may be used.
         type: int
         default: 0
       tensorflow_build_offline:
@@ -81,7 +81,7 @@ argument_specs:
         type: str
         default: ""
       tensorflow_build_cache_mib:
-        description: The size that those are cut to after each build. With 0, 50 GiB.
+        description: The size that the caches are trimmed to after each build. With 0, 50 GiB.
         type: int
         default: 0
       tensorflow_build_remote_cache:
@@ -89,7 +89,7 @@ argument_specs:
         type: str
         default: ""
       tensorflow_build_wait:
-        description: Whether to wait for the wheel. If not, it returns once the checks have passed.
+        description: Whether to wait for the wheel. If not, the role returns once the checks have passed.
         type: bool
         default: true
       tensorflow_build_executor:
@@ -97,7 +97,7 @@ argument_specs:
         type: str
         default: local
       tensorflow_build_slurm:
-        description: As the module's C(slurm).
+        description: The Slurm job's settings, as in the module's C(slurm).
         type: dict
         default: {}
       tensorflow_build_store:

@@ -8,7 +8,7 @@ argument_specs:
       - Sets C(tensorflow_runtime_result.release) and C(tensorflow_runtime_result.path).
     options:
       tensorflow_runtime_prefix:
-        description: Where everything goes.
+        description: The installation folder on the node.
         type: str
         default: /opt/tensorflow
       tensorflow_runtime_package:
@@ -65,7 +65,7 @@ argument_specs:
         type: str
         default: default
       tensorflow_runtime_default:
-        description: Whether it is what users get when they name no variant.
+        description: Whether users get this release when they name no variant.
         type: bool
         default: true
       tensorflow_runtime_node_class:

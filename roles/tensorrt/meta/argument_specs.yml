@@ -7,7 +7,7 @@ argument_specs:
       - Versions stand side by side under the prefix. Sets C(tensorrt_result.path) and C(tensorrt_result.version).
     options:
       tensorrt_prefix:
-        description: Where everything goes.
+        description: The installation folder on the node.
         type: str
         default: /opt/tensorflow
       tensorrt_version:

@@ -8,7 +8,7 @@ argument_specs:
         PATH.
     options:
       toolchain_prefix:
-        description: Where everything goes.
+        description: The installation folder on the node.
         type: str
         default: /opt/tensorflow
       toolchain_compiler:
@@ -47,6 +47,6 @@ argument_specs:
         type: str
         default: conda-forge
       toolchain_portable:
-        description: Whether all must come from conda-forge, so that it also works in a container.
+        description: Whether all tools must come from conda-forge, so that they also work in a container.
         type: bool
         default: false
