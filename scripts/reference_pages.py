@@ -102,7 +102,7 @@ TAIL = """| `tensorflow_variants` | Several releases side by side: see below. | 
 ## Groups
 
 The group `tensorflow` is provisioned. Without such a group, every host is. The group `tensorflow_builders` compiles,
-for nodes with the same architecture, distribution and glibc. Without it, the strongest node that needs a wheel compiles it.
+for nodes with the same architecture, distribution and glibc. Without it, the strongest node of each class compiles.
 
 ## Variants
 

@@ -153,3 +153,13 @@ def test_the_audit_names_a_driver_or_a_gpu_that_no_longer_suits(devices, words):
     installed = Installed(gpus={"live": Chain("12.5", "9.3", "525.60", ("8.0",))})
     found = findings_of(plan(host(facts=survey(installed=installed, devices=devices), **STOCK)))
     assert [words in each["finding"] for each in found if each["kind"] == "hardware"] == [True]
+
+
+@pytest.mark.parametrize(("seen", "warned"), [("", [["b"]]), ("/etc/modulefiles", [])])
+def test_a_folder_of_modulefiles_that_only_the_installing_node_has_is_named(seen, warned):
+    nodes = [
+        on_nfs(name, facts={"installed": Installed(published=folder)}, modulefiles="/etc/modulefiles")
+        for name, folder in (("a", "/etc/modulefiles"), ("b", seen))
+    ]
+    warnings = as_data(plan(*nodes))["warnings"]
+    assert [each["hosts"] for each in warnings if "to a shared folder" in each["warning"]] == warned

@@ -80,5 +80,5 @@ def test_deploy_installs_from_the_store_and_compiles_nothing(lab):
 
 def test_the_benchmark_brings_the_official_wheel_to_compare_with(lab):
     run = lab.play("playbooks/benchmark.yml", RECIPE, tensorflow_benchmark_arguments="--force --rounds 2")
-    assert re.search(r"Compiling .* for variant native on the CPU. It is .* the official wheel", run.output)
+    assert re.search(r"Compiling .* for variant native on the CPU, .* as fast as the official wheel", run.output)
     assert not lab.node("node").file("/opt/tensorflow/nodes/node/official").exists

@@ -19,7 +19,7 @@ class TaskFailed(AnsibleActionFail):
         super().__init__("the cause and the remedy follow.", result=result)
 
     @property
-    def message(self) -> str:  # type: ignore[override]
+    def message(self) -> str:
         return self._text
 
 

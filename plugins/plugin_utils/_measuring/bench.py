@@ -130,9 +130,9 @@ def conclude(rows: Sequence[Row], variants: Mapping[str, Mapping[str, str]]) -> 
             where = f"variant {name} on the {device.upper()}"
             for settings in ("untuned", "tuned") if each["origin"] == "source" and official else ():
                 if gain := overall(rows, (name, settings, device), (official or "", settings, device)):
-                    yield f"Compiling {_verb(gain)} for {where}. It is {_speed(gain, f'the official wheel, both {settings}')}."
+                    yield f"Compiling {_verb(gain)} for {where}, {settings}. {_speed(gain, 'the official wheel')}"
             if gain := overall(rows, (name, "tuned", device), (name, "untuned", device)):
-                yield f"Tuning {_verb(gain)} for {where}. It is {_speed(gain, 'with no settings')}."
+                yield f"Tuning {_verb(gain)} for {where}. {_speed(gain, 'with no settings')}"
     if official is None and any(each["origin"] == "source" for each in variants.values()):
         yield "No official wheel is installed to compare with. tensorsmith.hpc.benchmark brings one."
 
@@ -142,7 +142,7 @@ def _verb(gain: Estimate) -> str:
 
 
 def _speed(gain: Estimate, other: str) -> str:
-    return f"{gain.mean:.2f}x as fast as {other} (95% interval {gain.low:.2f} to {gain.high:.2f})"
+    return f"It is {gain.mean:.2f}x as fast as {other} (95% interval {gain.low:.2f} to {gain.high:.2f})."
 
 
 def _sides(

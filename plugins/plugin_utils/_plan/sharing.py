@@ -84,6 +84,15 @@ def check_sharing(
                 "a release only when they can ask this node.\nMount the prefix without nolock or local_lock; on "
                 "Lustre, with flock.",
             )
+    for node, leader in leaders.items():
+        installer = leader.writer or leader
+        if node.installed.published != node.modulefiles == installer.installed.published != "":
+            findings.warn(
+                [node.name],
+                f"This node does not see the link that {installer.name} made in {node.modulefiles}, so it lacks the "
+                f"module.\nSet tensorflow_modulefiles to a shared folder, or leave it unset and add "
+                f"{node.prefix}/modules to MODULEPATH.",
+            )
     wanted: dict[Node, dict[str, str]] = {}
     for build in builds:
         for variant in build.variants:

@@ -26,7 +26,7 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool, 
                 module = "tensorflow" if build["package"] == "tensorflow" else "tflite_runtime.interpreter"
                 usage[f"  . {release['prefix']}/activate{variant} && python -c 'import {module}'"] = None
                 modules[f"  module use {release['prefix']}/modules && module load tensorflow"] = None
-    if rows and not (worked or check_mode or left or data["holds"]):
+    if rows and not (worked or check_mode or left or data["holds"] or any(each["pending"] for each in data["builds"])):
         return f"Verified and live: {_modules(data)}\nAll is as it should be: there was nothing to change.\n"
     parts = []
     if rows:
