@@ -274,3 +274,13 @@ def test_a_wheel_decides_the_version_and_the_python():
         wheel_sha256="0" * 64,
     )
     assert (planned["version"], planned["python"]) == ("2.18.1", "3.10")
+
+
+def test_a_crash_of_bazel_does_not_change_the_digest_of_its_tree(tmp_path):
+    (tmp_path / "sub").mkdir()
+    before = folder_digest(tmp_path)
+    for name in ("hs_err_pid801.log", "replay_pid801.log", "core.801"):
+        (tmp_path / name).write_text("crashed")
+    assert folder_digest(tmp_path) == before
+    (tmp_path / "sub/core.1").write_text("a manual page")
+    assert folder_digest(tmp_path) != before

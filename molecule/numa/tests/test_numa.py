@@ -66,7 +66,7 @@ def test_a_build_that_sudo_started_survives_a_logout_and_goes_on_after_a_reboot(
     wait_for(lambda: node.file("/shared/reboot.reached").exists, 1800)
 
     waiting, boot = start({"tensorsmith.hpc.tensorflow_build": job}), "cat /proc/sys/kernel/random/boot_id"
-    assert any("Attached to build" in line for line in iter(waiting.stdout.readline, ""))
+    assert "Attached to" in next(line for line in iter(waiting.stdout.readline, "") if "Its log is" in line)
     before = node.check_output(boot)
     node.check_output("echo 'r /shared/reboot.hold' >/etc/tmpfiles.d/go.conf")
     node.check_output("systemd-run --on-active=1 systemctl reboot")

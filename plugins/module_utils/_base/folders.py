@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import tarfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ from .files import sha256
 
 # What git, configure and earlier builds leave in a source tree. None of it is source.
 _LEFTOVERS = (".git", ".tf_configure.bazelrc", "tools/python_bin_path.sh", "tensorflow/lite/tools/pip_package/gen")
+_CRASH_REPORT = re.compile(r"(hs_err|replay)_pid\d+\.log|core\.\d+")  # Bazel's JVM writes these at the top of the tree
 
 
 def entries(root: Path) -> Iterator[tuple[str, Path]]:
@@ -24,6 +26,8 @@ def entries(root: Path) -> Iterator[tuple[str, Path]]:
             path = Path(parent, name)
             relative = str(path.relative_to(root))
             if relative in _LEFTOVERS or name == "__pycache__" or (relative.startswith("bazel-") and path.is_symlink()):
+                continue
+            if _CRASH_REPORT.fullmatch(relative):
                 continue
             if path.is_symlink() and (path.readlink().is_absolute() or not path.resolve().is_relative_to(root)):
                 raise Failure(
