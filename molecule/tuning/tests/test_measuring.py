@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-# A stand-in for a workload that oneDNN doubles, so that the search has a sure winner.
-SURE = ["--force", "--", "sh", "-c", "echo tensorsmith-rate: $((10 + 10 * ${TF_ENABLE_ONEDNN_OPTS:-0}))"]
-ONEDNN = ". /opt/tensorflow/activate && python -c 'import os; print(os.environ.get(\"TF_ENABLE_ONEDNN_OPTS\"))'"
+# A stand-in for a workload that TensorFlow's memory pool doubles, so that the search has a sure winner.
+SURE = ["--force", "--", "sh", "-c", "echo tensorsmith-rate: $((10 + 10 * ${TF_CPU_ALLOCATOR_USE_BFC:-0}))"]
+POOL = ". /opt/tensorflow/activate && python -c 'import os; print(os.environ.get(\"TF_CPU_ALLOCATOR_USE_BFC\"))'"
 
 
 def test_every_workload_runs_on_115_and_agrees_with_the_newest(lab):
@@ -37,12 +37,12 @@ def test_the_page_draws_in_a_browser(lab):
 def test_one_node_tunes_for_its_class_and_a_node_that_lost_it_catches_up(lab):
     one = {"tensorflow_variants": {"default": {}}}
     run = lab.play("playbooks/tune.yml", tensorflow_tune_arguments=SURE, **one)
-    assert "2.00x (2.00 to 2.00) with onednn = 1" in run.output
-    assert [lab.node(name, "scientist").check_output(ONEDNN) for name in ("node1", "node2")] == ["1", "1"]
+    assert "2.00x (2.00 to 2.00) with pool = 1" in run.output
+    assert [lab.node(name, "scientist").check_output(POOL) for name in ("node1", "node2")] == ["1", "1"]
     assert lab.play("site.yml", tensorflow_tune=True, **one).changed("node1") == 0
     lab.node("node2").check_output("rm -r /opt/tensorflow/tuning /opt/tensorflow/state/*/profiles")
     lab.play("site.yml")
-    assert lab.node("node2", "scientist").check_output(ONEDNN) == "1"
+    assert lab.node("node2", "scientist").check_output(POOL) == "1"
 
 
 def test_a_users_own_tuning_is_theirs_alone(lab):
@@ -63,3 +63,10 @@ def test_a_short_search_on_real_tensorflow_ends_with_a_verdict(lab):
         "/opt/tensorflow/bin/tensorsmith tune --force --json --budget 60 --workload mnist"
     )
     assert json.loads(said)["tried"] >= 3
+
+
+@pytest.mark.parametrize("profile", ["training", "throughput", "latency"])
+def test_no_profile_sends_a_convolution_to_onednns_reference_code(lab, profile):
+    code = "import tensorflow as tf; tf.nn.conv2d(tf.ones((1, 28, 28, 32)), tf.ones((3, 3, 32, 32)), 1, 'SAME')"
+    start = f"ONEDNN_VERBOSE=1 TENSORSMITH_PROFILE={profile} /opt/tensorflow/bin/python -c %s"
+    assert "convolution,ref:" not in lab.node("node1", "scientist").check_output(start, code)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from .._base.versions import numbers
 from .._in_release.startup import BFLOAT16
 
 PROFILES = ("training", "throughput", "latency")
 _INFERENCE = ("throughput", "latency")
+ONEDNN = "TF_ENABLE_ONEDNN_OPTS"
 PRELOAD, TUNABLES = "LD_PRELOAD", "GLIBC_TUNABLES"
 _KEEP = f"glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={4 << 30}:glibc.malloc.top_pad={64 << 20}"
 
@@ -56,7 +58,7 @@ def _variable(
 KNOBS = (
     _variable(
         "onednn",
-        "TF_ENABLE_ONEDNN_OPTS",
+        ONEDNN,
         "whether oneDNN's kernels replace Eigen's, which TensorFlow decides by the CPU's make",
         "1",
         "0",
@@ -146,7 +148,7 @@ KNOBS = (
     Knob(
         "precision",
         "graphs are rewritten to bfloat16, which changes results",
-        {"full": {}, "bfloat16": {BFLOAT16: "1", "TF_SET_ONEDNN_FPMATH_MODE": "BF16", "TF_ENABLE_ONEDNN_OPTS": "1"}},
+        {"full": {}, "bfloat16": {BFLOAT16: "1", "TF_SET_ONEDNN_FPMATH_MODE": "BF16", ONEDNN: "1"}},
         ("TF_SET_ONEDNN_FPMATH_MODE", "bfloat16"),
         searched=False,
     ),
@@ -160,6 +162,11 @@ class Setting:
     name: str
     value: str
     reason: str
+
+
+def onednn_is_slow(version: str, architecture: str, flags: Collection[str]) -> bool:
+    """From 2.22, most of oneDNN's convolutions need AVX-512. Its reference code is hundreds of times slower."""
+    return numbers(version) >= (2, 22, 0) and architecture == "x86_64" and "avx512f" not in flags
 
 
 def available(traits: Traits, profile: str) -> dict[str, Knob]:

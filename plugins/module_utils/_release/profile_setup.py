@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import platform
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,13 +13,13 @@ from .._base.errors import Failure
 from .._base.files import locked, read_json
 from .._base.process import attempt
 from .._host import packages
-from .._host.machine import operating_system
+from .._host.machine import cpu_flags, operating_system, this_cpu
 from .._tools.conda_homes import is_intact
 from .._tools.installers import Installers, conda_home
-from .knobs import Traits
+from .knobs import Traits, onednn_is_slow
 from .profiles import Applied, applied, apply
 from .release import MANIFEST
-from .traits import traits_of
+from .traits import traits_of, without_onednn
 
 _LIBRARY = "libtcmalloc_minimal.so.4"
 FROM_CONDA = ("gperftools", ["gperftools"])
@@ -32,6 +33,7 @@ class ProfilesRequest:
     results: dict[str, Any] = field(default_factory=dict)  # by profile, from other nodes of the class
     shared: bool = False  # other nodes use the prefix, so the allocator must be in it
     marks: tuple[str, ...] | None = None  # of the node that this one writes for
+    slow_onednn: bool | None = None  # on the CPU of its class, which may be a baseline. If None, on this one
 
 
 def set_up(request: ProfilesRequest, installers: Installers) -> Outcome:
@@ -48,6 +50,9 @@ def set_up(request: ProfilesRequest, installers: Installers) -> Outcome:
         except Failure as failure:
             warnings.append(f"The profiles do without tcmalloc. {failure.problem}")
     traits = traits_of(manifest, tcmalloc, request.marks)
+    here = onednn_is_slow(manifest["version"], platform.machine(), cpu_flags(this_cpu()))
+    if here if request.slow_onednn is None else request.slow_onednn:
+        traits = Traits(without_onednn(traits.has), traits.tcmalloc)
     if request.allocator == "system":
         traits = Traits(tuple(name for name in traits.has if name not in ("tunables", "huge pages")))
     before, site = applied(prefix, request.release).profile, Applied(request.profile, request.allocator, traits)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +28,12 @@ def build_reads(site_packages: Path) -> list[str]:
         if any("omp" in name for name in library.needed()):
             found |= {"openmp", "OMP_NUM_THREADS", "KMP_BLOCKTIME"}
     if "TF_ONEDNN_USE_SYSTEM_ALLOCATOR" not in found and not any(b"MklConvOp" in Library(path).names for path in paths):
-        found = {
-            name for name in found if "ONEDNN" not in name and "MKL" not in name
-        }  # named, with no kernel behind it
+        found = set(without_onednn(found))  # named, with no kernel behind it
     return sorted(found & {"openmp", *VARIABLES})
+
+
+def without_onednn(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(name for name in names if "ONEDNN" not in name and "MKL" not in name)
 
 
 def node_marks() -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from .._release.command import command_digest
 from .._release.health import lost_tools, start_fault
 from .._release.history import DEFAULT, ClassState
 from .._release.journal import link_of, read_states
+from .._release.knobs import ONEDNN
 from .._release.modulefiles import is_published
 from .._release.profiles import applied
 from .._release.release import MANIFEST, has_run_on, is_verified, lost_parts
@@ -52,6 +53,7 @@ class Installed:
     command: str = ""  # the digest of the tensorsmith command
     toolkits: tuple[str, ...] = ()  # their folders
     profiles: dict[str, str] = field(default_factory=dict)  # live release -> its default profile and its allocator
+    with_onednn: tuple[str, ...] = ()  # the live releases whose profiles may switch oneDNN on
     tuning: dict[str, dict[str, Any]] = field(default_factory=dict)  # class and build -> profile -> result
     checks: dict[str, Any] = field(default_factory=dict)  # live release -> its record of verification
     unchecked: tuple[str, ...] = ()  # live releases that have not run on this node
@@ -107,6 +109,7 @@ def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str =
             for release in live.values()
             if (site := applied(prefix, release))
         },
+        with_onednn=tuple(sorted({each for each in live.values() if ONEDNN in applied(prefix, each).traits.has})),
         tuning={
             f"{node_class}/{build.name}": {path.stem: read_json(path) for path in children(build)}
             for build in (children(prefix.tuning / node_class) if node_class else ())
