@@ -35,7 +35,7 @@ def planned():
 
 def test_a_module_loads_the_very_request_that_the_planner_filled(planned):
     work, sent = planned
-    release = merged(list(sent["releases"][0].values()))
+    release = merged([part for name, part in sent["releases"][0].items() if name != "subject"])
     assert load(InstallRequest, release) == work.releases[0].install
     assert load(ProfilesRequest, release) == work.releases[0].profiles
     assert load(ActivateRequest, release) == work.releases[0].activate
