@@ -45,7 +45,9 @@ def serve(folder: str) -> None:
             time.sleep(LATENCY_SECONDS)
             return answers[request](under + path, *more)
 
-    fuse.FUSE(Slow(), folder, foreground=True, ro=True, entry_timeout=60, attr_timeout=60, negative_timeout=60)
+    fuse.FUSE(
+        Slow(), folder, foreground=True, ro=True, nonempty=True, entry_timeout=60, attr_timeout=60, negative_timeout=60
+    )
 
 
 def seconds(home: str, code: str, slow: bool = False) -> float:

@@ -5,11 +5,14 @@ Like startup.py, this is copied into each release, and runs on Python 3.7 too.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import gc
 import os
 import site
 import sys
+import typing
+from collections.abc import Iterator
 from importlib.machinery import PathFinder, SourceFileLoader
 from typing import Any
 
@@ -37,7 +40,8 @@ def find_spec(name: str) -> Any:
     def execute_and_adapt(module: Any) -> None:
         if name in ("tensorflow", "keras") and gc.isenabled() and os.environ.get("TENSORSMITH_IMPORT_INDEX") != "0":
             _spare_the_file_server()
-            _without_collecting(execute, module)
+            with _annotations_compiled_once():
+                _without_collecting(execute, module)
         else:
             execute(module)
         if name != "keras":
@@ -63,6 +67,16 @@ def _spare_the_file_server() -> None:
     # Once these parts of the C library are loaded, the loader does not seek them in TensorFlow's many folders.
     for name in ("libdl.so.2", "librt.so.1", "libpthread.so.0"):
         ctypes.CDLL(name)
+
+
+@contextlib.contextmanager
+def _annotations_compiled_once() -> Iterator[None]:
+    """TensorFlow's operations name the same few types 18,000 times, as text, which `typing` compiles each time."""
+    vars(typing).setdefault("compile", functools.lru_cache(maxsize=None)(compile))
+    try:
+        yield
+    finally:
+        vars(typing).pop("compile", None)
 
 
 def _without_collecting(execute: Any, module: Any) -> None:
