@@ -51,12 +51,12 @@ def serve(folder: str) -> None:
 
 
 def seconds(home: str, code: str, slow: bool = False) -> float:
-    server = subprocess.Popen([sys.executable, __file__, "--serve", home]) if slow else None
+    server = subprocess.Popen([sys.executable, __file__, "--serve", home], stderr=subprocess.DEVNULL) if slow else None
     try:
         while server and not os.path.ismount(home) and server.poll() is None:
             time.sleep(0.05)
         if server and server.poll() is not None:
-            sys.exit("FUSE cannot be mounted here.")
+            sys.exit("FUSE cannot be mounted here. It needs root, libfuse2 and fusepy.")
         start = time.perf_counter()
         subprocess.run([f"{home}/bin/python", "-c", code], check=True, capture_output=True)
         return time.perf_counter() - start
