@@ -207,7 +207,7 @@ def test_a_modules_compiler_is_held_to_the_glibc_limit_unless_the_site_has_a_pat
 def test_system_libraries_turn_auto_from_conda_forge_and_the_plan_says_so():
     data = as_data(plan(host(facts=survey(root=False, compilers=(GCC12,)), version="2.14", system_libs="zlib")))
     assert data["builds"][0]["compiler"] == "GCC 12.2.0"
-    assert "because Clang 16 cannot be had" in as_text(data)
+    assert "because Clang 16 is not available" in as_text(data)
 
 
 @pytest.mark.parametrize("origin", ["source", "pypi"])

@@ -53,7 +53,7 @@ def test_the_page_says_plainly_what_compiling_bought(tmp_path, ratios, words):
     assert f"Compiling {words}" in page
     assert (page.count("<rect"), page.count("<path"), page.count("Not benchmarked")) == (2, 1, 1)
     assert html.escape("<b> on the CPU") in page
-    assert "measured before the present releases" in page
+    assert "from earlier releases" in page
 
 
 def test_one_node_of_each_class_tunes_and_the_rest_adopt():

@@ -110,7 +110,7 @@ def test_the_plan_shows_each_change_and_the_modules_that_really_appear_and_go(si
         "~ promote variant default: 2.17.1 -> 2.20.0",
         "~ replace variant old: 2.15.1 -> 2.16.2",
         "- retire 2.17 of variant default: 2.17.1",
-        "until tensorflow_retired names it: variant left",
+        "until you add it to tensorflow_retired: variant left",
     ):
         assert line in shown
     assert (set(change["modules_added"]), set(change["modules_removed"])) == (working() - before, before - working())

@@ -58,7 +58,7 @@ def test_a_node_that_cannot_use_an_upgrade_holds_its_class_back(lab):
     lab.node("new2").check_output(f"mv {library} /root")
     run = lab.play("site.yml", succeeds=False, **UPGRADED)
     lab.node("new2").check_output(f"mv /root/libstdc++.so.6 {library}")
-    assert "does not work on new2, so this class keeps the one that it has" in run.words
+    assert "does not work on new2, so this class keeps its current release" in run.words
     assert versions(lab) == ["2.13.0", "2.13.0", "2.14.0"]
 
 

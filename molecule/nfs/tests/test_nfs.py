@@ -48,7 +48,7 @@ def test_the_read_only_client_has_verified_its_own_class(lab):
 def test_a_second_run_changes_nothing_and_needs_no_trial(lab):
     run = lab.play("site.yml")
     assert [run.changed(name) for name in ("vm-head", "vm-nolock", "vm-old")] == [0, 0, 0]
-    assert "Look for the marks" not in run.output and "are not seen by other nodes" in run.words
+    assert "Look for the trial files" not in run.output and "are not seen by other nodes" in run.words
 
 
 def test_a_client_sees_a_switch_at_once_and_a_second_admin_can_upgrade(lab):
