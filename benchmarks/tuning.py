@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / ".collections"))
-GOAL_WORKLOADS = ("mnist", "resnet-latency", "resnet-bulk")
+AVERAGED = ("mnist", "resnet-latency", "resnet-bulk")
 
 
 def start_costs(prefix: Path) -> None:
@@ -57,9 +57,9 @@ def gains(prefix: Path, rounds: str) -> None:
     ratios = {(row.workload, row.settings): row.ratios for row in report.rows}
     ratios["mnist", "frozen"] = ratios["mnist", "tuned"]  # training cannot be frozen
     for one, other in (("frozen", "untuned"), ("tuned", "untuned"), ("frozen", "guide"), ("reduced", "untuned")):
-        if all((name, one) in ratios for name in GOAL_WORKLOADS):
+        if all((name, one) in ratios for name in AVERAGED):
             means = [
-                math.prod(ratios[name, one][n] / ratios[name, other][n] for name in GOAL_WORKLOADS) ** (1 / 3)
+                math.prod(ratios[name, one][n] / ratios[name, other][n] for name in AVERAGED) ** (1 / 3)
                 for n in range(report.rounds)
             ]
             print(f"{one} against {other}, geometric mean: {estimate(means)}")
