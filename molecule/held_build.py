@@ -1,8 +1,12 @@
 """Builds of the stand-in tree in faults/tree, which wait midway for a test to do something to them."""
 
+import contextlib
+import os
 import shlex
+import signal
 import subprocess
 import time
+from pathlib import Path
 
 
 class Case:
@@ -52,6 +56,16 @@ def wait_for(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.2)
+
+
+def kill_playbook(process):
+    """With its workers. Each has a session of its own, and one that lived on would restart a build that is killed."""
+    process.send_signal(signal.SIGSTOP)
+    listings = Path(f"/proc/{process.pid}/task").glob("*/children")
+    for pid in [*(int(word) for listing in listings for word in listing.read_text().split()), process.pid]:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(pid, signal.SIGKILL)
+    process.wait()
 
 
 def kill_on(lab, host, pattern):

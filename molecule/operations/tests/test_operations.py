@@ -1,12 +1,10 @@
 """One node through its life. The tests build on each other, in this order."""
 
 import json
-import os
-import signal
 import subprocess
 from pathlib import Path
 
-from held_build import Case, kill_on
+from held_build import Case, kill_on, kill_playbook
 
 ROOT = Path(__file__).parents[3]
 PREFIX = "/opt/tensorflow"
@@ -90,9 +88,7 @@ def test_rollback_then_prune(lab):
 
 def test_a_build_is_cut_off_killed_and_cancelled_and_no_compile_is_repeated(lab):
     case = Case(lab, "resumed", **stand_in_tree(lab))
-    process = case.midway(case.start())
-    os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+    kill_playbook(case.midway(case.start()))
     assert "compiling [" in lab.play("playbooks/status.yml").output
     kill_on(lab, "builder", "")
     assert "interrupted" in lab.play("playbooks/status.yml").output
