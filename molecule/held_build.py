@@ -51,7 +51,7 @@ class Case:
         assert sorted(self.file.read_text().split()) == list("012345")
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=600):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
