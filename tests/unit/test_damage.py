@@ -5,6 +5,8 @@ import os
 import shutil
 import socket
 import stat
+import subprocess
+import venv
 from dataclasses import replace
 
 import pytest
@@ -93,6 +95,19 @@ def test_a_python_that_does_not_start_is_never_called_live(site):
     write_text(site.prefix.release(site.load()) / "environment.sh", "echo broken >&2; exit 3\n")
     with pytest.raises(Failure, match=r"does not start \(broken\)"):
         site.site()
+
+
+def test_trying_a_release_runs_no_hook_and_so_never_looks_like_a_job(site, tmp_path):
+    site.site()
+    release = site.prefix.release(site.load())
+    remove(release / "env")
+    venv.create(release / "env", symlinks=True)
+    (packages,) = release.glob("env/lib/*/site-packages")
+    write_text(packages / "hook.pth", f"import os; os.mkdir({str(tmp_path / 'hooked')!r})\n")
+    write_text(release / "env/lib/python3.11/site-packages/a.py", "")
+    assert start_fault(site.prefix, release.name) == "" and not (tmp_path / "hooked").exists()
+    subprocess.run([site.prefix.root / "bin/python", "-c", ""], check=True, capture_output=True)
+    assert (tmp_path / "hooked").exists()
 
 
 def test_a_file_that_a_tool_has_lost_is_named(site):

@@ -21,7 +21,8 @@ def start_fault(prefix: Prefix, release: str, with_allocator: bool = True) -> st
         if home and (lost := [path] if not os.path.exists(path) else lost_files(home)):
             return f"{lost[0]} is missing"
     env = {"PATH": SYSTEM_PATH, "TENSORSMITH_RELEASE": release}
-    done = attempt(["sh", "-c", launcher(str(prefix.root)), "python", "-Bc", ""], env, timeout=300)
+    # -S leaves out the start-up hook. Its lock would look like a job to a node that is surveyed at the same moment.
+    done = attempt(["sh", "-c", launcher(str(prefix.root)), "python", "-BSc", "import site"], env, timeout=300)
     return f"its Python does not start ({last_lines(done.stderr, 1).strip()})" if done.returncode else ""
 
 
