@@ -7,8 +7,10 @@ import importlib
 import json
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ..module_utils._base.errors import Busy, Failure
@@ -16,6 +18,7 @@ from ..module_utils._base.process import redact
 from ..module_utils._base.records import plain
 from ..plugin_utils._actions import node_python
 from ..plugin_utils._actions.base import Action
+from ..plugin_utils._actions.repeats import first_with
 from ..plugin_utils._actions.requests import failure_in
 from ..plugin_utils._actions.secrets import hidden
 
@@ -40,10 +43,16 @@ class ActionModule(Action):
         try:
             return {"settings": hidden(given), **self._survey(given, variables)}
         except (AnsibleConnectionFailure, Busy) as error:
-            self._display.warning(f"{variables['inventory_hostname']}: {error}")
+            self._warn_once(str(error), variables["inventory_hostname"])
             return {"settings": hidden(given)}
         except Failure as failure:
             return {"settings": hidden(given), **hidden(failure.as_data())}
+
+    def _warn_once(self, error: str, host: str) -> None:
+        """The plan names every host that is left out. With -v, each shows its own error."""
+        address = str(self._play_context.remote_addr or "")
+        if self._display.verbosity or first_with(error, host, Path(constants.DEFAULT_LOCAL_TMP), address) == host:
+            self._display.warning(f"{host}: {error}")
 
     def _settings_of_all(self, names: Iterable[str]) -> dict[str, Any]:
         """Each distinct result once, with its hosts."""

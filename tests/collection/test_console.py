@@ -1,5 +1,7 @@
 """What a run prints, with hosts that are all this machine."""
 
+import shutil
+import socket
 import subprocess
 from pathlib import Path
 
@@ -14,7 +16,8 @@ LOCAL = {"ansible_connection": "local", "ansible_python_interpreter": "{{ ansibl
 def run(playbook, hosts, **settings):
     own = {"prefix": f"{Path.cwd()}/prefix", "report_dir": f"{Path.cwd()}/reports", **SMALL, **settings}
     variables = {f"tensorflow_{name}": value for name, value in own.items()} | LOCAL
-    Path("hosts.yml").write_text(yaml.safe_dump({"all": {"hosts": dict.fromkeys(hosts), "vars": variables}}))
+    entries = hosts if isinstance(hosts, dict) else dict.fromkeys(hosts)
+    Path("hosts.yml").write_text(yaml.safe_dump({"all": {"hosts": entries, "vars": variables}}))
     command = ["ansible-playbook", playbook, "-i", Path("hosts.yml").absolute()]
     done = subprocess.run(
         command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
@@ -25,6 +28,16 @@ def run(playbook, hosts, **settings):
 def test_a_problem_of_the_plan_is_shown_once():
     status, shown = run("tensorsmith.hpc.plan", ["n1", "n2"], version="9.9")
     assert (status, shown.count("is not a known release"), shown.count("Nothing was changed")) == (2, 1, 1)
+
+
+@pytest.mark.skipif(not shutil.which("ssh"), reason="needs ssh")
+def test_hosts_that_are_down_for_one_cause_give_one_warning():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        down = {"ansible_connection": "ssh", "ansible_port": closed.getsockname()[1]}
+        hosts = {f"down{number}": down | {"ansible_host": f"127.0.0.{number}"} for number in (1, 2, 3)}
+        _status, shown = run("tensorsmith.hpc.plan", {"n1": None} | hosts)
+    assert shown.count("Connection refused") == 1 and "down[1-3]" in shown, shown
 
 
 def test_a_host_that_failed_before_our_plays_still_fails_the_run():

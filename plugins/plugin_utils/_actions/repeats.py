@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from pathlib import Path
 from typing import Any
@@ -23,13 +24,15 @@ class TaskFailed(AnsibleActionFail):
         return self._text
 
 
-def once(result: dict[str, Any], host: str, scratch: Path) -> dict[str, Any]:
+def first_with(error: str, host: str, scratch: Path, address: str = "") -> str:
     """Each host's task is a process of its own, so they agree through a link in the run's `scratch` folder."""
-    text = re.sub(rf"(?<![\w-]){re.escape(host)}(?![\w-])", "", str(result["msg"]))
+    text = re.sub(rf"(?<![\w-])({re.escape(address or host)}|{re.escape(host)})(?![\w-])", "", error)
     link = scratch / f"tensorsmith-error-{fingerprint([text])}"
-    try:
+    with contextlib.suppress(FileExistsError):
         link.symlink_to(host)
-    except FileExistsError:
-        if (first := str(link.readlink())) != host:
-            return {**result, "msg": f"The same error as on {first}."}
-    return result
+    return str(link.readlink())
+
+
+def once(result: dict[str, Any], host: str, scratch: Path) -> dict[str, Any]:
+    first = first_with(str(result["msg"]), host, scratch)
+    return result if first == host else {**result, "msg": f"The same error as on {first}."}
