@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from held_build import Case, kill_on, wait_for
+from held_build import Case, kill_on, kill_playbook, wait_for
 
 SLURM = {"tensorflow_executor": "slurm", "tensorflow_slurm_partition": "work", "tensorflow_slurm_constraint": "lab"}
 ISLAND = {"ansible_python_interpreter": "/usr/local/bin/island-python", "tensorflow_bazel_offline": False}
@@ -25,7 +25,7 @@ def no_build_is_left_waiting(lab):
 def test_the_controller_is_killed(lab, how):
     case = Case(lab, f"controller{how}")
     process = case.midway(case.start())
-    os.killpg(process.pid, how)
+    kill_playbook(process) if how == signal.SIGKILL else os.killpg(process.pid, how)
     process.wait()
     shown = lab.play("playbooks/status.yml").output
     assert re.search(r"builder +\w+ +tflite_runtime 2.14.1 +root +compiling \[#+-+\] \d+/\d+ \dm\d+s spent", shown), (

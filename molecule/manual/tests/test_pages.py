@@ -4,16 +4,13 @@ One install takes the pages to the letter, with TensorFlow's official wheel. The
 controller, so they take the small wheel of tflite_runtime, and its versions in place of those in the pages.
 """
 
-import os
 import re
 import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from manual_reader import ROOT, Admin, blocks
 
-ROOT = Path(__file__).parents[3]
 NEW_VENV = f"{sys.executable} -m venv venv; . venv/bin/activate"
 # What the first page's table says, in a folder that has the clone.
 INSTALLS = {
@@ -22,37 +19,6 @@ INSTALLS = {
     "galaxy": f"{NEW_VENV}; pip install -q ansible-core; ansible-galaxy collection install git+file://$PWD/clone",
     "checkout": "clone/run -e tensorflow_package=tflite_runtime -e tensorflow_prefix=$PWD/own; ln -s clone/.venv venv",
 }
-
-
-def blocks(page):
-    return re.findall(r"(?ms)^```sh\n(.*?)^```", (ROOT / "docs" / page).read_text())
-
-
-class Admin:
-    def __init__(self, lab, home, install):
-        self.home, self.install, self.small = home, install, install != "wheel"
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith(("ANSIBLE_", "PYTHON"))}
-        self.env |= {
-            "PATH": f"{home}/venv/bin:/usr/bin:/bin",
-            "ANSIBLE_HOME": str(home / "ansible"),
-            "ANSIBLE_SSH_CONTROL_PATH_DIR": "~/.ansible/cp/manual-pages",
-            "ANSIBLE_SSH_COMMON_ARGS": f"-F {lab.state}/ssh_config",
-        }
-        (home / "folder").write_text(str(home))
-
-    def types(self, script, succeeds=True):
-        """In the folder where the last script ended."""
-        if self.small:
-            script = script.replace("2.19", "2.13").replace("2.20", "2.14").replace("=2.18", "=2.14")
-        whole = f'cd "$(cat {self.home}/folder)"\n{script}\npwd >{self.home}/folder'
-        done = subprocess.run(
-            ["bash", "-ec", whole], env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True
-        )
-        assert (done.returncode == 0) == succeeds, script + done.stdout + done.stderr
-        return done.stdout
-
-    def sets(self, *lines):
-        self.types("cat >>group_vars/all.yml <<'END'\n" + "\n".join(lines) + "\nEND")
 
 
 @pytest.fixture(scope="module", params=INSTALLS)
