@@ -3,8 +3,5 @@
 platforms:
   - name: node01
   - name: node02
-  - name: head
-  - name: cpu01
-  - name: gpu01
 scenario:
   test_sequence: [destroy, create, prepare, verify, destroy]

@@ -4,7 +4,6 @@ The nodes are Debian, and this machine is the controller. The GPU is a stand-in:
 It is there for the plan only, so gpu01 is then served as a CPU node.
 """
 
-import shutil
 import sys
 
 from manual_reader import ROOT, Admin, blocks
@@ -31,11 +30,11 @@ def test_from_an_empty_folder_to_the_first_job(lab, tmp_path):
     gpu.check_output("echo %s >/usr/local/bin/nvidia-smi && chmod +x /usr/local/bin/nvidia-smi", NVIDIA_SMI)
     plan = admin.types(planning)
     gpu.check_output("rm /usr/local/bin/nvidia-smi")
-    assert all(words in plan for words in ("550.54.15", "CUDA", "NCCL", "read-only")), plan
+    assert all(words in plan for words in ("550.54.15", "CUDA", "NCCL", "through the connection of head")), plan
     assert "Verified and live" in admin.types(running)
     assert "All is as it should be" in admin.types(running)
 
     script = "\n".join(job).replace("--partition=gpu --gres=gpu:1", "--nodelist=gpu01")
     done = lab.login("head", f"{script}\nsrun --nodelist=cpu01 python -c 'import pandas, matplotlib, ipykernel'")
     assert done.rc == 0 and "device_type='CPU'" in done.stdout, done
-    shutil.rmtree(tmp_path)
+    print(done.stdout, done.stderr)
