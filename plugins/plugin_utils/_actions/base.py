@@ -33,6 +33,12 @@ class Action(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
+        if numbers(ansible.release.__version__) < numbers(OLDEST_ANSIBLE):  # it would drop a TaskFailed's text
+            failure = Failure(
+                f"This is ansible-core {ansible.release.__version__}, and {OLDEST_ANSIBLE} or newer is needed.",
+                f"With Python 3.11 or newer, run: pip install 'ansible-core>={OLDEST_ANSIBLE}'",
+            )
+            return {"failed": True, "msg": str(failure)}
         variables = task_vars or {}
         result = self._result(variables)
         if _explained(result) and not self._task.ignore_errors and self._in_our_play():
@@ -45,11 +51,6 @@ class Action(ActionBase):
 
     def _result(self, variables: dict[str, Any]) -> dict[str, Any]:
         try:
-            if numbers(ansible.release.__version__) < numbers(OLDEST_ANSIBLE):
-                raise Failure(
-                    f"This is ansible-core {ansible.release.__version__}, and {OLDEST_ANSIBLE} or newer is needed.",
-                    f"With Python 3.11 or newer, run: pip install 'ansible-core>={OLDEST_ANSIBLE}'",
-                )
             patient = variables.get("__may_be_put_off")  # our plays say so. A role that is used alone fails
             if patient and (why := reason(variables["inventory_hostname"], variables)):
                 return put_off(why, variables)
