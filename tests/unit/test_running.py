@@ -182,6 +182,11 @@ def test_a_trial_that_hangs_is_ended(prefix):
     assert (status, "did not end within its time limit" in errors) == (2, True)
 
 
+def test_a_workload_that_is_typed_as_a_command_gets_the_right_option(prefix):
+    status, _out, errors = call(prefix, "bench", "--force", "mnist")
+    assert (status, "mnist: not found" in errors, "use --workload" in errors) == (2, True, True), errors
+
+
 def test_a_busy_node_is_refused(prefix):
     cpu = str(max(os.sched_getaffinity(0)))
     with subprocess.Popen(["taskset", "-c", cpu, "sh", "-c", "while :; do :; done"]) as other:

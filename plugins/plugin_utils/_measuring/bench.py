@@ -77,7 +77,7 @@ def bench(
     for step in range(total):
         workload, sides = plans[step % len(plans)]
         left = (
-            f", about {(time.monotonic() - begin) / step * (total - step) / 60:.0f} min left"
+            f", about {max(1, (time.monotonic() - begin) / step * (total - step) / 60):.0f} min left"
             if step >= len(plans)
             else ""
         )

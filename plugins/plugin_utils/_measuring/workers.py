@@ -95,11 +95,10 @@ class Process:
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 4000))
         printed = last_lines(self._errors.read().decode(errors="replace"), 3)
         how = f"was ended by: {signal.strsignal(-status)}" if status < 0 else f"ended with status {status}"
-        remedy = (
-            "Use a smaller batch or size, or more memory."
-            if status == -9
-            else "Check that the command or model runs outside tensorsmith."
-        )
+        remedy = {
+            -signal.SIGKILL: "Use a smaller batch or size, or more memory.",
+            127: "Name a program that exists. To time a built-in workload or a model, use --workload or --model.",
+        }.get(status, "Check that the command or model runs outside tensorsmith.")
         return TrialFailed(f"It {how}.\n{printed}".rstrip(), remedy)
 
 
