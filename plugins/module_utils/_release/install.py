@@ -7,10 +7,11 @@ import inspect
 import json
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from .._base.archives import unpack
 from .._base.context import Outcome
@@ -44,7 +45,7 @@ from .scripts import own_python
 from .traits import build_reads
 
 HOOK = "_tensorsmith_startup"
-PIP = "pip"
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -154,24 +155,25 @@ def _fill(
     spec = request.spec
     variables = without_python(load_modules(spec.modules))
     toolkits, mkl = open_toolkits(spec.toolkits), open_mkl(spec.mkl_root) if spec.mkl_root else None
-    main, beside = spec.main_requirement(wheel), requirements_beside(spec)
-    if installers.wheelhouse and not any(installers.wheelhouse.glob(f"{PIP}-*")):
-        beside.remove(PIP)  # a bundle from before releases had it
     if spec.kind == "conda":
-        interpreter = str(python_of(release))
-        requirements = [main, *_tensorrt_wheels(toolkits, spec.python), *beside]
-        make_conda(release, spec, requirements, variables, installers)
+        interpreter, version = str(python_of(release)), spec.python
     else:
         wanted = python_env.PythonRequest(spec.python)
         python = python_env.interpreter_for(wanted, installers, variables, needs_headers=bool(spec.compiled))[0]
-        interpreter = python.path
-        requirements = [main, *_tensorrt_wheels(toolkits, python.version), *beside]
-        # Users cannot write to the release, so without this every import would compile its sources again.
-        options = ["--compile-bytecode"]
-        python_env.make_venv(
-            installers, release / "env", interpreter, requirements, spec.constraints, variables, options
-        )
+        interpreter, version = python.path, python.version
 
+    def make(beside: Sequence[str]) -> None:
+        requirements = [spec.main_requirement(wheel), *_tensorrt_wheels(toolkits, version), *beside]
+        if spec.kind == "conda":
+            make_conda(release, spec, requirements, variables, installers)
+        else:
+            # Users cannot write to the release, so without this every import would compile its sources again.
+            options = ["--compile-bytecode"]
+            python_env.make_venv(
+                installers, release / "env", interpreter, requirements, spec.constraints, variables, options
+            )
+
+    with_requirements_beside(spec, make)
     if build and wheel:
         _copy_runtime(build, wheel.parent, release / "runtime")
 
@@ -212,9 +214,18 @@ def _fill(
     write_json(release / MANIFEST, {**manifest, **contents, "programs": programs.result()})
 
 
-def requirements_beside(spec: ReleaseSpec) -> list[str]:
-    """What is installed with TensorFlow's wheel, before any package is compiled against it."""
-    return [*spec.pip_packages, *build_needs(spec.compiled), PIP]
+def with_requirements_beside(spec: ReleaseSpec, use: Callable[[Sequence[str]], T]) -> T:
+    """Calls `use` with what is installed beside TensorFlow's wheel, before any package is compiled against it.
+
+    The site has not asked for pip, so a mirror or a bundle may lack it. Then the release does without.
+    """
+    asked = [*spec.pip_packages, *build_needs(spec.compiled)]
+    try:
+        return use([*asked, "pip"])
+    except Failure as failure:
+        if "Because pip was not found" not in failure.problem:  # as uv says it
+            raise
+    return use(asked)
 
 
 def _add_hook(release: Path, env: Mapping[str, str]) -> None:

@@ -15,7 +15,7 @@ from ...module_utils._base.files import locked, remove, sha256
 from ...module_utils._base.records import load
 from ...module_utils._build.store import read_build
 from ...module_utils._release.conda import conda_specs
-from ...module_utils._release.install import requirements_beside, wheels_entry
+from ...module_utils._release.install import wheels_entry, with_requirements_beside
 from ...module_utils._release.release import ReleaseSpec, package_name
 from ...module_utils._release.verify import CHECK_LIBRARIES, checks_entry
 from ...module_utils._tools import mkl
@@ -110,8 +110,10 @@ def _release(wanted: Download, depot: Depot, scratch: Path) -> list[str]:
     to_compile = sorted(map(package_name, spec.compiled))
 
     def resolve(*requirements: str) -> list[str]:
-        lines = [*requirements, *requirements_beside(spec), *(line for line in spec.compiled if line not in archives)]
-        return wheels.resolve(lines, spec.constraints, python, wanted.target, scratch)
+        lines = [*requirements, *(line for line in spec.compiled if line not in archives)]
+        return with_requirements_beside(
+            spec, lambda beside: wheels.resolve([*lines, *beside], spec.constraints, python, wanted.target, scratch)
+        )
 
     if wheel:
         sets = [wheels.without(resolve(spec.main_requirement(wheel)), wheel.name.partition("-")[0])]
