@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from _base import files
@@ -99,6 +101,33 @@ def test_uninstall_takes_our_builds_from_a_scratch_folder_and_leaves_a_folder_th
     uninstall.uninstall(prefix, request, Context())
     assert os.listdir(prefix.root) == []
     assert sorted(path.name for path in tmp_path.glob("scratch/**/*")) == ["cache", "fedcba9876543210", "mine", "mine"]
+
+
+@pytest.mark.parametrize("overtaken", [False, True])
+def test_uninstall_takes_a_folder_that_two_nodes_made_at_once(tmp_path, monkeypatch, overtaken):
+    """A second node begins while the first writes its marker. Either may be the last to write."""
+    prefix, fsync = Prefix(tmp_path / "shared"), os.fsync
+    first, writing, done = threading.current_thread(), threading.Event(), threading.Event()
+
+    def slow_disk(descriptor):
+        if threading.current_thread() is first:
+            second.append(pool.submit(prefix.claim))
+            assert writing.wait(30)
+            if overtaken:
+                second[0].result()
+        else:
+            writing.set()
+            assert overtaken or done.wait(30)
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", slow_disk)
+    with ThreadPoolExecutor() as pool:
+        second = []
+        prefix.claim()
+        done.set()
+        second[0].result()
+    uninstall.uninstall(prefix, uninstall.UninstallRequest(), Context())
+    assert os.listdir(tmp_path) == []
 
 
 def test_uninstall_takes_only_its_own_from_a_build_folder_that_two_prefixes_use(tmp_path):

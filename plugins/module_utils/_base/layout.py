@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import Failure
-from .files import children, read_json, read_text, write_json
+from .files import children, read_json, read_text, remove, write_json
 
 FORMAT = 2
 SOURCE_MARKER = ".tensorsmith-source.json"  # in each source tree that we prepared
@@ -127,10 +128,22 @@ class Prefix:
 
     def claim(self, upgrade: bool = False) -> None:
         """Marks the folder as ours before the first thing is put in it."""
+        if absent := not self.root.exists():
+            self._make()
         found = self._format()
         if found is None or (upgrade and found != FORMAT):
-            made_folder = read_json(self.marker).get("made_folder", not self.root.exists())
+            made_folder = read_json(self.marker).get("made_folder", absent)
             write_json(self.marker, {"format": FORMAT, "made_folder": made_folder})
+
+    def _make(self) -> None:
+        """The folder appears with its marker in it, or another node would take it for one that the admin made."""
+        partial = self.root.with_name(f".{self.root.name}.{os.urandom(6).hex()}")
+        with contextlib.suppress(OSError):  # another node was first; `claim` meets any other fault again
+            try:
+                write_json(partial / self.marker.name, {"format": FORMAT, "made_folder": True})
+                partial.rename(self.root)
+            finally:
+                remove(partial)
 
     def _format(self) -> object:
         found = read_json(self.marker).get("format")
