@@ -21,21 +21,27 @@ for python in python3 python3.13 python3.12 python3.11 python3.10 python3.9 "$ou
 done
 printf '\nlooked|%s|%s|%s|%s|%s\n' "$prefix" "$(uname -m)" "$(getconf GNU_LIBC_VERSION)" "$found" "$(python3 -V 2>&1)"
 """
-# Under a lock, as nodes may share the prefix.
+# Nodes may share the prefix. So a new one appears with its marker in it, as in `Prefix.claim`, the marker is looked for
+# after the names that another node may be adding, and Python is installed under a lock.
 _INSTALL = r"""
 set -e
-prefix=$1 home=$1/$2 files=$3
+prefix=$1 home=$1/$2 files=$3 names=$4 format=$5
 near=$prefix
 until [ -d "$near" ]; do near=$(dirname "$near"); done
 [ -n "$(find "$near" -maxdepth 0 -perm -2020)" ] && umask 002 || umask 022
-if [ ! -e "$prefix/tensorsmith.json" ]; then
-    for name in $4; do
-        [ ! -e "$prefix/$name" ] || { echo "$prefix was not made by Tensorsmith, and already holds $name."; exit 1; }
-    done
-    [ -d "$prefix" ] && made=false || made=true
-    mkdir -p "$prefix"
-    echo "{\"format\": $5, \"made_folder\": $made}" >"$prefix/tensorsmith.json"
+mark() { echo "{\"format\": $format, \"made_folder\": $2}" >"$1/tensorsmith.json"; }
+if [ ! -e "$prefix" ]; then
+    partial=$(mktemp -u "$(dirname "$prefix")/.$(basename "$prefix").XXXXXXXXXXXX")
+    { mkdir -p "$partial" && mark "$partial" true && mv -T "$partial" "$prefix"; } 2>/dev/null || rm -rf "$partial"
 fi
+mkdir -p "$prefix"
+for name in $names; do
+    if [ -e "$prefix/$name" ] && [ ! -e "$prefix/tensorsmith.json" ]; then
+        echo "$prefix was not made by Tensorsmith, and already holds $name."
+        exit 1
+    fi
+done
+[ -e "$prefix/tensorsmith.json" ] || mark "$prefix" false
 mkdir -p "$prefix/tools" "$prefix/cache/conda"
 exec 9>>"$prefix/tools/.ansible-python.lock"
 flock 9
