@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 from _base.errors import Failure
 from _diagnosis import reader
-from _diagnosis.diagnose import SHOWN_CHARACTERS, Diagnosis, as_text, diagnose
+from _diagnosis.diagnose import Diagnosis, as_text, diagnose
+from _diagnosis.excerpt import SHOWN_CHARACTERS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,7 +58,7 @@ def test_a_healthy_log_says_so(log):
 @pytest.mark.parametrize(
     ("log", "error"),
     [
-        ("ERROR: no such target '//a'\nERROR: Build did NOT complete successfully", "ERROR: no such target '//a'"),
+        ("ERROR: something odd\nERROR: Build did NOT complete successfully", "ERROR: something odd"),
         ("Traceback (most recent call last):\n    raise KeyError('error: x')\nKeyError: 0", "KeyError: 0"),
         ("Error in fail:\nthe reason\nmore", "Error in fail: the reason"),
         ("E0301 10:00:00.1 7 a.cc:1] odd", "E0301 10:00:00.1 7 a.cc:1] odd"),
@@ -180,6 +181,11 @@ COMPILE = "gcc -fdiagnostics-color=always a.c"
         (f"{COMPILE} -c", 'asm("vfuture");', "assembler-too-old", "vfuture"),
         (f"{COMPILE} -c", "int f(void) { return x; }", "compile-error", "undeclared"),
         (COMPILE, "int f(void); int main(void) { return f(); }", "compile-error", "undefined reference"),
+        (f"{COMPILE} -c", "int f(void) { return sizeof(uint8_t); }", "missing-include", "<stdint.h>"),
+        (f"{COMPILE} -c", "#include <absent/json.h>", "header-missing", "absent/json.h"),
+        (f"{COMPILE} -c -Wall -Werror", "void f(void) { int n; }", "warning-as-error", "unused-variable"),
+        (f"{COMPILE} -labsent", "int main(void) { return 0; }", "link-library-missing", "-labsent"),
+        (f"{COMPILE} -c -Qunused-arguments", "", "compiler-flag", "-Qunused-arguments"),
         (f"{COMPILE} -S -o /dev/full", "int x;", "disk-full", "No space"),
         ("LD_PRELOAD=/absent/libtcmalloc.so.4 env true", "", "tcmalloc-missing", "libtcmalloc"),
     ],

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 from _diagnosis.diagnose import RULES, Diagnosis, diagnose
+from _diagnosis.known_rules import KNOWN_RULES
+from diagnosis_samples import BUILD_SAMPLES, RUN_SAMPLES
 
 ROOT = Path(__file__).resolve().parents[2]
 FETCH = "Error in download_and_extract: java.io.IOException: Error downloading [https://a.test/x.tgz] to /b/x.tgz: "
@@ -169,11 +171,10 @@ WORDINGS = {
     "tool-missing": ["/usr/bin/env: \u2018python3\u2019: No such file or directory"],
     "link-too-large": ["a.cc:(.text+0x1): relocation truncated to fit: R_X86_64_PC32 against `.bss'"],
     "compile-error": [
-        "./a/error.h:12:5: error: \u2018uint8_t\u2019 does not name a type",
+        "./a/error.h:12:5: error: \u2018Shape\u2019 does not name a type",
         "/usr/include/c++/12/tuple:10:2: error: static assertion failed",
         "a.cu.cc(31): error: identifier \"x\" is undefined",
         "ld.lld: error: undefined symbol: f()",
-        "/usr/bin/ld: cannot find -lz",
     ],
     "hermetic-python-wrong": ["ERROR: tf-2-cp311-cp311-linux_x86_64.whl is not a supported wheel on this platform."],
     "pip-unresolved": ["ERROR: No matching distribution found for tensorflow==2.10"],
@@ -264,6 +265,9 @@ HARMLESS = [
 ]
 # fmt: on
 
+SAMPLES = [
+    (kind, line) for table in (WORDINGS, BUILD_SAMPLES, RUN_SAMPLES) for kind, lines in table.items() for line in lines
+]
 DRESSES = {
     "bare": lambda text: text,
     "srun": lambda text: "\n".join(f" 3: {line}" for line in text.splitlines()),
@@ -282,7 +286,7 @@ def kinds(*lines):
     return [finding.kind for finding in judged(*lines).findings]
 
 
-@pytest.mark.parametrize(("kind", "line"), [(kind, line) for kind, lines in WORDINGS.items() for line in lines])
+@pytest.mark.parametrize(("kind", "line"), SAMPLES)
 def test_each_wording_gives_its_kind_alone_however_it_is_dressed(kind, line):
     assert [(finding.kind, finding.line) for finding in judged(line).findings] == [(kind, line)]
     for name, dress in DRESSES.items():
@@ -322,6 +326,17 @@ STORIES = [
     ([], BOUND.format(7, "0-7"), BOUND.format(8, "0-7")),
     (["python-path-leak"], '  File "/h/.local/lib/python3.9/site-packages/a.py", line 1', "ImportError: no name b"),
     (["ptxas-missing"], "Traceback (most recent call last):", "InternalError: Failed to launch ptxas"),
+    (
+        ["keras-backend"],
+        '  File "/v/keras/src/backend/jax/core.py", line 1',
+        "ModuleNotFoundError: No module named 'jax'",
+    ),
+    (["locked-memory"], *RUN_SAMPLES["locked-memory"], *WORDINGS["nccl"], *RUN_SAMPLES["worker-lost"]),
+    (["gpu-oom"], *RUN_SAMPLES["worker-lost"], *WORDINGS["gpu-oom"]),
+    (["offline"], "ERROR: no such package '@zlib//': not fetched", WORDINGS["offline"][0]),
+    (["download"], "ERROR: no such package '@zlib//': not fetched", WORDINGS["download"][-1]),
+    (["package-build"], "creating build/lib.linux-x86_64-cpython-312", *WORDINGS["arm-h5py"]),
+    ([], "TypeError: f() got an unexpected keyword argument 'x'"),
     (["configure-prompt"], "You have bazel 6.5.0.", "Please specify the hermetic CUDA version you want to use: ", ""),
 ]
 
@@ -333,21 +348,35 @@ def test_causes_are_told_from_consequences(story):
 
 def test_every_kind_is_tested_and_documented():
     known = {rule.kind for rule in RULES}
-    assert known == set(WORDINGS).union(*(story[0] for story in STORIES))
+    tested = {kind for kind, _ in SAMPLES}.union(*(story[0] for story in STORIES))
+    # The sample lines of a known incompatibility may be beside the other tests of the table.
+    other_tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
+    tested |= {rule.kind for rule in KNOWN_RULES if f'"{rule.kind}"' in other_tests}
+    assert known == tested
     pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("diagnosis", "incompatibilities"))
     assert known <= set(re.findall(r"`([\w-]+)`", pages))
     assert {kind for rule in RULES for kind in rule.explains} <= known
 
 
 def test_remedies_name_only_settings_that_exist():
-    named = {name for rule in RULES for name in re.findall(r"\btensorflow_\w+", rule.remedy)}
+    remedies = [each.remedy for rule in RULES for each in (rule, *rule.followed)]
+    remedies.append((ROOT / "plugins/module_utils/_diagnosis/compile_advice.py").read_text())
+    named = set(re.findall(r"\btensorflow_\w+", " ".join(remedies)))
     assert named <= set(re.findall(r"tensorflow_\w+", (ROOT / "docs/settings.md").read_text()))
 
 
 def test_signs_are_in_lower_case_and_hold_no_quotes():
-    matches = [match for rule in RULES for match in (*rule.matches, rule.needs) if match]
+    matches = [match for rule in RULES for match in rule.all_matches()]
     assert [sign for match in matches for sign in (*match.signs, *match.unless) if re.search("[A-Z'\"`]", sign)] == []
 
 
+def test_every_name_in_braces_is_captured_by_every_match_of_its_rule():
+    for rule in RULES:
+        texts = [rule.cause, rule.remedy, *(followed.remedy for followed in rule.followed)]
+        names = set(re.findall(r"\{(\w+)\}", " ".join(texts)))
+        for match in rule.matches:
+            assert names <= set(re.compile(match.shape).groupindex), rule.kind
+
+
 def test_our_own_advice_in_a_log_is_not_taken_for_a_failure():
-    assert judged(*(f"{rule.cause}\n{rule.remedy}" for rule in RULES)) == Diagnosis((), "")
+    assert judged(*(f"{rule.cause}\n{rule.remedy}" for rule in RULES), "done") == Diagnosis((), "")

@@ -60,8 +60,10 @@ class BuildLog:
 
     def run(self, phase: str, command: Sequence[str], env: Mapping[str, str], cwd: Path) -> None:
         self.enter(phase)
+        # The diagnosis starts at the command, whose options show what advice is followed already.
+        offset = self.path.stat().st_size if self.path.exists() else 0
         self.append(f"$ {quoted(command)}\n")
-        offset, pace, pending, tail, shown = self.path.stat().st_size, Pace(), b"", "", 0.0
+        pace, pending, tail, shown = Pace(), b"", "", 0.0
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with subprocess.Popen(command, env=env, cwd=cwd, **pipes) as process:  # type: ignore[call-overload]
             output, stopping = process.stdout.fileno(), False

@@ -1,8 +1,10 @@
-"""Failures while Bazel compiles, links and packs."""
+"""Failures of the tools while Bazel compiles, links and packs. Errors in the code are in `compile_rules`."""
 
 from __future__ import annotations
 
-from .rules import FAILED, Match, Role, Rule, signs
+from .compile_rules import COMPILE_KINDS
+from .failure_lines import FAILED
+from .rules import Followed, Match, Role, Rule, signs
 
 _UNKNOWN_FLAG = (
     "unrecognized command-line option",
@@ -10,21 +12,16 @@ _UNKNOWN_FLAG = (
     "error: unknown argument",
     "error: unsupported option",
 )
-_SOURCE_PLACE = (
-    r"\.(?:[ch](?:c|pp|xx|h|u|uh)?|inc|inl|def|tcc|td|[sS])(?::\d{1,7}(?::\d{1,5})?|\(\d{1,7}\)): "
-    r"(?:fatal |catastrophic )?[eE]rror\b|[\w>]:\d{1,7}:\d{1,5}: (?:fatal )?error: "
+_CLANG_FLAG_GIVEN_TO_GCC = (
+    r"error: unrecognized command.line option \W{0,3}?"
+    r"(?P<flag>-Qunused-arguments|-fcolor-diagnostics|-stdlib=libc\+\+|-W(?:no-)?(?:gnu|c23|thread|self)-[\w-]{1,40})"
 )
 _NEW_GLIBCXX = ("glibcxx_ ... not found", "cxxabi_ ... not found")
-_COMPILE_ERROR = (
-    "compile-error",
-    "The compiler or the linker rejected the code.",
-    "Use the compiler that this release was tested with (tensorflow_compiler), and suspect any patch, extra flag or "
-    "system library. A fix can go in tensorflow_patches.",
-)
 _TOOL_MISSING = (
     "tool-missing",
-    "A program that the build runs is not on its PATH.",
-    "Install the program named (tensorflow_system_packages). Bazel's actions do not see the shell's PATH.",
+    "A program that the build or the job runs is not on its PATH.",
+    "Install the program that the line names (tensorflow_system_packages), or load its module. Bazel's actions may "
+    "not see the shell's PATH.",
 )
 
 BUILD_RULES = (
@@ -32,7 +29,7 @@ BUILD_RULES = (
         "compiler-oom",
         "The compiler or the linker ran out of memory.",
         "Lower tensorflow_bazel_jobs (Bazel's --jobs), or give the build more memory. Keep the build folder, so "
-        "that it goes on from here.",
+        "that the next run continues where this one stopped.",
         (
             Match(
                 (
@@ -59,6 +56,12 @@ BUILD_RULES = (
         ),
         # A compiler that dies in mid-line leaves the assembler half an instruction.
         explains=("job-oom", "host-oom", "compiler-bug", "assembler-too-old", "bazel-server-killed"),
+        followed=(
+            Followed(
+                "The build already runs one job at a time, so it needs more memory or swap. Keep the build folder.",
+                options=("--jobs=1",),
+            ),
+        ),
     ),
     Rule(
         "too-many-threads",
@@ -75,13 +78,13 @@ BUILD_RULES = (
     Rule(
         "bazel-jvm-oom",
         "Bazel's own Java heap is too small.",
-        "Give Bazel a larger heap with the startup option --host_jvm_args=-Xmx4g, or more.",
+        "Raise tensorflow_bazel_heap (Bazel's startup option --host_jvm_args=-XmxSIZE), to 4 GiB or more.",
         signs("java.lang.outofmemoryerror", "bazel ran out of memory", "gc overhead limit exceeded"),
         explains=("bazel-server-killed",),
     ),
     Rule(
         "bazel-server-killed",
-        "Bazel's server was ended from outside, nearly always for lack of memory. It is not a network fault.",
+        "Bazel's server was killed, nearly always because memory ran out. It is not a network fault.",
         "Lower tensorflow_bazel_jobs and tensorflow_bazel_memory (Bazel's --jobs and its memory) to fit the job's "
         "limit, or ask for more memory.",
         signs("server terminated abruptly", "insufficient memory for the java runtime environment"),
@@ -89,19 +92,28 @@ BUILD_RULES = (
     ),
     Rule(
         "cuda-host-compiler",
-        "This CUDA does not work with so new a host compiler.",
+        "The host compiler is too new for this version of CUDA.",
         "Choose an older tensorflow_compiler, or a newer tensorflow_cuda_version.",
-        signs("unsupported gnu version", "unsupported clang version"),
-        explains=("compile-error",),
+        signs(
+            "unsupported gnu version",
+            "unsupported clang version",
+            "*intrin.h(# ... error: identifier ... __builtin_ia32 ... is undefined",
+            "error: identifier ... _float# ... is undefined",
+            "bits/floatn ... error: invalid combination of type specifiers",
+            "std_function.h ... error: parameter packs not expanded",
+            "type_traits(# ... error: type name is not allowed",
+        ),
+        explains=COMPILE_KINDS,
     ),
     Rule(
         "cuda-capability",
         "The CUDA compiler does not know one of the compute capabilities.",
-        "Take it out of tensorflow_cuda_capabilities, or choose a CUDA and a compiler that support it.",
+        "Take that capability out of tensorflow_cuda_capabilities, or choose a CUDA and a compiler that support it.",
         signs(
             "unsupported gpu architecture",
             "unsupported cuda gpu architecture",
             "gpu arch ... is supported by cuda versions between",
+            "invalid compute capability",
         ),
     ),
     Rule(
@@ -123,10 +135,27 @@ BUILD_RULES = (
                     "does not support ... -march=",
                     "unsupported argument ... -march=",
                     "++ versions less than c++",
+                    "error: ... requires gcc # ... or higher",
+                    "error: ... requires clang # ... or higher",
+                    *(f"error: {header}: no such file" for header in ("filesystem", "charconv", "string_view")),
                 )
             ),
         ),
-        explains=("compile-error",),
+        explains=COMPILE_KINDS,
+    ),
+    Rule(
+        "compiler-flag",
+        "GCC was given {flag}, which only Clang has. TensorFlow's own --config names assume Clang.",
+        "Build with Clang (leave tensorflow_compiler unset). To keep GCC, answer no to Clang in configure "
+        "(TF_NEED_CLANG=0), and take that flag, or the --config that adds it, out of the command and the .bazelrc.",
+        (Match(_UNKNOWN_FLAG, shape=_CLANG_FLAG_GIVEN_TO_GCC),),
+    ),
+    Rule(
+        "compiler-flag",
+        "Clang was given flags that are meant for nvcc, so the build's options mix two ways of compiling GPU code.",
+        "Run configure again, and give Bazel one of --config=cuda_clang and --config=cuda_nvcc, not both. Use the "
+        "Clang that this release was tested with: leave tensorflow_compiler and tensorflow_cuda_compiler unset.",
+        signs("error: unknown argument ... -nvcc_options", "error: unknown argument ... -xcuda-fatbinary"),
     ),
     Rule(
         "compiler-flag",
@@ -144,6 +173,7 @@ BUILD_RULES = (
             "frontend command failed due to signal",
             "frontend command failed with exit code 139",
             "error in backend:",
+            "): internal error: assertion failed",
             "unable to execute command: segmentation fault",
             "died due to signal 11",
             "ld terminated with signal 11",
@@ -167,22 +197,12 @@ BUILD_RULES = (
                 )
             ),
         ),
-        explains=("compile-error",),
-    ),
-    Rule(
-        "clang-too-new",
-        "This Clang is newer than the bundled code, and turns a new warning about it into an error.",
-        "Turn off the warning named in brackets, for host tools too: --copt=-Wno-NAME and --host_copt=-Wno-NAME in "
-        "tensorflow_bazel_flags. Or choose an older tensorflow_compiler.",
-        signs(
-            "error: defining a type within ... offsetof",
-            "error: ... wdeprecated-non-prototype",
-            "error: ... wenum-constexpr-conversion",
-        ),
+        explains=COMPILE_KINDS,
     ),
     Rule(
         "undeclared-inclusion",
-        "The compiler read headers that Bazel does not expect. If they are its own, it was moved or symlinked.",
+        "The compiler read headers that Bazel does not expect. If they are the compiler's own headers, the compiler "
+        "has moved, or is reached through a link or a wrapper.",
         "Give the compiler's resolved path (tensorflow_compiler), and start from an empty build folder.",
         signs("undeclared inclusion(s) in rule", "absolute path inclusion(s) found in rule"),
     ),
@@ -194,6 +214,20 @@ BUILD_RULES = (
         (Match(_NEW_GLIBCXX, shape=r"bazel|protoc|execroot|tblgen|process-wrapper|linux-sandbox|build-runfiles"),),
     ),
     Rule(
+        "build-tool-symbol",
+        "A tool or library that the build made lacks a symbol. It loaded another copy of a library, or a target of "
+        "this configuration lacks a dependency.",
+        "Take other copies of TensorFlow, protobuf and Abseil out of LD_LIBRARY_PATH, and start from an empty build "
+        "folder. Then try without tensorflow_system_libs and without any unusual --config.",
+        (Match(("undefined symbol:",), shape=r"(?:symbol lookup error|Error): \S{0,600}(?:execroot|bazel-out)/"),),
+    ),
+    Rule(
+        "wheel-package-missing",
+        "The Python that packs the wheel lacks the package wheel.",
+        "Install wheel and setuptools for the Python that configure was given.",
+        signs("error: invalid command ... bdist_wheel"),
+    ),
+    Rule(
         "libcuda-missing",
         "A program needs the NVIDIA driver's library, which this node lacks.",
         "Use a GPU node. For a build only, the toolkit's lib64/stubs can stand in, linked as libcuda.so.1.",
@@ -203,7 +237,12 @@ BUILD_RULES = (
         "python-headers",
         "Python's C headers are not installed.",
         "Install python3-dev or python3-devel for that Python (tensorflow_system_packages).",
-        signs("error: python.h: no such file", "error: ... python.h ... file not found"),
+        signs(
+            "error: python.h: no such file",
+            "error: ... python.h ... file not found",
+            "genrule rule @local_config_python//:python_include",
+            "problem getting python include path",
+        ),
     ),
     Rule(
         *_TOOL_MISSING,
@@ -214,41 +253,41 @@ BUILD_RULES = (
             "cannot find gcc or cc",
             "invalid linker name in argument",
             "collect2: fatal error: cannot find",
+            "execvp( ... no such file or directory",
+            "cannot run program ... error=2",
+            "cannot find clang",
+            "cannot find bazel",
+            "error: unable to execute command: executable ... exist",
         ),
     ),
     # Scripts often try a program that they can do without, so this counts only where nothing else explains a failure.
     Rule(*_TOOL_MISSING, signs(": command not found"), Role.SYMPTOM, needs=FAILED),
     Rule(
+        "build-tool-crash",
+        "The program {tool} crashed while the build ran it. If the build made that program, it was probably "
+        "compiled or linked wrongly, or it loaded another copy of a library.",
+        "Take other copies of protobuf, Abseil and libstdc++ out of LD_LIBRARY_PATH, and start from an empty build "
+        "folder. Then try another tensorflow_compiler or another linker.",
+        (
+            Match(
+                ("failed: error executing",),
+                shape=r"\((?:Segmentation fault|Aborted|Bus error)\): (?P<tool>[\w.+-]{1,60}) failed",
+            ),
+        ),
+        role=Role.SYMPTOM,
+    ),
+    Rule(
+        "command-too-long",
+        "A command of the build, with its environment, is longer than the kernel allows.",
+        "Use a shorter path for tensorflow_build_dir, load fewer modules, or raise `ulimit -s`.",
+        signs("argument list too long"),
+    ),
+    Rule(
         "link-too-large",
         "The library is too large for its relocations, usually through debug information or many GPU targets.",
         "Build without -g, and for fewer tensorflow_cuda_capabilities.",
         signs("relocation truncated to fit", "error: ... relocation r_ ... out of range", "relocation overflow"),
-        explains=("compile-error",),
-    ),
-    # An error at a place in the source stands by itself, even if another compile was killed beside it.
-    Rule(*_COMPILE_ERROR, (Match(("error:", "): error"), unless=("{standard input}",), shape=_SOURCE_PLACE),)),
-    Rule(
-        *_COMPILE_ERROR,
-        (
-            Match(
-                (
-                    "undefined reference to",
-                    "multiple definition of",
-                    *(f"{linker}: cannot find" for linker in ("ld", "ld.bfd")),
-                    *(f"{linker}: error:" for linker in ("ld", "ld.bfd", "ld.gold", "lld", "mold")),
-                    "ld.gold: fatal error:",
-                    "recompile with -fpic",
-                    "dso missing from command line",
-                )
-            ),
-            Match(
-                ("error:", "error   :", "fatal   :"),
-                shape=r"(?:\b(?:gcc|g\+\+|c\+\+|cc|cc1|cc1plus|clang|clang\+\+|collect2)(?:-[\d.]{1,8})?|"
-                r"\{standard input\}:\d{1,9}|<command.line>): (?:fatal )?[eE]rror: |"
-                r"\b(?:nvcc|ptxas|nvlink) (?:fatal|error) ",
-            ),
-        ),
-        role=Role.SYMPTOM,
+        explains=COMPILE_KINDS,
     ),
     Rule(
         "output-on-nfs",

@@ -2,32 +2,45 @@
 
 from __future__ import annotations
 
+import functools
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._base.process import redact
+from .bazel_rules import BAZEL_RULES
 from .build_rules import BUILD_RULES
+from .clues import CLUE_MATCHES, Clues, read_clues
 from .cluster_rules import CLUSTER_RULES
+from .compile_advice import explain_compile_error
+from .compile_rules import COMPILE_RULES, UNKNOWN_COMPILE_ERROR
+from .distributed_rules import DISTRIBUTED_RULES
+from .evidence import Evidence, Scanner
+from .excerpt import excerpt
+from .failure_lines import ENDINGS, ERRORS, LESSER_ERRORS
 from .fetch_rules import FETCH_RULES
+from .gpu_rules import GPU_RULES
+from .keras_rules import KERAS_RULES
 from .known_rules import KNOWN_RULES
+from .package_rules import PACKAGE_RULES
 from .reader import Block, blocks
-from .rules import ERRORS, LESSER_ERRORS, SUCCESS, Match, Role, Rule
+from .rules import Followed, Match, Role, Rule
 from .run_rules import RUN_RULES
-from .search import Index, Line, accepts, sign
+from .search import Line, accepts
+from .wrapping import rejoined_versions
 
-RULES = (*CLUSTER_RULES, *KNOWN_RULES, *FETCH_RULES, *BUILD_RULES, *RUN_RULES)
-SHOWN_CHARACTERS = 400
-
-_MATCHES = tuple(
-    dict.fromkeys(
-        [*ERRORS, *LESSER_ERRORS, *(match for rule in RULES for match in (*rule.matches, rule.needs) if match)]
-    )
+RULES = (
+    *CLUSTER_RULES,
+    *KNOWN_RULES,
+    *DISTRIBUTED_RULES,
+    *FETCH_RULES,
+    *BAZEL_RULES,
+    *BUILD_RULES,
+    *COMPILE_RULES,
+    *GPU_RULES,
+    *KERAS_RULES,
+    *RUN_RULES,
+    *PACKAGE_RULES,
 )
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
-# Bazel quotes a proxy address that lacks its scheme, which `redact` does not take for a URL.
-_BARE_PASSWORD = re.compile(r"(?<![^\s='\"])[\w.%\\-]{1,64}:(?!//)\S{1,256}@(?=\w)")
 
 
 @dataclass(frozen=True)
@@ -41,15 +54,28 @@ class Finding:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    findings: tuple[Finding, ...]  # the root cause first, and one for each kind
+    findings: tuple[Finding, ...]  # The root cause comes first, and each kind comes once.
     first_error: str
+
+
+@dataclass(frozen=True)
+class _Hit:
+    """A rule that applies to the log, and the line that shows it."""
+
+    rule: Rule
+    match: Match
+    line: Line
 
 
 def diagnose(path: Path, offset: int = 0) -> Diagnosis:
     """Reads the log once, from byte `offset` on. `-` is standard input."""
-    seen = _scan(blocks(path, offset))
-    findings = [Finding(rule.kind, rule.cause, rule.remedy, _shown(line), line.number) for rule, line in _blamed(seen)]
-    return Diagnosis(tuple(findings), _first_error(seen) or (findings[0].line if findings else ""))
+    evidence = _scanner().scan(blocks(path, offset))
+    first_error = _first_error(evidence)
+    if first_error:
+        evidence = _with_wrapped_lines(evidence)
+    clues = read_clues(evidence)
+    findings = tuple(_finding(hit, evidence, clues) for hit in _blamed(evidence))
+    return Diagnosis(findings, first_error or (findings[0].line if findings else ""))
 
 
 def as_text(diagnosis: Diagnosis) -> str:
@@ -61,78 +87,104 @@ def as_text(diagnosis: Diagnosis) -> str:
         f"{finding.kind}: {finding.cause}\n  Line {finding.number}: {finding.line}\n  Remedy: {finding.remedy}"
         for finding in diagnosis.findings
     ]
-    if diagnosis.first_error not in ("", *(finding.line for finding in diagnosis.findings)):
+    # A finding's line may be the first error with its wrapped parts joined.
+    if not any(finding.line.startswith(diagnosis.first_error) for finding in diagnosis.findings):
         parts.append(f"The log's first error is:\n  {diagnosis.first_error}")
     return "\n\n".join(parts)
 
 
-def _scan(log: Iterable[Block]) -> dict[Match, Line]:
-    """The first line of each match since the last successful build."""
-    lines: dict[Match, list[Line]] = {match: [] for match in _MATCHES}
-    last = None
-    for block in log:
-        index = Index(block)
-        start = index.after_last(SUCCESS)
-        for match, found in lines.items():
-            if start:
-                found.clear()
-            if len(found) < match.times and not match.last:
-                # Ansible prints each line twice, in stdout and in stdout_lines.
-                found[:] = dict.fromkeys([*found, *index.first_lines(match, start)])
-        last = index.last_line() or last
-    for match, found in lines.items():
-        if match.last and last and accepts(match, last.text):
-            found.append(last)
-    return {match: found[0] for match, found in lines.items() if len(found) >= match.times}
+@functools.cache
+def _scanner() -> Scanner:
+    rule_matches = [match for rule in RULES for match in rule.all_matches()]
+    return Scanner([*ERRORS, *LESSER_ERRORS, *ENDINGS, *CLUE_MATCHES, *rule_matches])
 
 
-def _blamed(seen: dict[Match, Line]) -> list[tuple[Rule, Line]]:
-    found: list[tuple[Rule, Line]] = []
-    for rule in RULES:
-        if rule.needs is None or rule.needs in seen:
-            lines = (seen[match] for match in rule.matches if match in seen)
-            line = next((line for line in lines if not _taken(line, found)), None)
-            if line:
-                found.append((rule, line))
-    consequences = {kind for rule, _ in found for kind in rule.explains}
-    causes, symptoms, suspects, asides = (
-        [(rule, line) for rule, line in found if rule.role is role and rule.kind not in consequences] for role in Role
-    )
-    by_kind: dict[str, tuple[Rule, Line]] = {}
-    for rule, line in (sorted(causes, key=lambda pair: pair[1].number) or symptoms[:1] or suspects) + asides:
-        by_kind.setdefault(rule.kind, (rule, line))
+def _with_wrapped_lines(evidence: Evidence) -> Evidence:
+    """If no exact cause was found, looks for one in the end of the log with its wrapped lines joined."""
+    if _has_exact_cause(evidence):
+        return evidence
+    for text in rejoined_versions(evidence.tail.text):
+        rejoined = _scanner().scan([Block(text, evidence.tail.number, b"")])
+        both = Evidence({**evidence.lines, **rejoined.lines}, evidence.tail)
+        if _has_exact_cause(both):
+            return both
+    return evidence
+
+
+def _has_exact_cause(evidence: Evidence) -> bool:
+    return any(hit.rule.role is Role.CAUSE and hit.rule.kind != UNKNOWN_COMPILE_ERROR for hit in _blamed(evidence))
+
+
+def _blamed(evidence: Evidence) -> list[_Hit]:
+    hits = _hits(evidence)
+    consequences = {kind for hit in hits for kind in hit.rule.explains if kind != hit.rule.kind}
+    by_role: dict[Role, list[_Hit]] = {role: [] for role in Role}
+    for hit in hits:
+        if hit.rule.kind not in consequences:
+            by_role[hit.rule.role].append(hit)
+    causes = sorted(by_role[Role.CAUSE], key=lambda hit: hit.line.number)
+    explanation = causes or by_role[Role.SYMPTOM][:1] or by_role[Role.SUSPECT]
+    by_kind: dict[str, _Hit] = {}
+    for hit in explanation + by_role[Role.ASIDE]:
+        by_kind.setdefault(hit.rule.kind, hit)
     return list(by_kind.values())
 
 
-def _taken(line: Line, earlier: list[tuple[Rule, Line]]) -> bool:
-    return any(accepts(match, line.text) for rule, _ in earlier if rule.role is Role.CAUSE for match in rule.matches)
+def _hits(evidence: Evidence) -> list[_Hit]:
+    hits: list[_Hit] = []
+    clues = read_clues(evidence)
+    for rule in RULES:
+        if not _can_apply(rule, evidence, clues):
+            continue
+        for match in rule.matches:
+            if match in evidence.lines and not _explained(evidence.lines[match][0], hits):
+                hits.append(_Hit(rule, match, evidence.lines[match][0]))
+                break
+    return hits
 
 
-def _first_error(seen: dict[Match, Line]) -> str:
-    for matches in (ERRORS, LESSER_ERRORS):
-        lines = [seen[match] for match in matches if match in seen]
+def _can_apply(rule: Rule, evidence: Evidence, clues: Clues) -> bool:
+    if rule.needs and rule.needs not in evidence.lines:
+        return False
+    if rule.compiler and clues.compiler and rule.compiler != clues.compiler:
+        return False
+    if rule.newest_clang and clues.clang_version and int(clues.clang_version) > rule.newest_clang:
+        return False
+    return rule.ruled_out_by not in evidence.lines
+
+
+def _explained(line: Line, earlier: list[_Hit]) -> bool:
+    causes = [hit.rule for hit in earlier if hit.rule.role is Role.CAUSE]
+    return any(accepts(match, line.text) for rule in causes for match in rule.matches)
+
+
+def _finding(hit: _Hit, evidence: Evidence, clues: Clues) -> Finding:
+    shown = excerpt(hit.line)
+    if hit.rule.kind == UNKNOWN_COMPILE_ERROR:
+        cause, remedy = explain_compile_error(shown, clues)
+        return Finding(hit.rule.kind, cause, remedy, shown, hit.line.number)
+    shape = re.search(hit.match.shape, hit.line.text)
+    names = shape.groupdict("") if shape else {}
+    applied = [followed for followed in hit.rule.followed if _is_shown(followed, names, evidence, clues)]
+    remedy = applied[0].remedy if applied else hit.rule.remedy
+    return Finding(hit.rule.kind, _filled(hit.rule.cause, names), _filled(remedy, names), shown, hit.line.number)
+
+
+def _is_shown(followed: Followed, names: dict[str, str], evidence: Evidence, clues: Clues) -> bool:
+    if followed.evidence:
+        return followed.evidence in evidence.lines
+    return all(_filled(option, names) in clues.options for option in followed.options)
+
+
+def _filled(template: str, names: dict[str, str]) -> str:
+    for name, text in names.items():
+        template = template.replace(f"{{{name}}}", text)
+    return template
+
+
+def _first_error(evidence: Evidence) -> str:
+    for matches in (ERRORS, LESSER_ERRORS, ENDINGS):
+        lines = [evidence.lines[match][0] for match in matches if match in evidence.lines]
         if lines:
-            return _shown(min(lines, key=lambda line: line.number))
+            return excerpt(min(lines, key=lambda line: line.number))
     return ""
-
-
-def _shown(line: Line) -> str:
-    """The line without its secrets. Of a long one, the start and the part that matched."""
-    text = line.text.strip()
-    if text.endswith(":") and not line.sign.startswith("traceback"):  # the reason is on the next line
-        text = f"{text} {line.following}"
-    # `redact` is slow on a huge line, and blind to half a URL: so cut widely and between words, redact, and cut again.
-    text = _around(text, line.sign, 16 * SHOWN_CHARACTERS, between_words=True)
-    text = _BARE_PASSWORD.sub("***@", redact(_UNPRINTABLE.sub(" ", text)))
-    return _around(text, line.sign, SHOWN_CHARACTERS, between_words=False).strip()
-
-
-def _around(text: str, phrase: str, width: int, between_words: bool) -> str:
-    if len(text) <= width:
-        return text
-    end = min(len(text), (sign(phrase).end(text.lower()) if phrase else 0) + width // 4)
-    head, tail = (text[: width - 4], "") if end <= width - 4 else (text[: width // 3], text[end - width // 2 : end])
-    if between_words:
-        head = head.rpartition(" ")[0]
-        tail = tail.partition(" ")[2] if end == len(text) else tail.partition(" ")[2].rpartition(" ")[0]
-    return f"{head} ... {tail}".rstrip() + (" ..." if tail and end < len(text) else "")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .rules import Match, Role, Rule, signs
+from .rules import Followed, Match, Role, Rule, signs
 
 # When pip cannot reach its index, it gives the reason in warnings and then says that the package does not exist.
 _PIP_GAVE_UP = Match(("no matching distribution found", "could not find a version that satisfies"))
@@ -58,7 +58,7 @@ _TRANSIENT = (
 
 def _also_in_pip(kind: str, cause: str, remedy: str, phrases: tuple[str, ...], *explains: str) -> tuple[Rule, Rule]:
     return (
-        Rule(kind, cause, remedy, (Match(phrases, unless=("nccl",)),), explains=explains),
+        Rule(kind, cause, remedy, (Match(phrases, unless=("nccl", "grpc_status", "/job:")),), explains=explains),
         Rule(kind, cause, remedy, (Match(phrases, warnings=True),), needs=_PIP_GAVE_UP, explains=explains),
     )
 
@@ -67,7 +67,7 @@ FETCH_RULES = (
     Rule(
         "bazel-version",
         "This source tree wants another version of Bazel.",
-        "Use the one in the tree's .bazelversion. Tensorsmith does so if tensorflow_bazel is unset.",
+        "Use the version in the tree's .bazelversion. Tensorsmith does so if tensorflow_bazel is unset.",
         signs(
             "trying to build requires bazel",
             "please downgrade your bazel",
@@ -80,15 +80,15 @@ FETCH_RULES = (
     Rule(
         "configure-prompt",
         "configure asked a question and got no usable answer.",
-        "Set the variable behind that question in its environment, and run it with /dev/null as input.",
+        "Set the environment variable that answers that question, and run configure with /dev/null as input.",
         (
             Match(("setting was provided ... times in a row",)),
             Match(
                 ("please specify the", "please specify a list", "please input the", "do you wish to", "[default is"),
                 unless=("configuration finished",),
-                last=True,
+                last=1,
             ),
-            Match(("[y/n]",), shape=r"\]:?\s{0,8}$", last=True),
+            Match(("[y/n]",), shape=r"\]:?\s{0,8}$", last=1),
         ),
     ),
     Rule(
@@ -101,14 +101,27 @@ FETCH_RULES = (
         "hermetic-cuda-version",
         "This release does not list that version of CUDA or cuDNN.",
         "Set tensorflow_cuda_version or tensorflow_cudnn_version (HERMETIC_CUDA_VERSION, HERMETIC_CUDNN_VERSION) to "
-        "a listed one, spelt in full, or use a local toolkit through tensorflow_cuda_path.",
+        "a version that the line lists, spelt in full, or use a local toolkit through tensorflow_cuda_path.",
         signs("supported cuda versions are", "supported cudnn versions are", "please provide a supported version in"),
+    ),
+    Rule(
+        "hermetic-toolchain",
+        "The tree's rules cannot download that version of the compiler for this platform.",
+        "Choose a version of Clang that the line lists, or build with a local one (tensorflow_compiler, which is "
+        "Bazel's --config=clang_local).",
+        signs("ensure llvm ... support is added prior to use"),
     ),
     Rule(
         "cuda-wheel-config",
         "A CUDA wheel was requested without the configuration that leaves CUDA's libraries out of it.",
         "Add --config=cuda_wheel to the Bazel command (tensorflow_bazel_flags).",
         signs("wheel ... be built with cuda dependencies"),
+        followed=(
+            Followed(
+                "The command has --config=cuda_wheel, but a later option undoes it. Put it after --config=cuda.",
+                options=("--config=cuda_wheel",),
+            ),
+        ),
     ),
     Rule(
         "tensorrt",
@@ -139,8 +152,8 @@ FETCH_RULES = (
     *_also_in_pip(
         "tls-trust",
         "The server's certificate is not trusted, as behind a proxy that inspects TLS.",
-        "Add the site's CA to the system's bundle, or name it in SSL_CERT_FILE. Bazel has a trust store of its own: "
-        "--host_jvm_args=-Djavax.net.ssl.trustStore=FILE. Keep verification on.",
+        "Add the site's CA to the system's bundle, or name it in tensorflow_ca_bundle (SSL_CERT_FILE). Bazel has a "
+        "trust store of its own: --host_jvm_args=-Djavax.net.ssl.trustStore=FILE. Keep verification on.",
         _UNTRUSTED,
         *_NOT_FETCHED,
     ),
@@ -155,13 +168,15 @@ FETCH_RULES = (
     ),
     Rule(
         "checksum",
-        "A download differs from its pinned hash: it was damaged, or the server made the archive anew.",
+        "A download differs from its pinned hash: the file was damaged, or the server has regenerated it.",
         "Fetch the file again, or supply a good copy through --distdir (tensorflow_bazel_flags). Keep the hash.",
         signs(
             "checksum was ... but wanted",
             "does not match expected sha",
             "do not match the hashes from the requirements",
             "checksum mismatch",
+            "error extracting ... unexpected end",
+            "error extracting ... not in gzip format",
             "computed checksum did not match",
             "hash mismatch for",
         ),
@@ -170,7 +185,7 @@ FETCH_RULES = (
     *_also_in_pip(
         "offline",
         "This host cannot reach the server: the name does not resolve, or there is no route.",
-        "Set https_proxy, or build on a connected host. Else fetch there first, and supply the files through "
+        "Set tensorflow_proxy (https_proxy), or fetch on a connected host and supply the files through "
         "--repository_cache, --distdir or tensorflow_repository_overrides.",
         _NO_NETWORK,
         *_NOT_FETCHED,
@@ -212,7 +227,7 @@ FETCH_RULES = (
     Rule(
         "patch",
         "A patch does not fit the source.",
-        "Rebase the patch on this release, or take it out of tensorflow_patches if the release has the change.",
+        "Rebase the patch on this release. If the release has that change already, take it out of tensorflow_patches.",
         signs("patch does not apply", "hunk ... failed at", "error applying patch", "cannot apply patch"),
     ),
 )

@@ -16,6 +16,7 @@ from typing import BinaryIO
 
 from .._base import limits
 from .._base.errors import Failure
+from .wrapping import without_python_escapes, without_spack_layout
 
 BLOCK_BYTES = 128 * 1024
 # A line longer than a block is read in pieces, which overlap so that a cut hides no message.
@@ -152,10 +153,12 @@ def _cleaned(pieces: Iterator[bytes]) -> Iterator[bytes]:
                 if in_json:
                     lines[index] = _JSON_ESCAPE.sub(_unescaped, line)
             text = b"\n".join(lines)
+        if b"^[[" in text:
+            text = text.replace(b"^[[", b"\x1b[")  # An editor or a pager spells the escape character like that.
         if b"\x1b" in text:
             text = _TERMINAL_CODE.sub(b"", text)
         if text:
-            yield text
+            yield without_spack_layout(without_python_escapes(text))
 
 
 def _unescaped(match: re.Match[bytes]) -> bytes:

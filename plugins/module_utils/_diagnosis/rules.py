@@ -1,4 +1,4 @@
-"""What a rule is, and the lines that no rule may blame. The rules themselves are in the `*_rules` modules.
+"""What a rule is. The rules themselves are in the `*_rules` modules.
 
 A *sign* is a phrase to find in one line, in lower case. It matches whole words, in any case. ` ... ` stands for any
 text, `#` for a digit, and a leading `*` lets the first word be the end of a longer one. Signs hold no quote marks,
@@ -20,144 +20,75 @@ class Role(enum.Enum):
 
 @dataclass(frozen=True)
 class Match:
-    """Which lines count."""
+    """Describes the lines that count."""
 
-    signs: tuple[str, ...]  # one of these is in the line,
-    unless: tuple[str, ...] = ()  # none of these is,
-    shape: str = ""  # and this regular expression, whose repeats must be bounded, is found in it
-    warnings: bool = False  # lines marked as a warning or a note count too
-    times: int = 1  # so many lines are needed
-    last: bool = False  # only the log's last line counts
+    # The line has one of these signs.
+    signs: tuple[str, ...]
+    # The line has none of these signs.
+    unless: tuple[str, ...] = ()
+    # The line matches this regular expression, whose repeats must be bounded. The text of a group (?P<name>...)
+    # replaces {name} in the rule's cause and remedy.
+    shape: str = ""
+    # Lines that are marked as a warning or a note count too.
+    warnings: bool = False
+    # Every line counts, even an echoed command or a harmless line. This is for facts about a run, not for failures.
+    any_line: bool = False
+    # The log must have this many such lines.
+    times: int = 1
+    # This many such lines are kept, if that is more than `times`.
+    keep: int = 1
+    # If this is not 0, only that many lines at the end of the log are looked at.
+    last: int = 0
+
+
+@dataclass(frozen=True)
+class Followed:
+    """What to advise if the log shows that a rule's remedy is applied already."""
+
+    remedy: str
+    # A line that shows it.
+    evidence: Match | None = None
+    # Or the Bazel options that show it, if the build was given all of them.
+    options: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Of two rules that match one line, the earlier takes it."""
+    """If two rules match one line, only the earlier rule is reported for it."""
 
     kind: str
     cause: str
     remedy: str
-    matches: tuple[Match, ...]  # any will do; the line shown is that of the first which is found
+    # Any of these will do. The line that is shown belongs to the first match that is found.
+    matches: tuple[Match, ...]
     role: Role = Role.CAUSE
-    needs: Match | None = None  # this must be somewhere in the log too
-    explains: tuple[str, ...] = ()  # kinds that follow from this one, and are not reported beside it
+    # The rule applies only if this is somewhere in the log too.
+    needs: Match | None = None
+    # The rule does not apply if this is anywhere in the log.
+    ruled_out_by: Match | None = None
+    # The rule does not apply if the log shows another compiler than this one (Clang or GCC), or a newer Clang.
+    compiler: str = ""
+    newest_clang: int | None = None
+    # These kinds follow from this one, and are not reported beside it.
+    explains: tuple[str, ...] = ()
+    # The first of these that the log shows replaces the remedy.
+    followed: tuple[Followed, ...] = ()
+
+    def all_matches(self) -> list[Match]:
+        evidence = [followed.evidence for followed in self.followed]
+        return [match for match in (*self.matches, self.needs, self.ruled_out_by, *evidence) if match]
 
 
 def signs(*phrases: str) -> tuple[Match, ...]:
     return (Match(phrases),)
 
 
-SUCCESS = "build completed successfully"
+def mention(*phrases: str) -> Match:
+    """Any line with one of these phrases, as a fact about the run."""
+    return Match(phrases, any_line=True)
 
-HARMLESS = (
-    "unable to register ... factory",
-    "computation placer already registered",
-    "tf-trt warning",
-    "could not load dynamic library ... libnvinfer",
-    "cannot dlopen some tensorrt libraries",
-    "numa node read from sysfs",
-    "could not open file to read numa node",
-    "your cpu supports instructions",
-    "tensorflow binary is optimized",
-    "onednn custom operations are on",
-    "warning: download from",
-    "gencode version ... exactly one major version older",
-    "configs were expanded more than once",
-    "could not find cuda drivers on your machine",
-    "google authentication bearer token",
-    "the transmission ... of request ... has been stuck",
-    "this is not a failure",
-    "error in predictcost()",
-    "is taking a while",
-    "the operation took",
-    "very slow compile",
-    "layout failed: invalid",
-    "failed - retrying:",
-    "dependency resolver does not currently take into account",
-)
 
-# Normal on a node without a GPU, although logged as errors. Rules may still build on them.
-NO_GPU = (
-    "cuinit ... cuda_error_no_device",
-    "cuinit ... unknown error (303)",
-    "cuinit ... unknown error (34)",
-    "cuinit ... unknown error (-1)",
-    "no cuda-capable device is detected",
-    "kernel driver does not appear to be running",
-)
-
-_LABELLED = (
-    r"(?<![\w/.-])(?i:error|fatal|panic)(?: {0,8}:(?!:)(?! {0,8}[-+]?[\d.]{1,20}(?:e-?\d{1,3})?(?:[%,\s]|$))|\])"
-    r"|[A-Za-z](?:Error|Exception):(?!:)"
-    r"|\bError in \w{1,40}:|\bException(?::| in thread)|(?<![\w(])ERROR[ !]"
-)
-_QUIET_LEVELS = (": w ... ]", ": i ... ]", "w#### ##:##", "i#### ##:##")
-
-ERRORS = (
-    Match(
-        (
-            "*error:",
-            "*exception:",
-            "exception in thread",
-            "error in",
-            "error]",
-            "error!",
-            "error -",
-            "error   :",
-            "fatal:",
-            "fatal   :",
-            "panic:",
-        ),
-        unless=(*NO_GPU, *_QUIET_LEVELS, "failed! =>"),
-        shape=_LABELLED,
-    ),
-    Match(
-        (
-            "#: f ... ]",
-            "f#### ##:##",
-            "check failed:",
-            "undefined reference to",
-            "terminate called",
-            "error while loading shared libraries",
-            ": command not found",
-            "(core dumped)",
-            "segmentation fault",
-            "bus error",
-        ),
-        unless=_QUIET_LEVELS,
-    ),
-)
-
-# These show that something failed but seldom what, so they stand in only where there is none of the above.
-LESSER_ERRORS = (
-    Match(("#: e ... ]", "e#### ##:##"), unless=NO_GPU),
-    Match(
-        (
-            "failed! =>",
-            "failed: [",
-            "build did not complete successfully",
-            "failed to build",
-            "make: ***",
-            "]: *** ... error",
-            "traceback (most recent call last)",
-            ": permission denied",
-            "returned a non-zero code",
-            "exited with exit code",
-        ),
-        unless=_QUIET_LEVELS,
-    ),
-    Match(("failed",), shape=r"(?:^|\s)FAILED(?::| \(| \S{1,200}::)"),
-)
-
-# For `needs`: the log shows that the work did not finish.
-FAILED = Match(
-    (
-        "build did not complete successfully",
-        "failed to build",
-        "traceback (most recent call last)",
-        "error:",
-        "fatal:",
-        "(core dumped)",
-    ),
-    unless=(*NO_GPU, *_QUIET_LEVELS, "#: e ... ]", "e#### ##:##", "from ld_preload", "_error:"),
-)
+def variable_set(name: str, value: str = r"\S") -> Match:
+    """A line that sets or lists an environment variable. Many messages only advise setting it, and do not count."""
+    start = r"(?:^|[$+] |\bexport |\benv |^[\s\d:.TZ-]{1,40} )\s{0,8}(?:\w{1,60}=\S{0,400} ){0,8}"
+    return Match((f"{name.lower()}=",), shape=rf"{start}{name}=[\"']?(?:{value})", any_line=True)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 import string
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from .failure_lines import HARMLESS
 from .reader import Block
-from .rules import HARMLESS, Match
+from .rules import Match
 
 _FOLDED = bytes.maketrans(
     (string.ascii_uppercase + string.digits + "#\r").encode(), (string.ascii_lowercase + "0" * 11 + "\n").encode()
@@ -17,7 +19,12 @@ _FOLDED = bytes.maketrans(
 _LETTERS = bytes(byte if chr(byte) in string.ascii_lowercase else ord(" ") for byte in range(256))
 _SEVERITY = re.compile(r"(?:(warning|\bnote|\binfo|\bdebug|\bremark)|error|fatal)(?: #[\w-]{1,12})?(?::(?!:)|\])")
 # A command that a script echoes, or source code that a compiler or a traceback quotes.
-_QUOTED = re.compile(r"(?:\$|\+{1,8}) | {0,8}\d{1,6} \| |(?=[^|]{0,70}\|).{0,60}?  \d{1,6} \| | {1,40}raise \w")
+_QUOTED = re.compile(
+    r"(?:\$|\+{1,8}) | {0,8}\d{1,6} \| |(?=[^|]{0,70}\|).{0,60}?  \d{1,6} \| | {1,40}raise \w"
+    r"|-{1,5}> \d{1,6} | {1,7}\d{1,6} {5,80}(?:f?[\"']|raise \w)"
+)
+# Most of a build's lines that have a sign are quoted in this way, so they are skipped before they are decoded.
+_NUMBERED_SOURCE = re.compile(rb" {0,8}\d{1,6} \| ")
 _CARET = re.compile(rb"[\r\n]{0,2}(?:[^\r\n]{0,60}[:\]Z] )?[ \t~]{0,300}\^[~^ ]{0,300}(?:[\r\n]|$)")
 
 
@@ -35,6 +42,7 @@ class Sign:
         self._fragments = phrase.removeprefix("*").split(" ... ")
         folded = [_folded(fragment.encode()) for fragment in self._fragments]
         self.anchor = max(folded, key=len)
+        self.folded_fragments = tuple(folded)
         self.words = frozenset(b" ".join(folded).translate(_LETTERS).split()[self._open :])
 
     @functools.cached_property
@@ -70,11 +78,13 @@ def _any_in(phrases: tuple[str, ...], lowered: str) -> bool:
 
 def accepts(match: Match, text: str, phrases: tuple[str, ...] = ()) -> bool:
     """Whether the line counts, by one of `phrases` or else by any of the match's signs."""
-    if _QUOTED.match(text):
+    if not match.any_line and _QUOTED.match(text):
         return False
     lowered = text.lower()
     if not _any_in(phrases or match.signs, lowered) or (match.shape and not re.search(match.shape, text)):
         return False
+    if match.any_line:
+        return not _any_in(match.unless, lowered)
     severity = None if match.warnings else _SEVERITY.search(lowered)
     if severity and severity[1]:
         return False
@@ -87,31 +97,53 @@ class Index:
     def __init__(self, block: Block) -> None:
         self._block = block
         self._folded = _folded(block.text)
-        self._words = set(self._folded.translate(_LETTERS).split())
+        self.words = set(self._folded.translate(_LETTERS).split())
+        self._present: dict[bytes, bool] = {}
 
     def after_last(self, phrase: str) -> int:
         """The end of the last line with this phrase, or 0."""
         wanted = sign(phrase)
-        at = self._folded.rfind(wanted.anchor) if wanted.words <= self._words else -1
+        at = self._folded.rfind(wanted.anchor) if wanted.words <= self.words else -1
         return self._bounds(at)[1] if at >= 0 else 0
 
-    def first_lines(self, match: Match, start: int) -> list[Line]:
-        """The first lines from `start` on that count, as many as the match needs."""
+    def first_lines(self, match: Match, phrases: tuple[str, ...], start: int) -> list[Line]:
+        """The first lines from `start` on that count by one of `phrases`, as many as the match keeps."""
+        wanted = max(match.times, match.keep)
         places: dict[int, Line] = {}
-        for phrase in match.signs:
-            if sign(phrase).words <= self._words:
-                for _, (at, line) in zip(range(match.times), self._lines(match, phrase, start)):
-                    places.setdefault(at, line)
-        return [places[at] for at in sorted(places)[: match.times]]
+        for phrase in filter(self._has_every_fragment, phrases):
+            for at, line in itertools.islice(self._lines(match, phrase, start), wanted):
+                places.setdefault(at, line)
+        return [places[at] for at in sorted(places)[:wanted]]
 
-    def last_line(self) -> Line | None:
-        end = len(self._folded.rstrip())
-        return self._line(self._bounds(end - 1)[0], end, "") if end else None
+    def last_lines(self, count: int) -> list[Line]:
+        """The last lines that are not blank, without source code that a caret marks as quoted."""
+        lines: list[Line] = []
+        end = len(self._folded)
+        while len(lines) < count and (end := len(self._folded[:end].rstrip())):
+            begin = self._bounds(end - 1)[0]
+            if not _CARET.match(self._after(end)):
+                lines.append(self._line(begin, end, ""))
+            end = begin
+        return lines[::-1]
+
+    def _has_every_fragment(self, phrase: str) -> bool:
+        """Many signs share a fragment, such as "error:", so the block is searched only once for each."""
+        fragments = sign(phrase).folded_fragments
+        if any(self._present.get(fragment) is False for fragment in fragments):
+            return False
+        for fragment in fragments:
+            if fragment not in self._present:
+                self._present[fragment] = fragment in self._folded
+            if not self._present[fragment]:
+                return False
+        return True
 
     def _lines(self, match: Match, phrase: str, end: int) -> Iterator[tuple[int, Line]]:
         anchor, text = sign(phrase).anchor, self._block.text
         while (at := self._folded.find(anchor, end)) >= 0:
             start, end = self._bounds(at)
+            if not match.any_line and _NUMBERED_SOURCE.match(text, start):
+                continue
             # Older compilers mark quoted source only by the caret under it.
             if accepts(match, _decoded(text[start:end]), (phrase,)) and not _CARET.match(self._after(end)):
                 yield start, self._line(start, end, phrase)
