@@ -335,6 +335,8 @@ STORIES = [
     (["gpu-oom"], *RUN_SAMPLES["worker-lost"], *WORDINGS["gpu-oom"]),
     (["offline"], "ERROR: no such package '@zlib//': not fetched", WORDINGS["offline"][0]),
     (["download"], "ERROR: no such package '@zlib//': not fetched", WORDINGS["download"][-1]),
+    ([], "Error in fail: odd", "ERROR: no such package '@local_config_x//': odd"),
+    (["killed"], *RUN_SAMPLES["worker-lost"], *WORDINGS["killed"]),
     (["package-build"], "creating build/lib.linux-x86_64-cpython-312", *WORDINGS["arm-h5py"]),
     ([], "TypeError: f() got an unexpected keyword argument 'x'"),
     (["configure-prompt"], "You have bazel 6.5.0.", "Please specify the hermetic CUDA version you want to use: ", ""),

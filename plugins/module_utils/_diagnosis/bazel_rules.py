@@ -111,6 +111,13 @@ BAZEL_RULES = (
         signs("ccache: error:", "ccache: failed to create", "ccache failed: error executing", "ccache: invalid option"),
     ),
     Rule(
+        "compiler-wrapper",
+        "The compiler is a wrapper that needs environment variables, and Bazel's actions do not get them.",
+        "Give the path of the real compiler (tensorflow_compiler, CC), or pass each variable with --action_env and "
+        "--host_action_env in tensorflow_bazel_flags.",
+        signs("spack compiler must be run from spack", "spack_cc_linker_arg: error:"),
+    ),
+    Rule(
         "bazel-toolchain",
         "Bazel has no toolchain for this CPU or platform.",
         "Take --cpu, --platforms, --crosstool_top and any --config for another platform out of "
@@ -137,7 +144,14 @@ BAZEL_RULES = (
         "Bazel does not understand the tree's rules, so it is probably not the version that the tree was written for.",
         f"Compare `bazel --version` with the tree's .bazelversion. If they agree, {_EMPTY_FOLDER}.",
         (
-            Match(("no repository visible as", "the workspace file is disabled", "cycles detected during")),
+            Match(
+                (
+                    "no repository visible as",
+                    "the workspace file is disabled",
+                    "cycles detected during",
+                    "does not have mandatory provider",
+                )
+            ),
             Match(("error: ... .bzl ... name ... is not defined", "error: ... has no field or method")),
         ),
         role=Role.SYMPTOM,
@@ -155,6 +169,15 @@ BAZEL_RULES = (
                 shape=r"no such (?:target|package) \W(?P<label>[\w@/:.+~-]{1,160})\W",
             ),
         ),
+        role=Role.SYMPTOM,
+        ruled_out_by=Match(("error in fail:", "error occurred during the fetch of repository")),
+    ),
+    Rule(
+        "bazel-target",
+        "The code uses a repository that the WORKSPACE file does not define.",
+        "Use the WORKSPACE file and the Bazel of this release. A project that builds on TensorFlow must call the "
+        "same workspace macros as that release's own WORKSPACE.",
+        signs("repository ... could not be resolved"),
         role=Role.SYMPTOM,
     ),
 )

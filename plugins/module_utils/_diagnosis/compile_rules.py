@@ -26,9 +26,12 @@ _CXX_HEADERS = (
     r"tuple|type_traits|unordered_map|utility|variant|vector|version|bits/c\+\+config\.h"
 )
 _FIXED_WIDTH_TYPE = r"\bu?int(?:8|16|32|64|ptr|max)_t\W{1,3}(?:in namespace|does not name|was not decl|has not been|$)"
-_INCLUDE_IT = (
+_PATCH_THE_INCLUDE = (
     "Add #include <{header}> to the file that the line names (tensorflow_patches, or tensorflow_repository_overrides "
-    "for a dependency). Or include it everywhere, with --cxxopt=-include{header} and --host_cxxopt=-include{header} in "
+    "for a dependency)."
+)
+_INCLUDE_IT = _PATCH_THE_INCLUDE + (
+    " Or include it in all C++ code, with --cxxopt=-include{header} and --host_cxxopt=-include{header} in "
     "tensorflow_bazel_flags."
 )
 _WARNING_NAME = r"\[-W(?:error=|error,-W)?(?P<warning>(?!error\])[a-z][\w+-]{1,60})=?\]"
@@ -112,6 +115,9 @@ COMPILE_RULES = (
             ),
         ),
         needs=_ERROR_IN_SOURCE,
+        followed=(
+            Followed(_PATCH_THE_INCLUDE, options=("--cxxopt=-include{header}", "--host_cxxopt=-include{header}")),
+        ),
         explains=_GENERAL,
     ),
     Rule(
@@ -119,6 +125,12 @@ COMPILE_RULES = (
         "The code lacks #include <cstdint>. The C++ libraries of GCC 12 and older included that header by accident.",
         _INCLUDE_IT.format(header="cstdint"),
         (Match(("error: ... _t",), shape=_FIXED_WIDTH_TYPE),),
+        followed=(
+            Followed(
+                _PATCH_THE_INCLUDE.format(header="stdint.h"),
+                options=("--cxxopt=-includecstdint", "--host_cxxopt=-includecstdint"),
+            ),
+        ),
         explains=_GENERAL,
     ),
     Rule(

@@ -140,6 +140,12 @@ DISTRIBUTED_RULES = (
         ),
     ),
     Rule(
+        "strategy-scope",
+        "Two distribution strategies with different devices are sharing one collective group.",
+        "Create one strategy in each process, with the same number of devices on every worker.",
+        signs("is joining a group with size ... but that group has size"),
+    ),
+    Rule(
         "replica-synchronisation",
         "The replicas synchronise inside a condition, a loop or a nested tf.function, which tf.distribute forbids.",
         "Take @tf.function off the function that strategy.run calls, and apply gradients outside any condition. In "

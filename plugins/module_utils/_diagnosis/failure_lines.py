@@ -54,8 +54,7 @@ _EXCEPTION = (
     r"(?:^|^\s{0,8}\S{0,40}[:\]Z)E] {0,8}|\.py:\d{1,6}\] )(?:[a-z_]\w{0,40}\.){0,8}"
     r"(?:[A-Z]\w{0,60}(?:Error|Exception)|KeyboardInterrupt|StopIteration)(?::(?!:)| ?\(|\s{0,8}$| {2,80}Traceback)"
 )
-_INFO_LEVELS = (": i ... ]", "i#### ##:##")
-_QUIET_LEVELS = (": w ... ]", "w#### ##:##", *_INFO_LEVELS)
+_QUIET_LEVELS = (": w ... ]", ": i ... ]", "w#### ##:##", "i#### ##:##")
 # A scheduler's epilogue or a shell's prompt often follows the error that ends a log.
 _ENDING_LINES = 12
 
@@ -124,8 +123,8 @@ LESSER_ERRORS = (
 ENDINGS = (
     Match(
         (
-            "op_requires failed",
-            "nccl warn",
+            "[errno",
+            "critical:",
             "assertion ... failed",
             "compilation terminated",
             "# error generated",
@@ -138,9 +137,13 @@ ENDINGS = (
             "terminating due to",
             "terminating with uncaught",
         ),
-        unless=(*NO_GPU, *_INFO_LEVELS, "out_of_range"),
+        unless=(*NO_GPU, *_QUIET_LEVELS, "retrying"),
         last=_ENDING_LINES,
     ),
+    # TensorFlow and NCCL log these as warnings, and may follow them with a few lines of information.
+    Match(("op_requires failed", "nccl warn"), unless=("out_of_range", "failed to open libibverbs"), last=6),
+    # The name of an exception need not end in Error.
+    Match((":",), shape=r"^(?:(?:[a-z_]\w{0,40}\.){1,8}[A-Z][a-z]\w{1,60}: |SystemExit: (?!0|None))", last=1),
     # A program that relays another's output may mark every line of it as information.
     Match(("traceback (most recent call last)",), last=_ENDING_LINES),
     Match(
@@ -162,7 +165,15 @@ ENDINGS = (
             *_QUIET_LEVELS,
             *("could not load dynamic library", "from ld_preload", "retrying", "failed=", "warn", "info"),
             *("no error", "no errors", "without error", "without errors", " 0 failed", " 0 errors", "failed: 0"),
-            *("errors: 0", "errors=0", "] compiling", "in member function", "in function", "in file included from"),
+            *(
+                "errors: 0",
+                "errors=0",
+                "] compiling",
+                "ignored.",
+                "in member function",
+                "in function",
+                "in file included from",
+            ),
         ),
         # The word must stand alone, unlike in error.cc, and must not be the name of a figure, as in "test error: 0.1".
         shape=r"(?i)(?<![\w/.=-])(?:(?:error|failure)s?(?! {0,8}(?:\w{1,12} {0,8})?[:=]? {0,8}[-+]?\d{0,9}(?:\.\d|\d%))"

@@ -193,7 +193,14 @@ GPU_RULES = (
         "The process could not get the main memory that it asked for.",
         "Ask for more memory (sbatch --mem, `ulimit -v`), or use smaller batches and buffers.",
         (
-            Match(("oom when allocating ... device:cpu", "what(): ... std::bad_alloc", "arraymemoryerror")),
+            Match(
+                (
+                    "oom when allocating ... device:cpu",
+                    "what(): ... std::bad_alloc",
+                    "arraymemoryerror",
+                    "[errno 12] cannot allocate memory",
+                )
+            ),
             Match(("memoryerror",), shape=r"\bMemoryError(?::|\s{0,8}$)", unless=("except",)),
         ),
     ),
@@ -233,6 +240,13 @@ GPU_RULES = (
         "Put the build's CUDA and cuDNN on LD_LIBRARY_PATH, or install tensorflow[and-cuda]. `tensorsmith doctor` "
         "checks the libraries.",
         signs("cannot dlopen some gpu libraries", "skipping registering gpu devices"),
+        followed=(
+            Followed(
+                "NVIDIA's packages are installed, but the loader misses one of their libraries, as it often does with "
+                "2.16. Put each site-packages/nvidia/*/lib on LD_LIBRARY_PATH, and run `tensorsmith doctor`.",
+                mention("satisfied: tensorflow[and-cuda]", "satisfied: nvidia-cudnn", "installed ... nvidia-cudnn"),
+            ),
+        ),
         role=Role.ASIDE,
     ),
     Rule(

@@ -51,6 +51,18 @@ KERAS_RULES = (
             "keras cannot be imported. check that it is installed",
             "has no attribute ... register_load_context_function",
         ),
+        followed=(
+            Followed(
+                "The log shows that tf-keras was installed. Check that it is in the Python that ran the program, and "
+                "that `import tf_keras` works there. Its minor version must be TensorFlow's.",
+                mention(
+                    "successfully installed ... tf-keras",
+                    "successfully installed ... tf_keras",
+                    "satisfied: tf-keras",
+                    "satisfied: tf_keras",
+                ),
+            ),
+        ),
     ),
     Rule(
         "keras-mixed",
@@ -102,6 +114,31 @@ KERAS_RULES = (
         ),
         explains=("keras-drift",),
         followed=_KERAS_2_CHOSEN,
+    ),
+    Rule(
+        "keras-weights",
+        "The saved weights do not fit the model: its layers differ, or another version of Keras saved them.",
+        "Build the model with the code and the Keras version that saved the weights, and call it once before "
+        "load_weights, so that every layer has its variables.",
+        signs(
+            "trying to load a weight file containing",
+            "layer count mismatch when loading weights",
+            "weight count mismatch for layer",
+            "weights, but the saved weights have",
+            "variables, but received ... variables during loading",
+            "a total of ... objects could not be loaded",
+        ),
+    ),
+    Rule(
+        "keras-custom-object",
+        "The saved model uses a layer, loss or function that Keras does not know in this process.",
+        "Import the code that defines it before loading, and pass it to load_model in custom_objects.",
+        signs(
+            "*error: could not locate class",
+            "*error: could not locate function",
+            *(f"valueerror: unknown {part}:" for part in ("layer", "loss function", "metric function", "optimizer")),
+        ),
+        role=Role.SYMPTOM,
     ),
     Rule(
         "keras-file-name",

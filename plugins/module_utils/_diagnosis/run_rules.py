@@ -63,6 +63,14 @@ RUN_RULES = (
         signs("error while loading shared libraries", "importerror: ... cannot open shared object file"),
     ),
     Rule(
+        "container-threads",
+        "The process may not start threads. An old container runtime's seccomp filter blocks the call clone3, which "
+        "glibc 2.34 and later use.",
+        "Update the container runtime, or use an image with an older distribution.",
+        signs("pthread_create failed ... operation not permitted"),
+        explains=("too-many-threads",),
+    ),
+    Rule(
         "too-many-threads",
         "The process could not start a thread. Its thread pools are sized for the whole node, and exceed the limit.",
         "Set TF_NUM_INTRAOP_THREADS, TF_NUM_INTEROP_THREADS and OMP_NUM_THREADS to the job's CPUs, or raise "
@@ -209,5 +217,6 @@ RUN_RULES = (
         "Confirm it with `dmesg` or `sacct -o state,maxrss`. Then ask for more memory, or use smaller batches.",
         (Match(("killed",), shape=r"^Killed\s{0,8}$|line \d{1,6}: {1,8}\d{1,9} Killed|tasks? [\d,-]{1,40}: Killed"),),
         role=Role.SYMPTOM,
+        explains=("worker-lost", "worker-unreachable"),
     ),
 )

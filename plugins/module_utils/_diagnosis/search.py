@@ -23,6 +23,8 @@ _QUOTED = re.compile(
     r"(?:\$|\+{1,8}) | {0,8}\d{1,6} \| |(?=[^|]{0,70}\|).{0,60}?  \d{1,6} \| | {1,40}raise \w"
     r"|-{1,5}> \d{1,6} | {1,7}\d{1,6} {5,80}(?:f?[\"']|raise \w)"
 )
+# A fatal line or an exception may quote a message that is harmless elsewhere.
+_NEVER_HARMLESS = re.compile(r"\d: F \S{1,300}\] |\bF\d{4} \d\d:\d\d|^[\w.]{1,120}[a-z](?:Error|Exception): ")
 # Most of a build's lines that have a sign are quoted in this way, so they are skipped before they are decoded.
 _NUMBERED_SOURCE = re.compile(rb" {0,8}\d{1,6} \| ")
 _CARET = re.compile(rb"[\r\n]{0,2}(?:[^\r\n]{0,60}[:\]Z] )?[ \t~]{0,300}\^[~^ ]{0,300}(?:[\r\n]|$)")
@@ -88,7 +90,9 @@ def accepts(match: Match, text: str, phrases: tuple[str, ...] = ()) -> bool:
     severity = None if match.warnings else _SEVERITY.search(lowered)
     if severity and severity[1]:
         return False
-    return not (_any_in(HARMLESS, lowered) or _any_in(match.unless, lowered))
+    if _any_in(HARMLESS, lowered) and not _NEVER_HARMLESS.search(text):
+        return False
+    return not _any_in(match.unless, lowered)
 
 
 class Index:
