@@ -61,6 +61,7 @@ BAZEL_RULES = (
         signs(
             "no such target ... tools/git:gen/",
             "tensorflow is not configured to build with gpu support",
+            "python_bin_path ... environment variable is not set",
         ),
     ),
     Rule(

@@ -14,7 +14,8 @@ _UNKNOWN_FLAG = (
 )
 _CLANG_FLAG_GIVEN_TO_GCC = (
     r"error: unrecognized command.line option \W{0,3}?"
-    r"(?P<flag>-Qunused-arguments|-fcolor-diagnostics|-stdlib=libc\+\+|-W(?:no-)?(?:gnu|c23|thread|self)-[\w-]{1,40})"
+    r"(?P<flag>-Qunused-arguments|-fcolor-diagnostics|-stdlib=libc\+\+|--cuda-path|"
+    r"-W(?:no-)?(?:gnu|c23|thread|self)-[\w-]{1,40})"
 )
 _NEW_GLIBCXX = ("glibcxx_ ... not found", "cxxabi_ ... not found")
 _TOOL_MISSING = (
@@ -93,12 +94,14 @@ BUILD_RULES = (
     Rule(
         "cuda-host-compiler",
         "The host compiler is too new for this version of CUDA.",
-        "Choose an older tensorflow_compiler, or a newer tensorflow_cuda_version.",
+        "Choose an older tensorflow_compiler, or a newer tensorflow_cuda_version. Clang uses the C++ library of the "
+        "newest GCC on the host, so that GCC counts too.",
         signs(
             "unsupported gnu version",
             "unsupported clang version",
             "*intrin.h(# ... error: identifier ... __builtin_ia32 ... is undefined",
             "error: identifier ... _float# ... is undefined",
+            "error: identifier ... __reference_constructs_from_temporary ... is undefined",
             "bits/floatn ... error: invalid combination of type specifiers",
             "std_function.h ... error: parameter packs not expanded",
             "type_traits(# ... error: type name is not allowed",
@@ -203,7 +206,8 @@ BUILD_RULES = (
         "undeclared-inclusion",
         "The compiler read headers that Bazel does not expect. If they are the compiler's own headers, the compiler "
         "has moved, or is reached through a link or a wrapper.",
-        "Give the compiler's resolved path (tensorflow_compiler), and start from an empty build folder.",
+        "Give the compiler's resolved path (tensorflow_compiler), and start from an empty build folder. If the "
+        "headers are CUDA's, give a tensorflow_cuda_path that holds the files, not links to them.",
         signs("undeclared inclusion(s) in rule", "absolute path inclusion(s) found in rule"),
     ),
     Rule(
@@ -257,6 +261,7 @@ BUILD_RULES = (
             "cannot run program ... error=2",
             "cannot find clang",
             "cannot find bazel",
+            "could not find python binary",
             "error: unable to execute command: executable ... exist",
         ),
     ),

@@ -147,6 +147,7 @@ FETCH_RULES = (
             *(f"could not find any lib{part}" for part in ("cudart", "cudnn", "cublas", "nccl", "cupti")),
             "cuda configuration error",
             "inconsistent cuda toolkit path",
+            "no library found under",
         ),
     ),
     *_also_in_pip(

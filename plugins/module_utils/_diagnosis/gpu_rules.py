@@ -257,6 +257,13 @@ GPU_RULES = (
         needs=_GPU_EXPECTED,
     ),
     Rule(
+        "cudnn-rnn",
+        "cuDNN's LSTM and GRU kernels refuse this input. They need padding on the right, and no empty sequence.",
+        "Pad on the right and drop empty sequences, or give the layer use_cudnn=False in Keras 3.",
+        signs("cudnnsetrnndatadescriptor(", "rnn mask that does not correspond to right-padded sequences"),
+        role=Role.SYMPTOM,
+    ),
+    Rule(
         "gpu-kernel-crash",
         "A GPU kernel crashed. The operation that reports the crash is often a later one.",
         "Run with CUDA_LAUNCH_BLOCKING=1 to find the kernel, and try a smaller batch. If only one node fails, have "

@@ -26,7 +26,7 @@ _KERAS_3_RUNS = mention(
     "keras._tf_keras",
     "exception encountered when calling ... .call()",
 )
-_KERAS_MODULE = r"'(?:tensorflow\.(?:python\.|compat\.v[12]\.)?)?keras"
+_KERAS_MODULE = r"\W(?:tensorflow\.(?:python\.|compat\.v[12]\.)?)?keras"
 
 KERAS_RULES = (
     Rule(
@@ -161,6 +161,12 @@ KERAS_RULES = (
         ruled_out_by=mention("_compile_bytecode"),
     ),
     Rule(
+        "keras-mixed",
+        "Two copies of Keras were loaded, as happens when the package keras is not of TensorFlow's version.",
+        "Install the keras that this TensorFlow requires, uninstall keras-nightly, and run `pip check`.",
+        signs("another metric with the same name already exists"),
+    ),
+    Rule(
         "keras-backend",
         "Keras 3 is set to use another backend than TensorFlow, and that backend is not installed.",
         "Set KERAS_BACKEND=tensorflow, or correct ~/.keras/keras.json.",
@@ -216,7 +222,7 @@ KERAS_RULES = (
             ),
             Match(
                 ("*error: no module named", "*error: cannot import name", "attributeerror: module"),
-                shape=rf"named {_KERAS_MODULE}\.|(?:from|module) {_KERAS_MODULE}[.']",
+                shape=rf"named {_KERAS_MODULE}\.|(?:from|module) {_KERAS_MODULE}\b",
             ),
         ),
         followed=_KERAS_2_CHOSEN,

@@ -11,7 +11,7 @@ _COMPANION = (
 _OWN_LIBRARY = r"-packages/tensorflow/\S{1,200}\.so[\d.]{0,12}: undefined symbol"
 _REINSTALL = (
     "Make a new environment, with only one of tensorflow, tensorflow-cpu and tf-nightly. Take other copies of "
-    "TensorFlow out of PYTHONPATH and LD_LIBRARY_PATH."
+    "TensorFlow out of PYTHONPATH and LD_LIBRARY_PATH. In conda, take every package from one channel."
 )
 
 PACKAGE_RULES = (
@@ -119,7 +119,7 @@ PACKAGE_RULES = (
     ),
     Rule(
         "tensorflow-mixed",
-        "Files of two TensorFlow installations are mixed, or one installation is incomplete.",
+        "TensorFlow's installation is incomplete, is mixed with another, or loads a library of the wrong version.",
         _REINSTALL,
         (
             Match(_UNDEFINED_SYMBOL, shape=_OWN_LIBRARY),
@@ -239,8 +239,8 @@ PACKAGE_RULES = (
         (
             Match(
                 ("*error: cannot import name", "*error: no module named", "attributeerror: module"),
-                shape=r"(?:from|named|module) '(?P<package>tensorflow\w{0,20}|tensorboard|typing_extensions|scipy|jax|"
-                r"h5py|flatbuffers|absl|gast|numpy|tf_keras)[.']",
+                shape=r"(?:from|named|module) \W(?P<package>tensorflow\w{0,20}|tensorboard|typing_extensions|scipy|jax|"
+                r"h5py|flatbuffers|absl|gast|numpy|tf_keras)\b",
             ),
         ),
         role=Role.SYMPTOM,

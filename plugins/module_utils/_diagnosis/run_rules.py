@@ -144,7 +144,6 @@ RUN_RULES = (
             "mutex lock failed: invalid argument",
             "raw: lock blocking",
             "generic_type: type ... is already registered",
-            "another metric with the same name already exists",
         ),
     ),
     Rule(
