@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.errors import Failure
 from .._base.files import read_text
 from .._base.versions import Range, major, numbers
+from .setup_script import declared, nvidia_requirements
 
 PIP_PACKAGE = "tensorflow/tools/pip_package"
 LITE_PACKAGE = "tensorflow/lite/tools/pip_package"
 LITE_SCRIPT = f"{LITE_PACKAGE}/build_pip_package_with_bazel.sh"
+_NVIDIA_REQUIREMENTS = "ci/official/requirements_updater/nvidia-requirements.txt"
 _LOCKS = {f"3.{minor}": f"requirements_lock_3_{minor}.txt" for minor in range(7, 30)}
 # Every file that `read` looks at, so that an archive can be judged without unpacking it.
 FILES = frozenset(
@@ -23,6 +24,7 @@ FILES = frozenset(
         *(f"{PIP_PACKAGE}/{name}" for name in ("BUILD", "setup.py", "setup.py.tpl")),
         *(LITE_SCRIPT, f"{LITE_PACKAGE}/setup_with_binary.py", "third_party/systemlibs/syslibs_configure.bzl"),
         *_LOCKS.values(),
+        _NVIDIA_REQUIREMENTS,
     ]
 )
 # TensorFlow's companions are installed with the wheel. The build does not import them, and a development tree names
@@ -91,9 +93,9 @@ def read(text_of: Callable[[str], str | None], name: str) -> Tree:
         sycl="TF_NEED_OPENCL_SYCL" in configure,
         configs=config_names(bazelrc),
         system_libs=tuple(re.findall(r'"(\w+)"', libraries.group(1))) if libraries else (),
-        wheel_requirements=tuple(_declared(setup, "REQUIRED_PACKAGES")),
-        cuda_requirements=tuple(re.findall(r"(?m)^ +'(nvidia-[\w-]+ *[<>=][^'{}]*)',$", setup)),
-        lite_requirements=tuple(_declared(text(f"{LITE_PACKAGE}/setup_with_binary.py"), "install_requires")),
+        wheel_requirements=declared(setup, "REQUIRED_PACKAGES"),
+        cuda_requirements=nvidia_requirements(setup, text(_NVIDIA_REQUIREMENTS)),
+        lite_requirements=declared(text(f"{LITE_PACKAGE}/setup_with_binary.py"), "install_requires"),
     )
 
 
@@ -125,28 +127,3 @@ def _bazel(configure: str, bazelversion: str) -> tuple[Range, str] | None:
         newest = bounds["MAX"] if accepted.most == bounds["MAX"] else accepted.least
         return accepted, pin.group(1) if pin and pin.group(1) in accepted else newest
     return (Range(pin.group(1), str(major(pin.group(1)))), pin.group(1)) if pin else None
-
-
-def _declared(source: str, name: str) -> Iterator[str]:
-    """The requirements in the first list that a setup script assigns or passes as `name`."""
-    try:
-        nodes = list(ast.walk(ast.parse(source)))
-    except SyntaxError:
-        return
-    for node in nodes:
-        if isinstance(node, ast.Assign):
-            named = any(isinstance(target, ast.Name) and target.id == name for target in node.targets)
-        else:
-            named = isinstance(node, ast.keyword) and node.arg == name
-        if named and isinstance(value := getattr(node, "value", None), ast.List):
-            yield from filter(None, map(_requirement, value.elts))
-            return
-
-
-def _requirement(node: ast.expr) -> str:
-    """An entry's text. Of `a if c else b` and `standard_or_nightly(a, b)`, `a` holds for a release on our CPUs."""
-    if isinstance(node, ast.IfExp):
-        return _requirement(node.body)
-    if isinstance(node, ast.Call) and node.args:
-        return _requirement(node.args[0])
-    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""

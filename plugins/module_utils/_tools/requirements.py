@@ -47,13 +47,18 @@ def placeholder(tree: Tree, package: str, folder: Path) -> Path:
     own = tree.lite_requirements if package == "tflite_runtime" else tree.wheel_requirements
     lines = ["Metadata-Version: 2.1", f"Name: {package}", f"Version: {tree.version}", "Provides-Extra: and-cuda"]
     lines += [f"Requires-Dist: {line}" for line in own]
-    lines += [f'Requires-Dist: {line}; extra == "and-cuda"' for line in tree.cuda_requirements if ";" not in line]
+    lines += [f"Requires-Dist: {_for_extra(line, 'and-cuda')}" for line in tree.cuda_requirements]
     path, info = folder / f"{package}-{tree.version}-py3-none-any.whl", f"{package}-{tree.version}.dist-info"
     with zipfile.ZipFile(path, "w") as wheel:
         wheel.writestr(f"{info}/METADATA", "\n".join(lines) + "\n")
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
         wheel.writestr(f"{info}/RECORD", "")
     return path
+
+
+def _for_extra(line: str, extra: str) -> str:
+    requirement, _semicolon, marker = line.partition(";")
+    return f'{requirement}; ({marker}) and extra == "{extra}"' if marker else f'{requirement}; extra == "{extra}"'
 
 
 def with_extras(requirement: object, extras: Sequence[str]) -> str:
