@@ -73,6 +73,8 @@ hours. You need do nothing about them: the plan lists those that apply to a buil
 Where the remedy is another tool and your settings leave no choice, the plan refuses. With `tensorflow_patches` it only
 warns, because your patch may have fixed the fault. A wheel that is in the store already is never refused.
 
+A row applies to every later release, until one is known to be rid of the fault. It then says how that is known.
+
 A row is for source builds unless it names an origin. A bare number in a source is an issue or pull request of
 tensorflow/tensorflow. "The header matrix" and "a build" mean that the fault has been
 [reproduced](testing.md#what-has-been-run). The other rows rest on their sources.
@@ -253,6 +255,8 @@ def incompatibilities_page() -> str:
         for row in rows:
             signs = [f"`{kind}`, by `{phrases[0]}`" for kind, phrases in row.signs.items()]
             facts = {"When": condition(row.when), "Tensorsmith": remedy(row), "By hand": plain_text(row.advice)}
+            if evidence := getattr(row.when.release, "evidence", ""):
+                facts["Fixed by"] = f"{row.when.release.fixed_in} ({evidence})"
             facts |= {"Diagnosed as": "; ".join(signs), "Source": row.source}
             lines = "\n".join(f"- **{label}:** {text}" for label, text in facts.items() if text)
             parts += [f"### {row.name}", plain_text(row.problem), lines]
@@ -283,6 +287,7 @@ def remedy(row: Any) -> str:
         return ", ".join(f"`{item}`" for item in items)
 
     chosen = row.avoid.replace("_", " ").replace("cuda", "CUDA").replace("cudnn", "cuDNN")
+    stored = "a stored wheel that lacks the remedy"
     does = {
         "passes {}": named([*row.flags, *(f"{name}={value}" for name, value in row.variables.items())]),
         "keeps the CPU's flags from {}": named(row.cpu_flags_except),
@@ -290,7 +295,8 @@ def remedy(row: Any) -> str:
         "pins {}": named(row.pins),
         "adds an empty {}": named(row.empty_headers),
         f"{'refuses' if row.refuse else 'warns of'} such a {{}}, unless it may choose another": chosen,
-        "replaces {}": "a stored wheel that lacks the remedy" * row.wrong_results,
+        "replaces {}, unless it loads on all its nodes": stored if row.name == "generated-ptx-only" else "",
+        "replaces {}": stored if row.defect and row.name != "generated-ptx-only" else "",
     }
     return "; ".join(text.format(value) for text, value in does.items() if value)
 

@@ -12,11 +12,15 @@ from pathlib import Path
 import pytest
 from _base.errors import Busy
 from _base.process import attempt, clean_environment
-from _build.accelerator import capability_list
+from _base.versions import series
+from _build.accelerator import capability_list, expected_code
 from _host import devices
+from _host.elf import Library
+from _host.fatbins import read_gpu_code
+from _host.gpu_code import loads_on
 from _plan.compatibility import catalog
 from _release import gpu_checks
-from _release.chain import Chain, runs_on
+from _release.chain import Chain
 from _release.checks import Check
 from _release.gpu_checks import device_links, library_link
 from _release.scripts import launcher
@@ -51,9 +55,9 @@ def found():
     return devices.find_devices()
 
 
-def compiled(capabilities):
+def compiled(capabilities, version="2.20.0"):
     """As TensorFlow's build reads our list: machine code for each, and PTX too for one that says compute."""
-    tree = catalog().releases["2.20"].expected_tree("2.20.0")
+    tree = catalog().releases[series(version)].expected_tree(version)
     flags = []
     for kind, number in (each.split("_") for each in capability_list(tree, capabilities).split(",")):
         flags += [f"-gencode=arch=compute_{number},code={code}_{number}" for code in {"sm", kind}]
@@ -92,7 +96,8 @@ def test_the_plan_is_for_this_gpu(found):
     assert made["classes"][0]["name"].endswith("sm" + found.capabilities[-1].replace(".", ""))
     assert made["builds"][0]["capabilities"] == list(found.capabilities)
     chain = Chain(made["builds"][0]["cuda"], "9", catalog().cuda[made["builds"][0]["cuda"]].driver, found.capabilities)
-    assert [(link.name, link.passed) for link in device_links(chain, found)] == [("driver", True), ("capability", True)]
+    links = device_links(chain, expected_code("2.20.0", found.capabilities), found)
+    assert [(link.name, link.passed) for link in links] == [("driver", True), ("capability", True)]
 
 
 @needs_nvcc
@@ -106,12 +111,15 @@ def test_each_selector_gives_one_device_that_computes_and_none_hides_them_all(fo
 
 @needs_nvcc
 @pytest.mark.parametrize("capabilities", ["8.0", "7.5 8.6", "8.0 9.0", "9.0", "8.0 10.0", "10.0", "9.0 12.0"])
-def test_a_gpu_runs_the_builds_that_we_say_it_runs_and_no_other(found, capabilities):
+@pytest.mark.parametrize("version", ["2.7.4", "2.20.0"])
+def test_a_gpu_runs_the_builds_that_we_say_it_runs_and_no_other(found, capabilities, version):
     known = subprocess.check_output([NVCC, "--list-gpu-code"], text=True).split()
     if any(f"sm_{each.replace('.', '')}" not in known for each in capabilities.split()):
         pytest.skip("this nvcc does not know that capability")
-    _count, capability, value = on(found.selectors[0], compiled(capabilities.split()))
-    assert (value == "42") == runs_on(capabilities.split(), capability)
+    program = compiled(capabilities.split(), version)
+    _count, capability, value = on(found.selectors[0], program)
+    assert (value == "42") == loads_on(expected_code(version, capabilities.split()), capability)
+    assert (value == "42") == loads_on(read_gpu_code([Library(program)]), capability)
 
 
 @needs_nvcc
@@ -160,7 +168,10 @@ def test_a_gpu_that_a_job_has_filled_puts_verification_off(found, monkeypatch):
     with job_holding(gpu, gpu.memory_mib - 2500) as first, job_holding(gpu, 4000) as second:
         assert (first, second) == ("CUDA_SUCCESS", "CUDA_ERROR_OUT_OF_MEMORY")
         with pytest.raises(Busy, match="MiB of it are free"):
-            gpu_checks.gpu_checks(Chain("12.5", "9", "525.60", found.capabilities), Path(sys.executable), (), {}, True)
+            chain = Chain("12.5", "9", "525.60", found.capabilities)
+            gpu_checks.gpu_checks(
+                chain, expected_code("2.20.0", found.capabilities), Path(sys.executable), (), {}, True
+            )
     assert devices.find_devices().free == [gpu.uuid]
 
 

@@ -202,5 +202,9 @@ def test_the_sites_mirrors_reach_bazel_and_their_passwords_no_flag(tmp_path, mon
         (flag,) = mirrors.mirror_flags(hermetic, tmp_path)
     assert (env["PIP_INDEX_URL"], env["RULES_PYTHON_PIP_ISOLATED"]) == ("https://i.test/simple", "0")
     rules = tmp_path / mirrors.RULES
-    assert flag.endswith(f"={rules}") and rules.read_text().endswith(" https://u:p%241@n.test/c/$1\n")
+    assert flag.endswith(f"={rules}") and [line.split()[2] for line in rules.read_text().splitlines()] == [
+        "https://u:p%241@n.test/c/$1",
+        "https://u:p%241@n.test/c/nccl/$2",
+        "$1$2",
+    ]
     assert rules.stat().st_mode & 0o077 == 0

@@ -13,6 +13,7 @@ from _actions.play_data import play_data
 from _base.errors import Busy, Failure
 from _base.files import write_text
 from _host.devices import Devices, Gpu, read_devices
+from _host.gpu_code import Kernels
 from _host.machine import operating_system
 from _plan.audit import findings_of
 from _plan.operations import OPERATIONS
@@ -68,8 +69,9 @@ def checked(monkeypatch):
         waiting = list(looks)
         monkeypatch.setattr(gpu_checks, "find_devices", lambda: waiting.pop(0) if waiting[1:] else waiting[0])
         monkeypatch.setattr(gpu_checks, "compute", lambda _python, _suite, env: [outcome(env["CUDA_VISIBLE_DEVICES"])])
-        made = gpu_checks.gpu_checks(Chain("12.5", "9.3", "525.60", ("9.0",)), Path(), (), {}, needs_one=True)
-        return [(each.name, each.passed) for each in made[3:]]
+        chain, code = Chain("12.5", "9.3", "525.60", ("9.0",)), [Kernels("compiled", ("9.0",))]
+        made = gpu_checks.gpu_checks(chain, code, Path(), (), {}, needs_one=True)
+        return [(each.name, each.passed) for each in made[4:]]
 
     monkeypatch.setattr(gpu_checks, "library_link", lambda *_: Check("cuda libraries", True, ""))
     monkeypatch.setattr(gpu_checks, "PATIENCE_SECONDS", 0.05)

@@ -147,7 +147,7 @@ def test_a_fed_builder_takes_nothing_from_its_distribution_and_all_else_is_liste
 
 @pytest.mark.parametrize(
     ("devices", "words"),
-    [(gpus("8.0", driver="470.57"), "Driver 470.57 is too old"), (gpus("7.0"), "no code for its GPU, which is 7.0")],
+    [(gpus("8.0", driver="470.57"), "driver 470.57 is too old"), (gpus("7.0"), "no code for its GPU, which is 7.0")],
 )
 def test_the_audit_names_a_driver_or_a_gpu_that_no_longer_suits(devices, words):
     installed = Installed(gpus={"live": Chain("12.5", "9.3", "525.60", ("8.0",))})

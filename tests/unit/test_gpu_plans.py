@@ -2,11 +2,12 @@ import dataclasses
 
 import pytest
 from _base.versions import major, numbers, series
+from _build.accelerator import expected_code
 from _host.devices import Devices, Gpu
+from _host.gpu_code import loads_on
 from _plan.compatibility import catalog
 from _plan.plan_data import as_data
 from _plan.plan_text import as_text
-from _release.chain import runs_on
 from _survey.software import Software
 from fleet import PYTHON, SYSTEMS, build, gpus, host, plan, problem, survey, toolkit
 from hypothesis import given, settings
@@ -79,7 +80,7 @@ def test_every_gpu_plan_satisfies_every_link(version, capability, driver, system
     assert chain.cuda in variant.release.cuda
     assert major(chain.cudnn) == (7 if numbers(version) < (2, 4, 0) else 8 if numbers(version) < (2, 18, 0) else 9)
     assert major(chain.cuda) < 12 or numbers(chain.cudnn) >= (8, 9, 0)
-    assert runs_on(chain.capabilities, capability)
+    assert numbers(driver) >= numbers(variant.least_driver)
     assert bool(chain.tensorrt) == ("tensorrt" in chosen)
     assert not chain.tensorrt or numbers(version) < (2, 18, 0)
     (release,) = made.work["node1"].releases
@@ -87,6 +88,7 @@ def test_every_gpu_plan_satisfies_every_link(version, capability, driver, system
     if recipe is None:
         assert chain.cuda == variant.release.cuda.prefer
         return
+    assert loads_on(expected_code(version, chain.capabilities), capability)
     assert all(oldest <= float(each) <= newest for each in chain.capabilities)
     assert not any(row.refuse for row in recipe.rows)
     assert ("--config=cuda_clang" in recipe.command) == (recipe.compiler.origin == "hermetic")
@@ -230,7 +232,7 @@ def test_each_way_of_compiling_device_code():
     assert "--repo_env=TF_NEED_TENSORRT=0" in command(version="2.17")  # cuda_clang would switch it on
     assert "--config=nvcc_clang" in command(version="2.18", compiler="clang", cuda_compiler="nvcc")
     assert "--repo_env=HERMETIC_CUDA_VERSION=12.6.0" in command(version="2.18", cuda_version="12.6")
-    assert command(version="2.18", cuda_capabilities="8.0,9.0")[-2].endswith("=sm_80,compute_90")
+    assert command(version="2.18", cuda_capabilities="8.0,9.0")[-2].endswith("=sm_80,sm_90")
 
 
 def test_the_plan_shows_the_driver_and_where_nccl_comes_from():

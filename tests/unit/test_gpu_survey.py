@@ -5,8 +5,9 @@ import re
 from subprocess import CompletedProcess
 
 import pytest
-from _host.devices import Devices, capability_by_name, count_cards, read_devices
-from _release.chain import Chain, runs_on
+from _host.devices import Devices, capability_by_name, count_cards, other_accelerators, read_devices
+from _host.gpu_code import Kernels
+from _release.chain import Chain
 from _release.gpu_checks import device_links
 from fleet import HARDWARE, gpus, needs_captures
 from stand_ins import write
@@ -100,18 +101,22 @@ def test_only_nvidias_graphics_functions_count_as_cards(tmp_path):
     assert count_cards(tmp_path) == 1
 
 
-@pytest.mark.parametrize(
-    ("compiled", "capability", "runs"),
-    [
-        (["8.0"], "8.6", True),
-        (["8.0"], "9.0", True),
-        (["8.6"], "8.0", False),
-        (["7.0", "9.0"], "8.0", False),
-        (["7.0", "9.0"], "7.5", True),
-    ],
-)
-def test_which_gpus_a_build_runs_on(compiled, capability, runs):
-    assert runs_on(compiled, capability) == runs
+def test_other_makers_accelerators_are_named_and_a_servers_console_is_not(tmp_path):
+    kinds = {
+        "mi210": ("0x1002", "0x038000", "0x740f"),
+        "mi300x": ("0x1002", "0x120000", "0x74a1"),
+        "console": ("0x1002", "0x030000", "0x515e"),
+        "max1100": ("0x8086", "0x038000", "0x0bda"),
+        "integrated": ("0x8086", "0x038000", "0x9bc8"),
+        "gaudi2": ("0x1da3", "0x120000", "0x1020"),
+        "h100": ("0x10de", "0x030200", "0x2330"),
+    }
+    for name, values in kinds.items():
+        write(
+            tmp_path / name,
+            {file: f"{value}\n" for file, value in zip(("vendor", "class", "device"), values, strict=True)},
+        )
+    assert other_accelerators(tmp_path) == ("Intel Gaudi accelerator", "Intel data-centre GPU", "AMD GPU", "AMD GPU")
 
 
 @pytest.mark.parametrize(
@@ -119,10 +124,14 @@ def test_which_gpus_a_build_runs_on(compiled, capability, runs):
     [
         (gpus(), []),
         (gpus(driver="470.57.02"), ["driver"]),
+        (gpus(driver="550.54.15"), ["driver"]),
+        (gpus("8.0", driver="535.54.03"), []),
         (gpus("7.0"), ["capability"]),
+        (gpus("10.0"), ["capability"]),
         (Devices(cards=1, fault="mismatch"), ["driver"]),
     ],
 )
 def test_the_broken_link_is_named(devices, broken):
-    links = device_links(Chain("12.5", "9.3", "525.60.13", ("8.0", "9.0")), devices)
+    code = [Kernels("generated", ("8.0",), {"9.0a": "8.5"})]
+    links = device_links(Chain("12.5", "9.3", "525.60.13", ("6.0",)), code, devices)
     assert [link.name for link in links if not link.passed and link.remedy] == broken

@@ -10,10 +10,12 @@ import subprocess
 import archspec.cpu
 import pytest
 from _actions.saved_surveys import read_survey
+from _base.versions import Range
 from _diagnosis.diagnose import diagnose
 from _known.instruction_sets import KERNEL_SETS, expected_to_lack, switched_on
-from _known.model import Facts, When
+from _known.model import Facts, UntilFixed, When
 from _known.table import ROWS
+from _plan.compatibility import catalog
 from _plan.cpus import Cpu, spell
 from _plan.plan_data import as_data
 from _plan.plan_text import as_text
@@ -45,6 +47,7 @@ def test_every_row_has_a_remedy_a_source_and_a_condition_on_real_facts():
             or row.pins
             or row.avoid
             or row.empty_headers
+            or row.defect
         )
         assert row.source and row.when != When() and (row.avoid or not row.refuse), row.name
         assert all(re.compile(edit.pattern) for edit in row.edits)
@@ -95,7 +98,7 @@ def test_the_plan_expects_of_the_real_gcc_what_the_builder_finds():
     [
         ({"processor": "sapphirerapids"}, {"version": "2.16"}, "--copt=-mno-avx512fp16"),
         ({"processor": "sapphirerapids"}, {"version": "2.19", "compiler": "gcc-13"}, "--copt=-mno-avx512fp16"),
-        ({"processor": "sapphirerapids"}, {"version": "2.21", "compiler": "gcc-14"}, "--copt=-mno-avx512fp16"),
+        ({}, {"version": "2.16", "mkl": True}, "--define=build_with_openmp=false"),
         ({}, {"version": "2.18", "compiler": "clang-19"}, "--host_copt=-Wno-c23-extensions"),
         ({}, {"version": "2.18", "compiler": "gcc-12"}, "--define=xnn_enable_avxvnniint8=false"),
         ({"devices": gpus()}, {"version": "2.18", "compiler": "gcc", **ACCEPT}, "--repo_env=CUDA_NVCC=1"),
@@ -181,7 +184,13 @@ def test_a_gpu_build_gets_upstreams_clang_and_nvcc_only_for_a_gpu_that_it_lacks(
         ({"devices": gpus(), "processor": "neoverse_v2"}, {"version": "2.16", "compiler": "gcc"}, "nvcc-arm-neon"),
         ({"devices": gpus()}, {"version": "2.19", "cudnn_version": "9.8"}, "cudnn-pinned"),
         ({"devices": gpus("7.0")}, {"version": "2.22", "cudnn_version": "9.12"}, "cudnn-too-new-for-gpu"),
-        ({"devices": gpus("12.0")}, {"version": "2.21", "origin": "pypi"}, "official-wheel-sm120"),
+        ({"devices": gpus("12.0")}, {"version": "2.15", "origin": "pypi"}, "official-wheel-blackwell"),
+        (
+            {"devices": gpus(), "processor": "neoverse_v2"},
+            {"version": "2.18", "compiler": "gcc", "cuda_version": "12.6"},
+            "nvcc-arm-neon",
+        ),
+        ({}, {"version": "2.22", "compiler": "gcc-14"}, "gcc14"),
         ({}, {"version": "2.20", "compiler": "gcc-14"}, "gcc14"),
     ],
 )
@@ -258,6 +267,11 @@ EDITS = {
         "def if_llvm_aarch64_available(then, otherwise = []):\n    # why\n    return otherwise\n",
         "def if_llvm_aarch64_available(then, otherwise = []):\n    # why\n    return then\n",
     ),
+    "cutlass-set-slice": (
+        "third_party/xla/third_party/cutlass.BUILD",
+        'cc_library(\n    name = "cutlass",\n    hdrs = [],\n)\n',
+        'cc_library(\n    name = "cutlass",\n    defines = ["set_slice3x3=set_slice_3x3"],\n    hdrs = [],\n)\n',
+    ),
     "nccl-bin2c": ("third_party/nccl/build_defs.bzl.tpl", '  "-64",\n  "--bin2c-path=%s" % b,\n', '  "-64",\n'),
 }
 
@@ -279,11 +293,53 @@ def test_the_lock_files_h5py_is_replaced_with_all_its_digests(tmp_path):
     assert re.fullmatch(r"h5py==3\.12\.1( \\\n    --hash=sha256:\w{64}){4}\n    # via keras\nidna==3\.7 \\\n", edited)
 
 
-def case(name, **more):
+def test_a_row_cannot_end_without_a_release_that_is_known_to_fix_it():
+    with pytest.raises(ValueError, match=r"ends at 2\.22"):
+        dataclasses.replace(ROWS["gcc14"], when=When(Range("2.20", "2.22")))
+    ends = [row.when.release for row in ROWS.values() if isinstance(row.when.release, UntilFixed)]
+    assert all(end.evidence and end.fixed_in in catalog().releases and end.fixed_in not in end for end in ends)
+
+
+@pytest.mark.parametrize(
+    ("facts", "settings"),
+    [
+        ({"devices": gpus(driver="550.54")}, {"origin": "pypi"}),
+        (
+            {"devices": gpus(), "compilers": (Compiler("clang", "22.1.0", path="/c", lld=True),)},
+            {"compiler": "clang-22"},
+        ),
+        ({}, {"compiler": "gcc-14"}),
+    ],
+)
+def test_a_refusal_outlives_the_release_in_which_it_was_seen(tmp_path, facts, settings):
+    (tmp_path / "site.yml").write_text('releases: {"2.23": {like: "2.22", archives: {"2.23.0": null}}}')
+    before, after = (
+        problem(survey(**facts), version=version, compatibility="site.yml", **settings, **ACCEPT)
+        for version in ("2.22", "2.23")
+    )
+    assert after == before.replace("2.22.0", "2.23.0")
+
+
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [
+        ("onednn_matmul.cc:186:24: error: no matching function for call to 'MakeOneDnnStream'", "onednn-openmp-xla"),
+        (
+            "matrix.h:7848:7: error: no member named 'set_slice3x3' in 'Matrix<type-parameter-0-0, 3, 3>'",
+            "cutlass-set-slice",
+        ),
+    ],
+)
+def test_a_log_names_the_row(tmp_path, line, kind):
+    (tmp_path / "log").write_text(f"{line}\n")
+    assert [finding.kind for finding in diagnose(tmp_path / "log").findings] == [kind]
+
+
+def case(name, outcome=build, **more):
     group = json.loads((CASES / f"plans/{name}/hosts.json").read_text())["tensorflow"]
     ((node, own),) = group["hosts"].items()
     settings = {key.removeprefix("tensorflow_"): value for key, value in (group["vars"] | own).items()}
-    return build(read_survey(str(CASES / f"plans/{name}/surveys"), node), **settings, **more)
+    return outcome(read_survey(str(CASES / f"plans/{name}/surveys"), node), **settings, **more)
 
 
 @needs_cases
@@ -295,6 +351,12 @@ def test_the_reported_plans():
     assert case("clang21-no-lld")["compiler"] == "Clang 18.1.8 (conda-forge)"
     assert case("b300")["cuda"] == "12.9"
     assert case("v100-cudnn")["cudnn"] == "9.10"
+    assert "--repo_env=HERMETIC_CUDA_COMPUTE_CAPABILITIES=sm_80" in case("a100-driver-535")["command"]
+    assert re.search("driver 555 .*cuda-compat-12-5.*origin: source", case("h100-driver-550", problem))
+    assert re.search('cannot load.*"2.21".*origin: source', case("b200-official-2.20", problem))
+    assert "onednn-openmp-xla" in known(case("x86-mkl-2.16"))
+    assert "cutlass-set-slice" in case("clang19-cuda-2.19")["fixes"]
+    assert "nvcc-arm-neon" in case("aarch64-nvcc-2.18", problem)
 
 
 @needs_cases

@@ -31,7 +31,8 @@ def work(facts=None, **settings):
     ("settings", "words", "flag"),
     [
         ({"version": "2.2"}, "MKL-ML", True),
-        ({"version": "2.16"}, "oneDNN on Intel OpenMP", True),
+        ({"version": "2.15"}, "oneDNN on Intel OpenMP", True),
+        ({"version": "2.16"}, "oneDNN on TensorFlow's own threads", True),
         ({"origin": "pypi"}, "own oneDNN kernels are switched on", False),
         ({"version": "2.4", "distribution": "intel-tensorflow"}, "An OpenMP build", False),
         ({"origin": "pypi", "environment": "conda"}, "NumPy uses MKL", False),

@@ -7,19 +7,38 @@ from collections.abc import Mapping, Sequence
 
 from .._base.errors import Failure
 from .._base.versions import major, numbers, series
+from .._host.gpu_code import COMPILED, Kernels, with_ptx_of_newest
+from .._known.gpu_rows import GENERATED_PTX_ONLY
+from .._known.table import ROWS
 from .._source.tree import Tree
 from .._tools.compilers import Compiler
 from .._tools.toolkits import TITLES, Toolkit
 from .options import Options
 
 
+def expected_code(version: str, capabilities: Sequence[str]) -> tuple[Kernels, ...]:
+    """The GPU code that a build for these capabilities gets."""
+    if _ptx_displaces_machine_code(version):
+        return (Kernels(COMPILED, tuple(capabilities)),)
+    return with_ptx_of_newest(capabilities)
+
+
 def capability_list(tree: Tree, capabilities: Sequence[str]) -> str:
-    """As the tree writes them: machine code for each, and PTX for the newest, which lets later GPUs run it."""
+    """As the tree writes them. Each gets machine code. The newest also gets PTX, where the tree can give it both.
+
+    Listing sm_80 beside compute_80 is no way to get both: NCCL's device link gives the two outputs one name.
+    """
     ordered = sorted(set(capabilities), key=numbers)
     if numbers(tree.version) < (2, 3, 0):
         return ",".join(ordered)
-    kinds = ["sm"] * (len(ordered) - 1) + ["compute"]
-    return ",".join(f"{kind}_{each.replace('.', '')}" for kind, each in zip(kinds, ordered))
+    names = [f"sm_{each.replace('.', '')}" for each in ordered]
+    if not _ptx_displaces_machine_code(tree.version):
+        names[-1] = names[-1].replace("sm_", "compute_")
+    return ",".join(names)
+
+
+def _ptx_displaces_machine_code(version: str) -> bool:
+    return version in (ROWS[GENERATED_PTX_ONLY].when.release or ())
 
 
 def capability_variable(tree: Tree) -> str:
@@ -66,7 +85,7 @@ def recorded(
     if not options.cuda_capabilities:
         return {}
     found = {capability_variable(tree): capability_list(tree, options.cuda_capabilities)}
-    if compiler:  # else configure names the system's GCC, which the hermetic toolchain ignores
+    if compiler:
         found["CLANG_CUDA_COMPILER_PATH" if compiler.family == "clang" else "GCC_HOST_COMPILER_PATH"] = compiler.path
     if tree.hermetic_cuda:
         versions = {"HERMETIC_CUDA_VERSION": options.cuda_version, "HERMETIC_CUDNN_VERSION": options.cudnn_version}
@@ -92,6 +111,11 @@ def switches(options: Options, compiler: Compiler | None, toolkits: Mapping[str,
         "TF_NEED_COMPUTECPP": sycl,
     }
     return {name: str(int(value)) for name, value in chosen.items()}
+
+
+def unused_answers(options: Options, compiler: Compiler | None) -> dict[str, str]:
+    """configure insists on a GCC for a GPU build, though the hermetic toolchain uses none. Any file will do."""
+    return {"GCC_HOST_COMPILER_PATH": os.devnull} if options.cuda_capabilities and compiler is None else {}
 
 
 def configs(answers: Mapping[str, str]) -> list[str]:

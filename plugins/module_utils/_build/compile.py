@@ -36,7 +36,7 @@ from .recovery import Attempt, heap_mib, next_attempt
 from .rehearsal import rehearse
 from .state import State
 from .store import RECORD, BuildRecord, intact_build
-from .wheel import check_packaging, package, packaging_command
+from .wheel import check_gpu_code, check_packaging, package, packaging_command
 from .workspace import Workspace, WorkspaceRequest, open_workspace
 
 _GNU_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
@@ -88,6 +88,7 @@ def compile_wheel(request: WorkspaceRequest, job: Job) -> None:
         try:
             wheel, remedies = _compile(workspace, job, log)
             log.enter("storing")
+            check_gpu_code(wheel, workspace)
             adopt_umask(entry)
             with locked(entry):
                 _store(workspace, wheel, remedies, log, entry)
@@ -108,6 +109,7 @@ def _compile(workspace: Workspace, job: Job, log: BuildLog) -> tuple[Path, tuple
     for check in (
         preflight.check_compiler,
         preflight.check_system_headers,
+        preflight.check_binutils,
         preflight.check_nvcc,
         preflight.check_ptxas,
     ):

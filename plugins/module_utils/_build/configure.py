@@ -39,6 +39,7 @@ def answers(workspace: Workspace) -> dict[str, str]:
         **({"TF_SYSTEM_LIBS": ",".join(sorted(set(options.system_libs)))} if options.system_libs else {}),
         **dict.fromkeys(_NO, "0"),
         **accelerator.switches(options, workspace.compiler, workspace.toolkits),
+        **accelerator.unused_answers(options, workspace.compiler),
         **_recorded(workspace),
     }
 

@@ -18,10 +18,14 @@ def index_variables() -> dict[str, str]:
 
 
 def rewrite_rule(mirror: str) -> str:
-    """Bazel tries TensorFlow's copy of each of NVIDIA's addresses first, so that one is rewritten too."""
+    """Bazel tries TensorFlow's copy of each of NVIDIA's addresses first, so that one is rewritten too.
+
+    NCCL is a Python wheel at a fixed address. The mirror's folder nccl/ is tried for it first, and then that address.
+    """
     nvidia = r"(?:.*/)?developer\.download\.nvidia\.com/compute/(.*)"
+    nccl = r"(.*/)(nvidia_nccl_[^/]*\.whl)"
     literal = mirror.rstrip("/").replace("\\", "%5C").replace("$", "%24")
-    return f"rewrite {nvidia} {literal}/$1\n"
+    return f"rewrite {nvidia} {literal}/$1\nrewrite {nccl} {literal}/nccl/$2\nrewrite {nccl} $1$2\n"
 
 
 def mirror_flags(tree: Tree, work: Path) -> list[str]:

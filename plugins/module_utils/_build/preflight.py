@@ -25,6 +25,7 @@ from .workspace import Workspace
 BUILD_MIB = {"tensorflow": 30 * 1024, "tflite_runtime": 2 * 1024}
 BUILD_INODES = {"tensorflow": 1_000_000, "tflite_runtime": 100_000}
 LEAST_PROCESSES = 512
+SYSTEM_ARCHIVER = "/usr/bin/ar"
 # A header of each library that a tree can take from the system, by its name in TF_SYSTEM_LIBS.
 _SYSTEM_HEADERS = {
     "boringssl": "openssl/ssl.h",
@@ -102,20 +103,38 @@ def lacking_kernel_sets(workspace: Workspace) -> tuple[str, ...]:
 
 
 def check_system_headers(workspace: Workspace) -> None:
-    """A compiler with a sysroot of its own, as conda-forge's have, does not see what the distribution has installed."""
+    """A compiler with a sysroot of its own does not see what the distribution has installed."""
+    for library, header in _SYSTEM_HEADERS.items():
+        wanted = library in workspace.request.options.system_libs and os.path.exists(f"/usr/include/{header}")
+        if wanted and not _sees(workspace, header):
+            compiler = workspace.compiler or "the tree's own compiler"
+            raise Failure(
+                f"{library} is to come from the system, but {compiler} does not see /usr/include/{header}.",
+                ROWS["system-libs-unseen"].advice,
+            )
+
+
+def _sees(workspace: Workspace, header: str) -> bool:
     compiler, options = workspace.compiler, workspace.request.options
-    if compiler is None:
-        return
+    if compiler is None:  # The hermetic compiler is not downloaded yet. It sees only the folders that it is given.
+        named = [workspace.environment.get(name, "") for name in ("CPATH", "CPLUS_INCLUDE_PATH")]
+        folders = [folder for folder in ":".join(named).split(":") if folder]
+        by_flag = any(re.search(r"(^|=)-(I|isystem)", flag) for flag in (*options.compiler_flags, *options.bazel_flags))
+        return by_flag or any(os.path.exists(f"{folder}/{header}") for folder in folders)
     copts = [flag.partition("=")[2] for flag in options.bazel_flags if flag.startswith(("--copt=", "--cxxopt="))]
     command = [compiler.path, *options.compiler_flags, *copts, "-x", "c++", "-E", "-P", "-"]
-    for library, header in _SYSTEM_HEADERS.items():
-        if library in options.system_libs and os.path.exists(f"/usr/include/{header}"):
-            code = f"#if !__has_include(<{header}>)\nunseen\n#endif\n".encode()
-            if "unseen" in attempt(command, workspace.environment, timeout=300, stdin=code).stdout:
-                raise Failure(
-                    f"{library} is to come from the system, but {compiler} does not see /usr/include/{header}.",
-                    ROWS["system-libs-unseen"].advice,
-                )
+    code = f"#if !__has_include(<{header}>)\nunseen\n#endif\n".encode()
+    return "unseen" not in attempt(command, workspace.environment, timeout=300, stdin=code).stdout
+
+
+def check_binutils(workspace: Workspace) -> None:
+    """Hermetic CUDA's rules take `ar` from /usr/bin for any compiler but their own, and no setting changes that."""
+    needs_it = workspace.request.options.cuda_capabilities and workspace.tree.hermetic_cuda and workspace.compiler
+    if needs_it and not os.path.exists(SYSTEM_ARCHIVER):
+        raise Failure(
+            f"A GPU build of TensorFlow {workspace.tree.version} needs {SYSTEM_ARCHIVER}, which the builder lacks.",
+            "Install binutils there (tensorflow_system_packages), or build in a container (tensorflow_container).",
+        )
 
 
 def check_compiler(workspace: Workspace) -> None:

@@ -28,6 +28,11 @@ class BuildRecord:
     remedies: tuple[str, ...] = ()  # the known incompatibilities that were mended in it
     format: int = 1
 
+    @property
+    def version(self) -> str:
+        """TensorFlow's, as the wheel's name gives it."""
+        return self.wheel.partition("-")[2].partition("-")[0]
+
 
 def read_build(entry: Path) -> BuildRecord | None:
     """The record of a store entry whose files are all there."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 import shutil
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from .._base.errors import Failure
 from .._base.files import read_text, remove
 from .._base.process import run
 from .._base.versions import series
+from .._host.fatbins import read_gpu_code
+from .._host.gpu_code import described, lacking_machine_code
+from .._host.wheel_libraries import core_libraries
 from .._source.tree import LITE_PACKAGE, LITE_SCRIPT, PIP_PACKAGE
 from .log import BuildLog
 from .workspace import Workspace
@@ -79,3 +83,19 @@ def package(workspace: Workspace, bazel_command: Sequence[str], log: BuildLog) -
         f" (found: {', '.join(wheel.name for wheel in wheels) or 'none'}).",
         f"See {log.path}, and look for a flag that sets the Python version or the wheel's name.",
     )
+
+
+def check_gpu_code(wheel: Path, workspace: Workspace) -> None:
+    """That a GPU wheel has machine code for each capability. Where ptxas fails, the build writes PTX and goes on."""
+    capabilities = workspace.request.options.cuda_capabilities
+    if not capabilities:
+        return
+    with zipfile.ZipFile(wheel) as archive, core_libraries(archive, workspace.scratch / "tmp") as libraries:
+        code = read_gpu_code(libraries)
+    if lacking := [each for each in capabilities if not code or lacking_machine_code(code, each)]:
+        raise Failure(
+            f"{wheel} lacks machine code for capability {', '.join(lacking)}, so it was not stored. "
+            f"Its GPU code is: {described(code)}.",
+            'Look for "Failed to compile generated PTX with ptxas" in the build\'s log, and choose a '
+            "tensorflow_cuda_version whose ptxas knows that capability. Also check tensorflow_bazel_flags.",
+        )

@@ -1,4 +1,4 @@
-"""A node's NVIDIA GPUs and their driver."""
+"""A node's NVIDIA GPUs and their driver, and any accelerators of other makers."""
 
 from __future__ import annotations
 
@@ -48,6 +48,12 @@ _BY_NAME = (
     (r"\bA(100|30)\b", "8.0"),
     (r"\bA(2|10G?|16|40)\b|RTX A\d000\b|RTX 30[5-9]0\b", "8.6"),
 )
+# By PCI vendor, class and device. Class 0x0300 is left out: it is a card for a screen, such as a server's console.
+_OTHER_MAKERS = {
+    r"0x1002 0x(0302|0380|1200)": "AMD GPU",
+    r"0x8086 0x0380\w\w 0x(0bd|0b69|0b6e|56c)": "Intel data-centre GPU",
+    r"0x1da3 0x1200": "Intel Gaudi accelerator",
+}
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,7 @@ class Devices:
     cards: int = 0  # on the PCI bus, with or without a driver
     fault: str = ""  # why the driver does not answer, where there are cards
     compat: tuple[str, ...] = ()  # the libcuda.so.VERSION files of forward-compatibility packages
+    unserved: tuple[str, ...] = ()  # a name for each accelerator that is not NVIDIA's
 
     @property
     def present(self) -> bool:
@@ -101,7 +108,18 @@ def find_devices(toolkits: Sequence[str] = ()) -> Devices:
     ask = (lambda arguments: attempt([program, *arguments], timeout=60)) if program else None
     patterns = [f"{folder}/compat/libcuda.so.*.*" for folder in ("/usr/local/cuda*", *map(glob.escape, toolkits))]
     compat = sorted({os.path.realpath(path) for pattern in patterns for path in glob.glob(pattern)})
-    return read_devices(ask, count_cards(Path("/sys/bus/pci/devices")), _capabilities_from_driver, tuple(compat))
+    bus = Path("/sys/bus/pci/devices")
+    nvidia = read_devices(ask, count_cards(bus), _capabilities_from_driver, tuple(compat))
+    return replace(nvidia, unserved=other_accelerators(bus))
+
+
+def other_accelerators(bus: Path) -> tuple[str, ...]:
+    found = []
+    for device in sorted(bus.glob("*")):
+        identity = " ".join((read_text(device / name) or "").strip() for name in ("vendor", "class", "device"))
+        if (device / "driver").resolve().name != "vfio-pci":
+            found += [name for pattern, name in _OTHER_MAKERS.items() if re.match(pattern, identity)]
+    return tuple(found)
 
 
 def count_cards(bus: Path) -> int:

@@ -43,6 +43,11 @@ class Library:
         _name, _address, offset, size = self._by_name.get(name, (0, 0, 0, 0))
         return self.read(offset, size)
 
+    def extent(self, name: str) -> range:
+        """Where a section is in the file. Empty if there is none."""
+        _name, _address, offset, size = self._by_name.get(name, (0, 0, 0, 0))
+        return range(offset, min(offset + size, self._size))
+
     @property
     def architecture(self) -> str:
         return _MACHINES.get(struct.unpack("<H", self.read(0x12, 2))[0], "unknown")

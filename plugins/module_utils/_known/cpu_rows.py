@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from .._base.versions import Range
 from .instruction_sets import KERNEL_SETS
-from .model import ANY, ARM, FULL, X86, Edit, Row, When, only, since
+from .model import ANY, ARM, FULL, X86, Edit, Row, When, fixed, only, since
 
 _NO_FP16 = ("--copt=-mno-avx512fp16",)
 _DROP_FP16 = "Add -mno-avx512fp16 to the compiler's flags (Bazel's --copt). Only float16 arithmetic is slower for it."
@@ -60,11 +59,11 @@ CPU_ROWS = (
                 "#if ",
             ),
         ),
-        wrong_results=True,
+        defect="computes wrongly",
     ),
     Row(
         "eigen-avx512fp16",
-        When(Range("2.15", "2.17"), cpu=("avx512fp16",)),
+        When(fixed("2.15", "2.18", "the header matrix"), cpu=("avx512fp16",)),
         "With AVX512-FP16 (Sapphire Rapids and later), the bundled Eigen lacks a cast that TensorFlow needs.",
         _DROP_FP16,
         "62047, 64221, 69674; Eigen's issue 2829; the header matrix",
@@ -73,7 +72,7 @@ CPU_ROWS = (
     ),
     Row(
         "eigen-avx512fp16-gcc13",
-        When(Range("2.14", "2.19"), cpu=("avx512fp16",), gcc=since("13")),
+        When(fixed("2.14", "2.20", "the header matrix"), cpu=("avx512fp16",), gcc=since("13")),
         "GCC 13 and later reject the bundled Eigen's code for AVX512-FP16 (Sapphire Rapids and later).",
         _DROP_FP16,
         "Eigen's issue 2835; EasyBuild; the header matrix",
@@ -92,7 +91,7 @@ CPU_ROWS = (
     # Whatever the target is: this tree's configure gives the build's own tools -march=native.
     Row(
         "ruy-avx512",
-        When(only("2.0"), architecture=X86, gcc=ANY),
+        When(fixed("2.0", "2.3", "ruy is no longer part of that tree"), architecture=X86, gcc=ANY),
         "On a CPU with AVX-512, this release's ruy uses intrinsics that only Clang has.",
         "Set RUY_DONOTUSEDIRECTLY_AVX512 to 0 in ruy's platform.h.",
         "31187, 32026, 33733",
@@ -100,6 +99,16 @@ CPU_ROWS = (
         edits=(
             Edit(("tensorflow/lite/experimental/ruy/platform.h",), r"(#define RUY_DONOTUSEDIRECTLY_AVX512) 1", r"\1 0"),
         ),
+    ),
+    Row(
+        "onednn-openmp-xla",
+        When(since("2.16"), package=FULL, architecture=X86, mkl=True),
+        "XLA's code for oneDNN does not compile when oneDNN runs on OpenMP, which --config=mkl chooses.",
+        "Build oneDNN for TensorFlow's own threads, with --config=mkl_threadpool in place of --config=mkl. Or set "
+        "tensorflow_mkl: false, as the default build has oneDNN already.",
+        "63360, 64518; the header matrix",
+        {"onednn-openmp-xla": ("error: no matching function ... makeonednnstream",)},
+        flags=("--define=build_with_openmp=false", "--define=build_with_mkl_opensource=true"),
     ),
     *map(_xnnpack, KERNEL_SETS),
     Row(
@@ -132,7 +141,7 @@ CPU_ROWS = (
     ),
     Row(
         "arm-dot-product",
-        When(Range("2.3", "2.9"), architecture=ARM, gcc=ANY),
+        When(fixed("2.3", "2.10", "EasyBuild's easyconfigs, pull request 17101"), architecture=ARM, gcc=ANY),
         "TensorFlow Lite passes vdotq_lane_s32 a vector of the wrong type, which only Clang accepts.",
         "Remove the vreinterpret_s32_s8 calls in depthwiseconv_3x3_filter_common.h.",
         "53782; EasyBuild",
@@ -147,7 +156,7 @@ CPU_ROWS = (
     ),
     Row(
         "arm-llvm-target",
-        When(Range("2.4", "2.5"), package=FULL, architecture=ARM),
+        When(fixed("2.4", "2.14", "that file in 2.14.1"), package=FULL, architecture=ARM),
         "The kernel generator is linked without LLVM's back end for aarch64.",
         "Have if_llvm_aarch64_available, in build_config.bzl, return its first argument.",
         "45104; EasyBuild",
@@ -162,7 +171,7 @@ CPU_ROWS = (
     ),
     Row(
         "arm-h5py",
-        When(Range("2.18", "2.19"), package=FULL, architecture=ARM),
+        When(fixed("2.18", "2.21", "its lock files name h5py 3.13"), package=FULL, architecture=ARM),
         "The tree's lock files name h5py 3.11.0, which has no wheel for aarch64.",
         "Put h5py 3.12.1 in the requirements_lock files.",
         "94277; Spack; conda-forge",

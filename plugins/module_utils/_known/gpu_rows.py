@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from .._base.versions import Range
-from .model import ANY, ARM, GPU, Edit, Row, When, both, only, since, until
+from .model import ANY, ARM, FULL, GPU, Edit, Row, When, both, fixed, only, since, until
 
+GENERATED_PTX_ONLY = "generated-ptx-only"
 _ALL_ORIGINS = ("source", "pypi", "wheel")
 _ON_THE_NODE = ("system", "site")
 
@@ -67,8 +68,8 @@ GPU_ROWS = (
     ),
     *(_clang_too_old(since(least), clang) for least, clang in (("8.0", 11), ("8.6", 13), ("8.9", 16), ("10.0", 20))),
     *(_clang_too_old(only(capability), 21) for capability in ("10.3", "12.1")),
-    _clang_too_new(only("2.20"), 20),
-    _clang_too_new(Range("2.21", "2.22"), 21),
+    _clang_too_new(fixed("2.20", "2.21", "its table has Clang 21"), 20),
+    _clang_too_new(since("2.21"), 21),
     Row(
         "cuda-clang-needs-lld",
         When(since("2.18"), clang=ANY, compiler_origin=_ON_THE_NODE, lld=False, device_compiler=GPU),
@@ -81,7 +82,7 @@ GPU_ROWS = (
     ),
     Row(
         "cuda-clang-name",
-        When(only("2.18"), clang=ANY, device_compiler=GPU),
+        When(fixed("2.18", "2.19", "that file's history"), clang=ANY, device_compiler=GPU),
         "The rule that sets up hermetic CUDA takes a compiler for Clang only if its file's name ends in clang. Most "
         "end in a version, such as clang-17.",
         "Have the tree's hermetic cuda_configure.bzl look for clang anywhere in the compiler's path, as 2.19 does.",
@@ -100,7 +101,7 @@ GPU_ROWS = (
     ),
     Row(
         "cuda-path-unused",
-        When(Range("2.13", "2.17"), clang=ANY, device_compiler=GPU),
+        When(fixed("2.13", "2.21", "its cuda_clang has -Qunused-arguments"), clang=ANY, device_compiler=GPU),
         "Clang is given --cuda-path for files that are not CUDA, and some of those make an error of every warning.",
         "Add -Wno-error=unused-command-line-argument (Bazel's --copt and --host_copt).",
         "64221; release_linux_base in the tree's .bazelrc",
@@ -109,7 +110,7 @@ GPU_ROWS = (
     ),
     Row(
         "cuda-binutils",
-        When(until("2.17"), binutils_dir=True, device_compiler=GPU),
+        When(fixed("0", "2.18", "hermetic CUDA does not read that variable"), binutils_dir=True, device_compiler=GPU),
         "A GPU build takes ar and ld from /usr/bin, whatever the compiler. Those may be missing, or too old for it.",
         "Set GCC_HOST_COMPILER_PREFIX to the folder of the compiler's own binutils.",
         "39263; EasyBuild; Spack; conda-forge",
@@ -133,17 +134,18 @@ GPU_ROWS = (
     ),
     Row(
         "nvcc-arm-neon",
-        When(Range("2.13", "2.17"), architecture=ARM, device_compiler=("nvcc",)),
-        "On aarch64, Grace Hopper included, the bundled Abseil includes arm_neon.h, which nvcc cannot parse.",
+        When(since("2.13"), architecture=ARM, device_compiler=("nvcc",), cuda=until("12.6")),
+        "On aarch64, Grace Hopper included, the bundled libraries include arm_neon.h. Only the nvcc of CUDA 12.8 and "
+        "later can parse it.",
         "Have Clang compile device code: leave tensorflow_compiler and tensorflow_cuda_compiler unset.",
-        "62490; Spack; EasyBuild's easyconfigs, pull request 23424",
+        "62490; Spack; EasyBuild's easyconfigs, pull request 23424; tensorflow-feedstock's pull request 426",
         {"nvcc-arm-neon": ("error: identifier ... __int8x8_t ... is undefined",)},
         avoid="compiler",
         refuse=True,
     ),
     Row(
         "nccl-bin2c",
-        When(until("2.1"), cuda=since("10.2")),
+        When(fixed("0", "2.4", "its official wheel was built with CUDA 11.0"), cuda=since("10.2")),
         "NCCL's build passes fatbinary an option that CUDA 10.2 has dropped.",
         "Remove --bin2c-path from third_party/nccl/build_defs.bzl.tpl.",
         "34429",
@@ -152,7 +154,7 @@ GPU_ROWS = (
     ),
     Row(
         "nccl-nvprune",
-        When(Range("2.4", "2.5"), cuda=since("11.3")),
+        When(fixed("2.4", "2.12", "its official wheel was built with CUDA 11.8"), cuda=since("11.3")),
         "A step of NCCL's build that only CUDA 11.3 and later take has two names swapped.",
         "Write outputs.append(output) in third_party/nccl/build_defs.bzl.tpl.",
         "EasyBuild",
@@ -163,7 +165,7 @@ GPU_ROWS = (
     ),
     Row(
         "shared-memory-alignment",
-        When(Range("2.18", "2.21"), device_compiler=GPU),
+        When(since("2.18"), device_compiler=GPU),
         "The kernels for concat and split declare one shared buffer with several alignments, which nvcc may refuse.",
         "Align `smem` to 16 bytes in concat_lib_gpu_impl.cu.cc and split_lib_gpu.cu.cc.",
         "99046, 99364; Spack",
@@ -178,7 +180,7 @@ GPU_ROWS = (
     ),
     Row(
         "hermetic-cuda-12-9",
-        When(Range("2.20", "2.20"), cuda=since("12.9")),
+        When(fixed("2.20", "2.21", "the history of that file"), cuda=since("12.9")),
         "The rule that downloads CUDA learnt 12.9 only after 2.20 was branched, so it may refuse that version.",
         "If the build stops in its first minute, use TensorFlow 2.21 or later, or set tensorflow_cuda_version: 12.8.",
         "the history of cuda_redist_versions.bzl in rules_ml_toolchain",
@@ -186,14 +188,15 @@ GPU_ROWS = (
     ),
     Row(
         "cub-12-8",
-        When(Range("2.18", "2.20"), cuda=since("12.8")),
+        When(fixed("2.18", "2.21", "the official wheel's gpu_prim.h"), cuda=since("12.8")),
         "The CUB of CUDA 12.8 has changed the templates that gpu_prim.h specializes for half precisions.",
-        "Make plain overloads of ThreadStoreVolatilePtr and ThreadLoadVolatilePointer in gpu_prim.h.",
+        "Make plain overloads of ThreadStoreVolatilePtr and ThreadLoadVolatilePointer in gpu_prim.h, or use CUDA 12.6 "
+        "(tensorflow_cuda_version).",
         "90562; Spack; conda-forge; the header matrix",
         {"cub-too-new": tuple(f"error: ... thread{name}" for name in ("storevolatileptr", "loadvolatilepointer"))},
         edits=(
             Edit(
-                ("tensorflow/core/kernels/gpu_prim.h", "third_party/xla/xla/service/gpu/gpu_prim.h"),
+                ("tensorflow/core/kernels/gpu_prim.h", "third_party/xla/xla/service/gpu/gpu_prim*.h"),
                 r"template <>\n(__device__ __forceinline__ [\w:]+\s"
                 r"Thread(?:StoreVolatilePtr|LoadVolatilePointer))<[\w:]+>",
                 r"\1",
@@ -202,7 +205,7 @@ GPU_ROWS = (
     ),
     Row(
         "cub-12-9",
-        When(Range("2.18", "2.20"), cuda=since("12.9")),
+        When(fixed("2.18", "2.21", "the official wheel's where_op_gpu.cu.h"), cuda=since("12.9")),
         "The CUB of CUDA 12.9 includes fewer of its own headers, and asks more of an output iterator.",
         "Include cub/iterator/constant_input_iterator.cuh in gpu_prim.h, and give WhereOutputIterator the operators "
         "+ and *.",
@@ -229,7 +232,7 @@ GPU_ROWS = (
     ),
     Row(
         "ptxas-12-3",
-        When(Range("2.15", "2.17"), ptxas=only("12.3.103")),
+        When(since("2.15"), ptxas=only("12.3.103")),
         "XLA refuses ptxas 12.3.103, that of CUDA 12.3.1, which has a bug.",
         "Use another ptxas: that of CUDA 12.3.2 or later (tensorflow_cuda_version, tensorflow_cuda_path), or of the "
         "package nvidia-cuda-nvcc-cu12.",
@@ -259,7 +262,7 @@ GPU_ROWS = (
     ),
     Row(
         "cudnn-pinned",
-        When(Range("2.18", "2.19"), cudnn=since("9.4")),
+        When(fixed("2.18", "2.20", "the wheels' metadata"), cudnn=since("9.4")),
         "This release installs exactly cuDNN 9.3, and a wheel that was built with a newer one refuses to load it.",
         "Build with cuDNN 9.3: leave tensorflow_cudnn_version and tensorflow_cudnn_path unset.",
         "the wheels' metadata",
@@ -267,13 +270,47 @@ GPU_ROWS = (
         refuse=True,
     ),
     Row(
-        "official-wheel-sm120",
-        When(until("2.22"), origin=("pypi",), capability=only("12")),
-        "On capability 12.0 and 12.1, the official wheel's casts and elementwise kernels fail to load.",
-        'Compile it for this GPU, with tensorflow_origin: source and "2.20" or later.',
-        "99592, 101746, 111958",
+        "official-wheel-blackwell",
+        When(fixed("0", "2.21", "the PTX in its wheel"), origin=("pypi",), capability=since("10")),
+        "The official wheel does not work on capability 10.0 and later. From 2.16, its casts and elementwise kernels "
+        "have PTX that only capability 9.0 can load. Before that, its CUDA libraries are older than these GPUs.",
+        'Use the official "2.21" or later. Or compile "2.20" or later for this GPU, with tensorflow_origin: source.',
+        "99592, 101746; the wheels' own kernels",
         {"new-gpu": ("culaunchkernel ... cuda_error_invalid_handle",)},
         avoid="wheel",
         refuse=True,
+    ),
+    Row(
+        "ptxas-before-sm100",
+        When(ptxas=until("12.6"), capability=since("10")),
+        "XLA writes the version of PTX that its ptxas takes. Capability 10.0 and later need that of CUDA 12.8.",
+        "Install nvidia-cuda-nvcc-cu12 12.8 or later, and take any older CUDA out of PATH and XLA_FLAGS.",
+        "111958; XLA's nvptx_backend.cc",
+        avoid="cuda",
+        refuse=True,
+    ),
+    Row(
+        GENERATED_PTX_ONLY,
+        When(since("2.8"), package=FULL, device_compiler=GPU),
+        "For a capability that is written compute_XY, TensorFlow's kernel generator writes PTX and no machine code. "
+        "The driver must then compile each basic kernel at its first use, and an older driver refuses to.",
+        "Write each capability as sm_XY in the list of compute capabilities.",
+        "gpu_kernel_to_blob_pass.cc; the kernels of the official 2.7 and 2.8 wheels",
+        defect="lacks machine code for its newest GPU",
+    ),
+    Row(
+        "cutlass-set-slice",
+        When(fixed("2.16", "2.21", "it has CUTLASS 3.8"), clang=since("19"), device_compiler=GPU),
+        "The bundled CUTLASS calls set_slice3x3, which is spelt set_slice_3x3. Clang 19 and later notice that.",
+        "Define set_slice3x3 as set_slice_3x3 in cutlass.BUILD, or use Clang 18.",
+        "96445; CUTLASS's issue 1603 and pull request 1784; the header matrix",
+        {"cutlass-set-slice": ("error: no member named ... set_slice3x3",)},
+        edits=(
+            Edit(
+                ("third_party/cutlass.BUILD", "third_party/xla/third_party/cutlass.BUILD"),
+                r'(?s)(\n    name = "cutlass",\n)(?!.*\bdefines\b)',
+                r'\1    defines = ["set_slice3x3=set_slice_3x3"],\n',
+            ),
+        ),
     ),
 )

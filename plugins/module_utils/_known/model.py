@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .._base.versions import Range
+from .._base.versions import Range, numbers
 
 NO_END = "999"
 ANY = Range("0", NO_END)
@@ -20,6 +20,20 @@ def until(most: str) -> Range:
 
 def only(version: str) -> Range:
     return Range(version, version)
+
+
+@dataclass(frozen=True)
+class UntilFixed(Range):
+    """TensorFlow's releases that may have a fault, up to the first one that is known to be rid of it."""
+
+    fixed_in: str
+    evidence: str
+
+
+def fixed(first: str, fixed_in: str, evidence: str) -> UntilFixed:
+    """`evidence` shows that the series `fixed_in` lacks the fault. That no one has reported it there is no evidence."""
+    major_version, minor_version = numbers(fixed_in)[:2]
+    return UntilFixed(first, f"{major_version}.{minor_version - 1}", fixed_in, evidence)
 
 
 @dataclass(frozen=True)
@@ -127,10 +141,21 @@ class Row:
     avoid: str = ""  # compiler, device_compiler, cuda, cudnn or wheel: the plan takes another if it may choose
     refuse: bool = False  # if it may not. Otherwise it warns
 
-    # The name of such a row is part of the build key, so a wheel that was made without it is replaced.
-    wrong_results: bool = False
-    # So is that of such a row, by way of the source's identity. Stored keys depend on it: never set it on a new row.
-    in_source_identity: bool = False
+    # What is said of a wheel that was made without the remedy. The name of such a row is part of the build key, so the
+    # wheel is replaced. Add such rows at the end of those that have a defect: earlier keys depend on the order.
+    defect: str = ""
+    # For these releases its name is in the key too, by way of the source's identity. Stored keys depend on that, so
+    # never change it, and never set it on a new row.
+    in_source_identity: Range | None = None
+
+    @property
+    def wrong_results(self) -> bool:
+        return bool(self.defect)
+
+    def __post_init__(self) -> None:
+        releases = self.when.release
+        if releases and releases.most != NO_END and not isinstance(releases, UntilFixed):
+            raise ValueError(f"The row {self.name} ends at {releases.most}. Use since(), or fixed() with evidence.")
 
 
 def both(option: str, value: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._base.versions import Range
-from .model import ANY, FULL, Edit, Row, When, both, only, since, until
+from .model import ANY, FULL, Edit, Row, When, both, fixed, only, since, until
 
 _USE_CLANG = "Leave tensorflow_compiler unset, to build with upstream's Clang."
 _GIVE_PATH = r"\1\2use_default_shell_env = True,\n\2"
@@ -27,12 +27,10 @@ TOOL_ROWS = (
     _clang_warning(
         "upb-offsetof", When(clang=since("16")), "gnu-offsetof-extensions", "the bundled upb", "79756, 81724"
     ),
-    _clang_warning(
-        "upb-c23", When(Range("2.13", "2.20"), clang=since("19")), "c23-extensions", "the bundled upb", "90459"
-    ),
+    _clang_warning("upb-c23", When(since("2.13"), clang=since("19")), "c23-extensions", "the bundled upb", "90459"),
     _clang_warning(
         "clang-template-keyword",
-        When(Range("2.16", "2.18"), clang=since("19")),
+        When(fixed("2.16", "2.19", "the header matrix"), clang=since("19")),
         "missing-template-arg-list-after-template-kw",
         "XLA's code",
         "the header matrix",
@@ -48,7 +46,7 @@ TOOL_ROWS = (
     ),
     Row(
         "gcc-inherited-constructor",
-        When(only("2.19"), package=FULL, gcc=ANY),
+        When(fixed("2.19", "2.21", "that file in the 2.21 tree"), package=FULL, gcc=ANY),
         "GCC finds an inherited constructor in default_quant_params.cc ambiguous.",
         "Give DefaultQuantParamsPass a default constructor in place of the inherited ones, or build with Clang.",
         "84977, 90558; Spack; conda-forge",
@@ -63,7 +61,7 @@ TOOL_ROWS = (
     ),
     Row(
         "gcc-unused-result",
-        When(Range("2.15", "2.20"), package=FULL, gcc=since("14")),
+        When(since("2.15"), package=FULL, gcc=since("14")),
         "The converter discards an iterator's sum, which newer C++ libraries forbid.",
         "Remove the `+ 1` after emplace in resolve_tensorflow_matmul.cc.",
         "conda-forge",
@@ -78,7 +76,7 @@ TOOL_ROWS = (
     ),
     Row(
         "gcc15",
-        When(until("2.19"), gcc=since("15")),
+        When(fixed("0", "2.20", "the header matrix"), gcc=since("15")),
         "GCC 15 and later reject the bundled Abseil and tf_runtime, which lack <cstdint>, and the bundled DUCC.",
         f"{_USE_CLANG} Or choose GCC 13.",
         "conda-forge; the header matrix",
@@ -94,8 +92,8 @@ TOOL_ROWS = (
     ),
     Row(
         "gcc14",
-        When(only("2.20"), package=FULL, gcc=since("14")),
-        "Builds of 2.20 with GCC 14 are reported to fail.",
+        When(since("2.20"), package=FULL, gcc=since("14")),
+        "The bundled profiler, xprof, is reported not to compile with GCC 14.",
         f"{_USE_CLANG} Or choose GCC 13.",
         "94035",
         avoid="compiler",
@@ -111,7 +109,7 @@ TOOL_ROWS = (
     ),
     Row(
         "grpc-gettid",
-        When(until("2.1"), glibc=since("2.30")),
+        When(fixed("0", "2.2", "it has gRPC 1.27"), glibc=since("2.30")),
         "The bundled gRPC declares a gettid of its own, which clashes with that of glibc 2.30 and later.",
         "Leave tensorflow_compiler unset, and load no compiler's module: conda-forge's compiler brings older headers.",
         "gRPC's log_linux.cc",
@@ -127,8 +125,9 @@ TOOL_ROWS = (
     ),
     Row(
         "system-libs-unseen",
-        When(compiler_origin=("conda-forge",), system_libs=True),
-        "A compiler from conda-forge does not look in /usr/include, so it finds no system library by itself.",
+        When(compiler_origin=("conda-forge", "hermetic"), system_libs=True),
+        "A compiler from conda-forge, or the one that the tree downloads, does not look in /usr/include. So it finds "
+        "no system library by itself.",
         "Use the distribution's compiler, or load a module that puts the libraries in CPATH and LIBRARY_PATH.",
         "a build of tflite_runtime",
         avoid="compiler",
@@ -144,7 +143,7 @@ TOOL_ROWS = (
     ),
     Row(
         "libdl",
-        When(Range("2.4", "2.9"), package=FULL),
+        When(fixed("2.4", "2.14", "the target stacktrace in 2.14.1"), package=FULL),
         "The code for stack traces calls dladdr, and some targets do not link libdl, which glibc 2.33 and older need.",
         "Link with -ldl (Bazel's --linkopt and --host_linkopt).",
         "45013; EasyBuild",
@@ -153,7 +152,7 @@ TOOL_ROWS = (
     ),
     Row(
         "zlib-moved",
-        When(until("2.10")),
+        When(fixed("0", "2.14", "that file in 2.14.1")),
         "zlib's site moves each old version to another folder, so only TensorFlow's mirror still serves it.",
         "Put fossils/ after zlib.net/ in the tree's workspace file.",
         "Spack",
@@ -161,7 +160,7 @@ TOOL_ROWS = (
     ),
     Row(
         "python38",
-        When(Range("2.0", "2.1"), python=only("3.8")),
+        When(fixed("2.0", "2.2", "it has official wheels for Python 3.8"), python=only("3.8")),
         "Python 3.8 made an integer of the tp_print slot, and passes a logger's findCaller a second argument.",
         "Put 0 in the tp_print slots, and let _logger_find_caller take stacklevel.",
         "the trees of 2.0 and 2.1",
@@ -183,11 +182,11 @@ TOOL_ROWS = (
                 r"\1, stacklevel=1)",
             ),
         ),
-        in_source_identity=True,
+        in_source_identity=Range("2.0", "2.1"),
     ),
     Row(
         "wheel_path",
-        When(Range("2.17", "2.19")),
+        When(fixed("2.17", "2.21", "that file in the 2.21 tree")),
         "The step that packs the wheel did not find patchelf. It has no PATH, so it misses a module's or a venv's.",
         "Install the distribution's patchelf, or add use_default_shell_env = True to the action in tf_wheel.bzl.",
         "68247, 82195, 91501; EasyBuild; Spack; conda-forge",
@@ -200,11 +199,11 @@ TOOL_ROWS = (
             )
         },
         edits=(Edit(("tensorflow/tools/pip_package/utils/tf_wheel.bzl",), _ACTION_WITHOUT_PATH, _GIVE_PATH),),
-        in_source_identity=True,
+        in_source_identity=Range("2.17", "2.19"),
     ),
     Row(
         "generators-path",
-        When(Range("2.13", "2.18")),
+        When(fixed("2.13", "2.21", "those files in the 2.21 tree")),
         "The steps that generate the Python API run with no PATH or LD_LIBRARY_PATH, so they need /usr/bin/python3.",
         "Install the distribution's python3, or add use_default_shell_env = True to the actions in generate_api.bzl.",
         "61591; EasyBuild",
@@ -231,7 +230,7 @@ TOOL_ROWS = (
     ),
     Row(
         "python2-copy",
-        When(until("2.0"), bazel=Range("0.25", "0.26")),
+        When(bazel=Range("0.25", "0.26")),
         "Bazel compiles TensorFlow once more for targets that are marked as Python 2.",
         "Switch off Bazel's three --incompatible_ options for Python versions.",
         "a build of 1.15.5",

@@ -13,7 +13,8 @@ from .._base.errors import Busy
 from .._base.process import attempt, last_lines
 from .._base.versions import numbers
 from .._host.devices import Devices, driver_fault, find_devices
-from .chain import Chain, runs_on
+from .._host.gpu_code import Kernels, described, driver_for, lacking_machine_code, loads_on
+from .chain import Chain
 from .checks import LATER, Check, compute
 
 PATIENCE_SECONDS = 120
@@ -23,15 +24,21 @@ _LOAD = "import ctypes, sys; ctypes.CDLL(sys.argv[1])"
 
 
 def gpu_checks(
-    chain: Chain, python: Path, folders: Sequence[str], env: Mapping[str, str], needs_one: bool
+    chain: Chain,
+    code: Sequence[Kernels],
+    python: Path,
+    folders: Sequence[str],
+    env: Mapping[str, str],
+    needs_one: bool,
 ) -> list[Check]:
     """Raises Busy where it is the node's state that is in the way. Unless `needs_one`, a node may have no GPU."""
     devices = find_devices()
     if needs_one and not devices.present:
         raise Busy("This node shows none of the GPUs that its class has.", "Run again when the GPUs are back.")
-    checks = list(device_links(chain, devices)) if devices.present else []
+    checks = list(device_links(chain, code, devices)) if devices.present else []
     for check in (check for check in checks if not check.passed and (check.name == "driver" or not devices.selectors)):
         raise Busy(check.detail, check.remedy)
+    checks.append(code_link(code))
     checks.append(library_link(chain, python, folders, env))
     if not devices.present or not all(check.passed for check in checks):
         return checks
@@ -64,38 +71,49 @@ def _is_usable(selector: str) -> bool:
     return selector in Devices(tuple(gpu for gpu in find_devices().gpus if not gpu.busy)).selectors
 
 
-def device_links(chain: Chain, devices: Devices) -> Iterator[Check]:
+def code_link(code: Sequence[Kernels]) -> Check:
+    if not code:
+        return Check("gpu code", False, "the wheel has none", "Use a wheel that was built with CUDA.")
+    return Check("gpu code", True, described(code))
+
+
+def device_links(chain: Chain, code: Sequence[Kernels], devices: Devices) -> Iterator[Check]:
     if devices.fault:
         yield Check("driver", False, *driver_fault(devices))
         return
-    versions = [
-        devices.driver,
-        *(path.rpartition(".so.")[2] for path in glob.glob(f"{chain.compat}/libcuda.so.*.*") if chain.compat),
-    ]
-    driver = max(versions, key=numbers)
-    if numbers(driver) >= numbers(chain.least_driver):
-        yield Check("driver", True, f"{driver} suits CUDA {chain.cuda}")
-    else:
-        detail = f"driver {driver} is too old for CUDA {chain.cuda}, which needs {chain.least_driver} or newer"
-        yield Check("driver", False, detail, "Upgrade the driver, or run site.yml to get a release that suits it.")
-    unserved = [gpu for gpu in devices.gpus if gpu.capability and not runs_on(chain.capabilities, gpu.capability)]
-    if unserved:
-        detail = f"{unserved[0].name} is {unserved[0].capability}; the build is for {', '.join(chain.capabilities)}"
-        yield Check(
-            "capability",
-            False,
-            detail,
-            "Run site.yml, with that capability in tensorflow_cuda_capabilities if it is set.",
-        )
-    elif not devices.selectors:
-        yield Check(
-            "capability",
-            False,
-            "MIG is on, with no instance",
-            "Create an instance (nvidia-smi mig -cgi), or switch MIG off.",
-        )
-    else:
-        yield Check("capability", True, ", ".join(devices.capabilities))
+    yield _driver_link(chain, code, devices)
+    yield _capability_link(code, devices)
+
+
+def _driver_link(chain: Chain, code: Sequence[Kernels], devices: Devices) -> Check:
+    forward = glob.glob(f"{glob.escape(chain.compat)}/libcuda.so.*.*") if chain.compat else []
+    driver = max([devices.driver, *(path.rpartition(".so.")[2] for path in forward)], key=numbers)
+    if fault := too_old_driver(driver, chain, code, devices.capabilities):
+        return Check("driver", False, fault, "Upgrade the driver, or run site.yml to get a release that suits it.")
+    return Check("driver", True, f"{driver} suits CUDA {chain.cuda}")
+
+
+def too_old_driver(driver: str, chain: Chain, code: Sequence[Kernels], capabilities: Sequence[str]) -> str:
+    """What the driver is too old for, in words. Empty if it suits."""
+    for_ptx = driver_for(code, capabilities)
+    if for_ptx and numbers(driver) < numbers(for_ptx.driver) > numbers(chain.least_driver):
+        return f"driver {driver} is too old for the wheel's PTX {for_ptx.ptx}, which needs {for_ptx.driver} or newer"
+    if numbers(driver) < numbers(chain.least_driver):
+        return f"driver {driver} is too old for CUDA {chain.cuda}, which needs {chain.least_driver} or newer"
+    return ""
+
+
+def _capability_link(code: Sequence[Kernels], devices: Devices) -> Check:
+    for gpu in devices.gpus:
+        if gpu.capability and not loads_on(code, gpu.capability):
+            detail = f"{gpu.name} is {gpu.capability}, and the wheel has no code for it ({described(code)})"
+            remedy = "Run site.yml, with that capability in tensorflow_cuda_capabilities if it is set."
+            return Check("capability", False, detail, remedy)
+    if not devices.selectors:
+        remedy = "Create an instance (nvidia-smi mig -cgi), or switch MIG off."
+        return Check("capability", False, "MIG is on, with no instance", remedy)
+    served = [f"{each} from PTX" if lacking_machine_code(code, each) else each for each in devices.capabilities]
+    return Check("capability", True, ", ".join(served))
 
 
 def library_link(chain: Chain, python: Path, folders: Sequence[str], env: Mapping[str, str]) -> Check:

@@ -24,6 +24,7 @@ from .._base.records import now, plain
 from .._base.versions import series
 from .._build.store import BuildRecord, intact_build
 from .._host import packages
+from .._host.fatbins import installed_gpu_code
 from .._host.machine import operating_system
 from .._host.site_modules import load_modules, safe_for_users, without_python
 from .._in_release import adaptations, engines, packed, startup
@@ -205,6 +206,7 @@ def _fill(
         "environment": environment,
         "runtime_modules": safe_for_users(spec.modules),
         "reads": build_reads(site_packages(release)),
+        "gpu_code": installed_gpu_code(site_packages(release)) if spec.gpu else (),
         "packages": {package["name"]: package["version"] for package in json.loads(listing)},
         "build": build,
     }

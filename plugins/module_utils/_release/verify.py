@@ -19,6 +19,7 @@ from .._base.files import locked, make_once, read_json, remove, write_json
 from .._base.layout import Prefix
 from .._base.process import clean_environment
 from .._base.records import fingerprint, load, now, plain
+from .._host.fatbins import installed_gpu_code
 from .._host.machine import cpu_flags, this_cpu
 from .._host.places import place
 from .._tools.installers import Installers
@@ -274,7 +275,8 @@ def _gpu_checks(manifest: Mapping[str, Any], release: Path, env: Mapping[str, st
     if not manifest.get("gpu"):
         return []
     folders, needs_one = load(Environment, manifest["environment"]).folders(release), "-sm" in manifest["node_class"]
-    return gpu_checks(load(Chain, manifest["gpu"]), python_of(release), folders, env, needs_one)
+    code = installed_gpu_code(site_packages(release))
+    return gpu_checks(load(Chain, manifest["gpu"]), code, python_of(release), folders, env, needs_one)
 
 
 def _tools_home(prefix: Prefix) -> Path:

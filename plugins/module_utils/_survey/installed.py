@@ -13,6 +13,7 @@ from .._base.layout import FORMAT, Prefix
 from .._base.records import load
 from .._build.state import Status, all_builds
 from .._build.store import read_build
+from .._host.gpu_code import Kernels
 from .._release.chain import Chain
 from .._release.command import command_digest
 from .._release.health import lost_tools, start_fault
@@ -32,7 +33,7 @@ from .._upkeep.tidy import untidy
 
 @dataclass(frozen=True)
 class LiveBuild:
-    """How a live release's wheel was compiled, for the plan to compare with what is known today."""
+    """How a wheel was compiled, for the plan to compare with what is known today."""
 
     version: str
     options: dict[str, Any] = field(default_factory=dict)
@@ -60,9 +61,11 @@ class Installed:
     damaged: tuple[str, ...] = ()
     class_flags: tuple[str, ...] = ()  # that its class needs
     gpus: dict[str, Chain] = field(default_factory=dict)  # live release -> what it needs of them
+    gpu_code: dict[str, tuple[Kernels, ...]] = field(default_factory=dict)  # by live release, if its manifest has it
     published: str = ""  # the site's folder of modulefiles, if ours are linked there
     strangers: tuple[str, ...] = ()
     live_builds: dict[str, LiveBuild] = field(default_factory=dict)  # by release
+    stored_builds: dict[str, LiveBuild] = field(default_factory=dict)  # by key
     classes: dict[str, ClassState] = field(default_factory=dict)  # as the journal has them, for the whole prefix
     faults: dict[str, str] = field(default_factory=dict)  # release that a name of its class leads to -> what is wrong
     untidy: tuple[str, ...] = ()  # paths in the prefix that are not as the journal says
@@ -124,6 +127,11 @@ def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str =
         ),
         class_flags=tuple((read_text(prefix.needs(node_class)) or "").partition("\n")[2].split()),
         gpus={name: load(Chain, manifest["gpu"]) for name, manifest in manifests.items() if manifest.get("gpu")},
+        gpu_code={
+            name: tuple(load(Kernels, each) for each in manifest["gpu_code"])
+            for name, manifest in manifests.items()
+            if manifest.get("gpu_code")
+        },
         published=modulefiles if modulefiles and is_published(prefix, modulefiles) else "",
         strangers=prefix.strangers(),
         live_builds={
@@ -131,6 +139,7 @@ def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str =
             for name, manifest in manifests.items()
             if manifest.get("build")
         },
+        stored_builds={build.key: LiveBuild(build.version, build.options, build.remedies) for build in builds},
         classes=classes,
         faults=faults,
         untidy=tuple(str(path.relative_to(prefix.root)) for path in untidy(prefix, classes)[:5]),

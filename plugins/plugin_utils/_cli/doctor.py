@@ -14,11 +14,12 @@ from ...module_utils._base.layout import Prefix
 from ...module_utils._base.process import attempt, last_lines
 from ...module_utils._base.records import load
 from ...module_utils._host.devices import find_devices
+from ...module_utils._host.fatbins import installed_gpu_code
 from ...module_utils._release.chain import Chain
 from ...module_utils._release.checks import Check, compute, suite_for
 from ...module_utils._release.environment import Environment
 from ...module_utils._release.gpu_checks import device_links, library_link
-from ...module_utils._release.release import MANIFEST, is_verified
+from ...module_utils._release.release import MANIFEST, is_verified, site_packages
 from .options import add_json, add_prefix, print_json
 
 EXAMPLES = (
@@ -99,7 +100,7 @@ def _gpu_links(
     if not devices.present:
         yield Check("gpus", True, "this node has none, so TensorFlow uses the CPU")
     else:
-        yield from device_links(chain, devices)
+        yield from device_links(chain, installed_gpu_code(site_packages(release)), devices)
         if env.get("CUDA_VISIBLE_DEVICES") in ("", "-1", "NoDevFiles"):
             detail = f"CUDA_VISIBLE_DEVICES is {env['CUDA_VISIBLE_DEVICES']!r}, which hides every GPU"
             yield Check("visibility", False, detail, "Ask the batch system for a GPU (--gres=gpu:1), or unset it.")

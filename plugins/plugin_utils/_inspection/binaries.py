@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from ...module_utils._base.versions import numbers
 from ...module_utils._host.elf import Library
+from ...module_utils._host.gpu_code import Kernels
 from ...module_utils._release.instructions import count_sets, dispatched_sample, ordinary_samples
 
 _MARKS = {
@@ -36,6 +37,7 @@ class Evidence:
     abis: collections.Counter[str] = field(default_factory=collections.Counter)
     required: collections.Counter[str] = field(default_factory=collections.Counter)
     dispatched: collections.Counter[str] = field(default_factory=collections.Counter)
+    gpu_code: tuple[Kernels, ...] = ()
     stripped: bool = False
     undecoded: str = ""  # why the instructions could not be read
 

@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-import shutil
 import struct
-import tempfile
 import zipfile
 import zlib
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...module_utils._base import limits
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.versions import numbers
-from ...module_utils._host.elf import Library, is_elf
+from ...module_utils._host.fatbins import read_gpu_code
+from ...module_utils._host.gpu_code import Kernels, gpus_served
+from ...module_utils._host.wheel_libraries import core_libraries
 from .binaries import Evidence
 
-# The two libraries that hold TensorFlow itself, under their names in every era, and tflite_runtime's one.
-_CORE = re.compile(
-    r"(tensorflow|tensorflow_core|tflite_runtime)/(python/)?"
-    r"(libtensorflow_(cc|framework)\.so\.\d+|_pywrap_tensorflow_(internal|interpreter_wrapper)\.so)"
-)
 _WANTED = "Name a Linux wheel of TensorFlow or tflite_runtime."
 
 
@@ -47,15 +43,9 @@ class Facts:
     cudnn: str | None = None
     tensorrt: bool | None = None
     capabilities: tuple[str, ...] | None = None
+    gpu_code: tuple[Kernels, ...] = ()
+    runs_on: dict[str, str] = field(default_factory=dict)  # capability -> the driver that its PTX needs, or empty
     unknown: dict[str, str] = field(default_factory=dict)
-
-
-class _Bounded(Library):
-    """A library from anywhere, whose headers may call all of it one table."""
-
-    def read(self, offset: int, size: int) -> bytes:
-        limits.LIBRARY_TABLE.check(min(size, self._size - offset), "A library in the wheel")
-        return super().read(offset, size)
 
 
 def package_of(distribution: str) -> str:
@@ -68,11 +58,22 @@ def package_of(distribution: str) -> str:
 
 
 def inspect_wheel(path: Path) -> Facts:
+    with _opened(path) as wheel:
+        return _facts(path, wheel)
+
+
+def gpu_code_of(path: Path) -> tuple[Kernels, ...]:
+    with _opened(path) as wheel, core_libraries(wheel) as libraries:
+        return read_gpu_code(libraries)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         limits.refuse_special(path)
         with zipfile.ZipFile(path) as wheel:
             limits.ARCHIVE_MEMBERS.check(len(wheel.infolist()), path)
-            return _facts(path, wheel)
+            yield wheel
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
         raise Failure(f"{path} is not a wheel, or is damaged.", _WANTED) from None
     except (struct.error, IndexError, KeyError):
@@ -124,28 +125,19 @@ def _facts(path: Path, wheel: zipfile.ZipFile) -> Facts:
         python=tuple(sorted({f"3.{minor}" for minor in re.findall(r"(?m)^Tag: *cp3(\d+)-", tags)}, key=numbers)),
         architecture=evidence.architecture,
         maths_libraries=(*built_in, *sorted(evidence.linked)),
+        gpu_code=evidence.gpu_code,
+        runs_on=gpus_served(evidence.gpu_code),
         unknown=unknown,
         **{key: value for key, (value, _reason) in values.items()},  # type: ignore[arg-type]
     )
 
 
 def _evidence(wheel: zipfile.ZipFile) -> Evidence:
-    core = [member for member in wheel.infolist() if _CORE.fullmatch(member.filename.rpartition("purelib/")[2])]
-    core = sorted(core, key=lambda member: -member.file_size)[:2]
-    for member in core:
-        limits.LIBRARY.check(member.file_size, f"{member.filename} in {wheel.filename}")
     evidence = Evidence()
-    # On disk, as each may be a gigabyte. /tmp is often memory.
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, ThreadPoolExecutor() as pool:
-
-        def unpack(number: int) -> Path:
-            with wheel.open(core[number]) as content, Path(folder, str(number)).open("wb") as out:
-                shutil.copyfileobj(content, out, 1 << 20)
-            return Path(out.name)
-
-        for library in pool.map(unpack, range(len(core))):
-            if is_elf(library):
-                evidence.add(_Bounded(library))
+    with core_libraries(wheel) as libraries:
+        for library in libraries:
+            evidence.add(library)
+        evidence.gpu_code = read_gpu_code(libraries)
     return evidence
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ...module_utils._base.records import plain
+from ...module_utils._base.versions import numbers
+from ...module_utils._host.gpu_code import described
 from .wheel import Facts
 
 UNKNOWN = "unknown"
@@ -25,6 +27,8 @@ LABELS = {
     "cudnn": "cuDNN",
     "tensorrt": "TensorRT",
     "capabilities": "capabilities",
+    "gpu_code": "GPU kernels",
+    "runs_on": "kernels load on",
 }
 _ONEDNN = {
     "contractions": "only inside Eigen's matrix products",
@@ -35,9 +39,21 @@ _ONEDNN = {
 
 def in_words(facts: Facts) -> dict[str, str]:
     values = {**plain(facts), "onednn": _ONEDNN.get(facts.onednn or "", facts.onednn)}
+    values["gpu_code"] = described(facts.gpu_code)
+    values["runs_on"] = _gpus_in_words(facts.runs_on)
     if facts.required_instructions == ():
         values["required_instructions"] = "only the base set"
     return {label: word(values[key]) for key, label in LABELS.items()}
+
+
+def _gpus_in_words(runs_on: Mapping[str, str]) -> str:
+    by_driver: dict[str, list[str]] = {}
+    for capability in sorted(runs_on, key=numbers):
+        by_driver.setdefault(runs_on[capability], []).append(capability)
+    return "; ".join(
+        " ".join(capabilities) + (f" from PTX, with driver {driver} or newer" if driver else "")
+        for driver, capabilities in by_driver.items()
+    )
 
 
 def word(value: object) -> str:

@@ -8,15 +8,15 @@ from typing import Any
 
 from ...module_utils._base.destination import Destination
 from ...module_utils._base.text import host_list
-from ...module_utils._base.versions import numbers
 from ...module_utils._host.devices import driver_fault
+from ...module_utils._host.gpu_code import loads_on, with_ptx_of_newest
 from ...module_utils._host.machine import cpu_flags
-from ...module_utils._release.chain import runs_on
 from ...module_utils._release.contents import Drift, ExamineRequest
+from ...module_utils._release.gpu_checks import too_old_driver
 from ...module_utils._release.history import DEFAULT, title
 from .changes import old_commands
 from .damage import REPAIR, faults_of, remedy_for
-from .known import wrong_results
+from .known import defects
 from .model import Node, Plan, each_variant
 from .orders import ExamineOrder, Orders
 from .releases import wanted_of
@@ -34,7 +34,7 @@ def findings_of(plan: Plan) -> list[Finding]:
     found += [_finding([name], "hardware", each.problem, each.remedy) for name, each in plan.sick.items()]
     for node in (node for node in plan.nodes if node.host.target):
         found += [_finding([node.name], "hardware", *words) for words in _misfits(node)]
-    found += [_finding([node.name], "results", *words) for node, *words in wrong_results(plan.nodes, plan.builds)]
+    found += [_finding([node.name], "results", *words) for node, *words in defects(plan.nodes, plan.builds)]
     found += [_finding([node.name], "prefix", *words) for node, *words in faults_of(plan.nodes, plan.builds)]
     for node in (node for node in plan.nodes if node.name in plan.work and node.installed.untidy):
         text = (
@@ -116,11 +116,12 @@ def _misfits(node: Node) -> Iterator[tuple[str, str]]:
     elif installed.node_class not in ("", node.node_class):
         yield f"This node's class is {node.node_class}, but it has the releases of {installed.node_class}.", _RUN_SITE
     for name, chain in installed.gpus.items() if devices.present else ():
+        code = installed.gpu_code.get(name) or with_ptx_of_newest(chain.capabilities)  # An older manifest lacks it.
         if devices.fault:
             yield driver_fault(devices)
-        elif numbers(devices.driver) < numbers(chain.least_driver) and not chain.compat:
-            yield f"Driver {devices.driver} is too old for {name}, which needs {chain.least_driver}.", "Upgrade it."
-        for capability in (each for each in devices.capabilities if not runs_on(chain.capabilities, each)):
+        elif not chain.compat and (fault := too_old_driver(devices.driver, chain, code, devices.capabilities)):
+            yield f"For {name}, {fault}.", "Upgrade it."
+        for capability in (each for each in devices.capabilities if not loads_on(code, each)):
             yield f"{name} has no code for its GPU, which is {capability}.", _RUN_SITE
 
 

@@ -56,9 +56,7 @@ def group_builds(
         with findings.noting(*hosts):
             if source := variant.inputs.source:
                 _check_source(variant, source, hosts, findings)
-                offers = [
-                    recipe_for(variant, source, each, holders, past) for each in _builders(group, builders, nodes)
-                ]
+                offers = [recipe_for(group, source, each, holders, past) for each in _builders(group, builders, nodes)]
                 key, recipe = min(offers, key=lambda offer: _turn(offer[0], offer[1], queues))
                 if recipe.holder is None:
                     queues[recipe.builder].add(key)

@@ -15,6 +15,7 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.limits import COMPATIBILITY
 from ...module_utils._base.records import load
 from ...module_utils._base.versions import Range, major, numbers, series
+from ...module_utils._host.gpu_code import Kernels
 from ...module_utils._known.table import ROWS
 from ...module_utils._source.tree import Tree
 
@@ -56,6 +57,7 @@ class GpuWheel:
     name: str = ""  # where the wheel with GPU support has another
     extra: str = ""  # the one that brings CUDA's libraries
     newest_cudnn: bool = False  # whether that extra takes the newest cuDNN of its major version, and not one version
+    code: tuple[Kernels, ...] = ()  # as `tensorsmith inspect` reads it
 
 
 @dataclass(frozen=True)
@@ -185,7 +187,7 @@ def _from_table(release: str) -> dict[str, Any]:
     fixes = [
         {"name": row.name, **({"python": row.when.python.least} if row.when.python else {})}
         for row in rows
-        if row.in_source_identity
+        if row.in_source_identity and release in row.in_source_identity
     ]
     headers = min((row.glibc_headers for row in rows if row.glibc_headers), key=numbers, default="")
     return {"fixes": fixes, **({"newest_glibc_headers": headers} if headers else {})}

@@ -101,12 +101,11 @@ def downloads_of(
 
 def renamed(plan: Plan) -> Iterator[Renamed]:
     """A row that corrects a wheel's results changes its key, and so the names of downloads that stay the same."""
-    for build in (build for build in plan.builds if build.uncorrected.key != build.key):
-        both = build.uncorrected, build
+    for both in ((earlier, build) for build in plan.builds for earlier in build.as_known_earlier):
         yield Renamed(
             tuple(build_download_name(each.key) for each in both), tuple(repositories_entry(each.key) for each in both)
         )
-        for variant in build.variants:
+        for variant in both[1].variants:
             specs = [release_of(each, variant) for each in both]
             names = tuple(
                 _download(variant.node, variant, "release", "", spec.base_name, {}, "").name for spec in specs

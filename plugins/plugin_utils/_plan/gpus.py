@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import collections
 import dataclasses
-import os
 import re
 from collections.abc import Sequence
 
@@ -11,22 +11,31 @@ from packaging.requirements import Requirement
 
 from ...module_utils._base.errors import Busy, Failure
 from ...module_utils._base.versions import major, numbers, series
+from ...module_utils._build.accelerator import expected_code
 from ...module_utils._host.devices import Devices, driver_fault
+from ...module_utils._host.gpu_code import Kernels, driver_for, lacking_machine_code, loads_on, with_ptx_of_newest
+from ...module_utils._known.model import Facts
 from ...module_utils._known.table import rows_for
-from ...module_utils._release.chain import Chain, runs_on
+from ...module_utils._release.chain import Chain
 from ...module_utils._tools.toolkit import license_needed
 from ...module_utils._tools.toolkits import TITLES, same_cuda
 from .compatibility import Catalog, Cuda, Limits, Release
+from .drivers import compat_folder, driver_runs, upgrade_advice
 from .model import FindingsCollector, NodeVariant
 from .toolkits import from_wheels, named_toolkit, site_toolkits
 
 _CPU_INSTEAD = "set tensorflow_cuda: false for this host"
-_FORWARD_FROM = (418, 0, 0)  # the first driver that a forward-compatibility package works with
 
 
 def with_gpu(variant: NodeVariant, findings: FindingsCollector) -> NodeVariant:
     """The variant with its chain, if it is for GPUs."""
     settings, devices, catalog = variant.settings, variant.node.survey.devices, variant.inputs.catalog
+    for name, count in collections.Counter(devices.unserved).items():
+        findings.warn(
+            [variant.node.name],
+            f"This node has {count} {name}{'s' if count > 1 else ''}. Tensorsmith builds and verifies for NVIDIA's "
+            "GPUs only, so other makers' stay unused.",
+        )
     if catalog is None or not _wants_gpu(variant, findings):
         if settings.tensorrt and settings.cuda is False:
             raise Failure(
@@ -45,16 +54,19 @@ def with_gpu(variant: NodeVariant, findings: FindingsCollector) -> NodeVariant:
 
     capabilities = _capabilities(variant, devices)
     cuda = _cuda(variant, catalog, capabilities)
-    chain = Chain(cuda.series, _cudnn(variant, cuda), cuda.driver, capabilities, tensorrt, _compat(devices, cuda))
-    upgrade = bool(devices.fault) or not _driver_runs(devices, cuda)
-    variant = dataclasses.replace(
-        variant, gpu=chain, driver_packages=settings.nvidia_driver_packages if upgrade else ()
+    code = _code(variant, capabilities)
+    driver = _least_driver(variant, cuda, code)
+    chain = Chain(
+        cuda.series, _cudnn(variant, cuda), cuda.driver, capabilities, tensorrt, compat_folder(devices, driver)
     )
+    upgrade = bool(devices.fault) or not driver_runs(devices, driver)
+    packages = settings.nvidia_driver_packages if upgrade else ()
+    variant = dataclasses.replace(variant, gpu=chain, least_driver=driver, driver_packages=packages)
     if from_wheels(variant) and not settings.accept_nvidia_licenses:
         raise license_needed("CUDA or cuDNN")
     if settings.xla and not variant.xla:
         raise Failure("XLA cannot be built for capability 3.0.", "Leave tensorflow_xla unset.")
-    for warning in _warnings(variant, chain, cuda, devices):
+    for warning in _warnings(variant, chain, code, devices):
         findings.warn([variant.node.name], warning)
     return variant
 
@@ -90,6 +102,8 @@ def _wants_gpu(variant: NodeVariant, findings: FindingsCollector) -> bool:
         reason = f"{settings.distribution} has no CUDA support."
     elif "tensorflow_cpu" in settings.wheel:
         reason = "A tensorflow_cpu wheel has no CUDA support."
+    elif variant.inputs.wheel and variant.inputs.wheel.gpu_code == ():
+        reason = "The wheel in tensorflow_wheel has no GPU code."
     else:
         return True
     if settings.cuda:
@@ -100,26 +114,67 @@ def _wants_gpu(variant: NodeVariant, findings: FindingsCollector) -> bool:
 
 def _capabilities(variant: NodeVariant, devices: Devices) -> tuple[str, ...]:
     if not variant.inputs.source:
-        least = variant.release.gpu_wheel.least_capability
-        if too_old := [gpu for gpu in devices.gpus if gpu.capability and numbers(gpu.capability) < numbers(least)]:
-            raise Failure(
-                f"The wheel of {variant.inputs.version} needs capability {least}, and the {too_old[0].name} has "
-                f"{too_old[0].capability}.",
-                f"{_other_release(variant, devices.capabilities)}Compile it with tensorflow_origin: source, or "
-                f"{_CPU_INSTEAD}.",
-            )
-        return (least,)
+        _check_wheel_loads(variant, devices)
+        return (variant.release.gpu_wheel.least_capability,)
     chosen = variant.settings.cuda_capabilities
     if not chosen and not (devices.gpus and all(gpu.capability for gpu in devices.gpus)):
         raise Failure(
             "This node's compute capability cannot be found out.", "Set tensorflow_cuda_capabilities, such as 8.0,9.0."
         )
-    if left_out := [each for each in devices.capabilities if chosen and not runs_on(chosen, each)]:
+    if left_out := [each for each in devices.capabilities if chosen and not loads_on(_code(variant, chosen), each)]:
         raise Failure(
             f"tensorflow_cuda_capabilities is {','.join(chosen)}, which this node's {left_out[0]} GPU cannot run.",
             f"Add {left_out[0]}, or leave it unset.",
         )
     return chosen or devices.capabilities
+
+
+def _code(variant: NodeVariant, capabilities: Sequence[str]) -> tuple[Kernels, ...]:
+    """The wheel's GPU code. That of a wheel at a URL is not known before verification reads it."""
+    if variant.inputs.source:
+        return expected_code(variant.inputs.version, capabilities)
+    if variant.inputs.wheel:
+        return variant.inputs.wheel.gpu_code or with_ptx_of_newest(capabilities)
+    return _official_code(variant.release)
+
+
+def _official_code(release: Release) -> tuple[Kernels, ...]:
+    """A site's own entry in the compatibility data may give only the oldest capability."""
+    return release.gpu_wheel.code or with_ptx_of_newest([release.gpu_wheel.least_capability])
+
+
+def _check_wheel_loads(variant: NodeVariant, devices: Devices) -> None:
+    least = variant.release.gpu_wheel.least_capability
+    is_read = bool(variant.inputs.wheel and variant.inputs.wheel.gpu_code)
+    for gpu in (gpu for gpu in devices.gpus if gpu.capability):
+        if numbers(gpu.capability) < numbers(least) and not is_read:
+            problem = f"needs capability {least}, and the {gpu.name} has {gpu.capability}"
+        elif not loads_on(_code(variant, [least]), gpu.capability):
+            problem = f"has kernels that cannot load on the {gpu.name}, which has capability {gpu.capability}"
+        else:
+            continue
+        raise Failure(
+            f"The wheel of {variant.inputs.version} {problem}.",
+            f"{_other_wheel(variant)}Compile it with tensorflow_origin: source, or {_CPU_INSTEAD}.",
+        )
+
+
+def _least_driver(variant: NodeVariant, cuda: Cuda, code: Sequence[Kernels]) -> str:
+    """Any driver of CUDA's major version runs machine code. PTX needs one that is as new as the PTX."""
+    devices = variant.node.survey.devices
+    for_ptx = driver_for(code, devices.capabilities)
+    if for_ptx is None or numbers(for_ptx.driver) <= numbers(cuda.driver):
+        return cuda.driver
+    if not driver_runs(devices, for_ptx.driver) and not variant.settings.nvidia_driver_packages:
+        capability = next(each for each in devices.capabilities if driver_for(code, [each]) == for_ptx)
+        raise Failure(
+            f"Driver {devices.driver} is too old for the wheel of {variant.inputs.version}. For capability "
+            f"{capability}, some of its kernels have only PTX {for_ptx.ptx}, which needs driver "
+            f"{for_ptx.driver} or newer.",
+            f"{upgrade_advice(devices, for_ptx.cuda)}Or compile it with tensorflow_origin: source, which works with "
+            f"this driver. {_other_wheel(variant)}".rstrip(),
+        )
+    return for_ptx.driver
 
 
 def _cuda(variant: NodeVariant, catalog: Catalog, capabilities: tuple[str, ...]) -> Cuda:
@@ -158,7 +213,8 @@ def _cuda(variant: NodeVariant, catalog: Catalog, capabilities: tuple[str, ...])
             problem,
             f'Use CUDA {working[0].series}: set tensorflow_cuda_version: "{working[0].series}", or leave it unset.',
         )
-    raise Failure(problem, f"{remedy}{_other_release(variant, capabilities if source else ())}Or {_CPU_INSTEAD}.")
+    other = _other_source(variant, catalog, capabilities) if source else _other_wheel(variant)
+    raise Failure(problem, f"{remedy}{other}Or {_CPU_INSTEAD}.")
 
 
 def _fault(variant: NodeVariant, cuda: Cuda, capabilities: Sequence[str]) -> tuple[str, ...]:
@@ -166,44 +222,47 @@ def _fault(variant: NodeVariant, cuda: Cuda, capabilities: Sequence[str]) -> tup
     devices = variant.node.survey.devices
     if variant.inputs.source and (unknown := [each for each in capabilities if not cuda.builds(each)]):
         return (f"CUDA {cuda.series} cannot build for capability {unknown[0]}: it does {cuda.capability_words}.", "")
-    if not _driver_runs(devices, cuda) and not variant.settings.nvidia_driver_packages:
-        forward = (
-            f", or install NVIDIA's cuda-compat-{cuda.series.replace('.', '-')}" if _may_go_forward(devices) else ""
-        )
+    if not driver_runs(devices, cuda.driver) and not variant.settings.nvidia_driver_packages:
         problem = f"Driver {devices.driver} is too old for CUDA {cuda.series}, which needs {cuda.driver} or newer."
-        return problem, f"Upgrade the driver{forward}. "
+        return problem, upgrade_advice(devices, cuda.series)
     return ()
 
 
-def _other_release(variant: NodeVariant, capabilities: Sequence[str]) -> str:
-    """A sentence that names the nearest release with a CUDA that works here, if there is one."""
-    catalog, devices = variant.inputs.catalog, variant.node.survey.devices
+def _other_source(variant: NodeVariant, catalog: Catalog, capabilities: Sequence[str]) -> str:
+    """A sentence that names the nearest release that can be compiled for this node, if there is one."""
+    devices = variant.node.survey.devices
 
     def works(release: Release) -> bool:
-        cudas = (cuda for cuda in catalog.cuda.values() if cuda.series in release.cuda) if catalog else ()
-        fitting = (cuda for cuda in cudas if capabilities or cuda.series == release.cuda.prefer)
-        return any(_driver_runs(devices, cuda) and all(map(cuda.builds, capabilities)) for cuda in fitting)
+        cudas = (cuda for cuda in catalog.cuda.values() if cuda.series in release.cuda)
+        return any(driver_runs(devices, cuda.driver) and all(map(cuda.builds, capabilities)) for cuda in cudas)
 
-    names = [name for name, release in (catalog.releases.items() if catalog else ()) if works(release)]
+    return _nearest(variant, [name for name, release in catalog.releases.items() if works(release)])
+
+
+def _other_wheel(variant: NodeVariant) -> str:
+    """A sentence that names the nearest release whose official wheel works on this node, if there is one."""
+    catalog, devices = variant.inputs.catalog, variant.node.survey.devices
+    if catalog is None:
+        return ""
+
+    def works(name: str, release: Release) -> bool:
+        code = _official_code(release)
+        for_ptx = driver_for(code, devices.capabilities)
+        drivers = [catalog.cuda[release.cuda.prefer].driver, for_ptx.driver if for_ptx else "0"]
+        rows = rows_for(Facts(name, origin="pypi", capability=devices.capabilities))
+        return (
+            all(numbers(each) >= numbers(release.gpu_wheel.least_capability) for each in devices.capabilities)
+            and all(loads_on(code, each) for each in devices.capabilities)
+            and all(driver_runs(devices, driver) for driver in drivers)
+            and not any(row.avoid == "wheel" for row in rows)
+        )
+
+    return _nearest(variant, [name for name, release in catalog.releases.items() if works(name, release)])
+
+
+def _nearest(variant: NodeVariant, names: Sequence[str]) -> str:
     nearest = min(names, key=lambda name: _gap(name, variant.inputs.version), default=None)
     return f'TensorFlow "{nearest}" is the nearest release that suits. ' if nearest else ""
-
-
-def _driver_runs(devices: Devices, cuda: Cuda) -> bool:
-    return not devices.driver or numbers(devices.driver) >= numbers(cuda.driver) or bool(_compat(devices, cuda))
-
-
-def _may_go_forward(devices: Devices) -> bool:
-    return numbers(devices.driver) >= _FORWARD_FROM and all(gpu.data_centre for gpu in devices.gpus)
-
-
-def _compat(devices: Devices, cuda: Cuda) -> str:
-    """The folder of the oldest forward-compatibility package that makes up for the driver, where it needs one."""
-    if not devices.driver or numbers(devices.driver) >= numbers(cuda.driver) or not _may_go_forward(devices):
-        return ""
-    versions = {path: numbers(path.rpartition(".so.")[2]) for path in devices.compat}
-    enough = [path for path, version in versions.items() if version >= numbers(cuda.driver)]
-    return os.path.dirname(min(enough, key=versions.__getitem__, default=""))
 
 
 def _cudnn(variant: NodeVariant, cuda: Cuda) -> str:
@@ -274,7 +333,7 @@ def _gap(one: str, other: str) -> tuple[int, int]:
     return abs(distance), -distance
 
 
-def _warnings(variant: NodeVariant, chain: Chain, cuda: Cuda, devices: Devices) -> list[str]:
+def _warnings(variant: NodeVariant, chain: Chain, code: Sequence[Kernels], devices: Devices) -> list[str]:
     found = []
     if variant.inputs.source and chain.cuda != variant.release.cuda.prefer:
         found.append(
@@ -283,11 +342,12 @@ def _warnings(variant: NodeVariant, chain: Chain, cuda: Cuda, devices: Devices) 
         )
     if variant.settings.xla is None and not variant.xla:
         found.append("XLA is off, as it cannot be built for capability 3.0.")
-    newest = chain.capabilities[-1] if variant.inputs.source else cuda.capabilities[-1]
-    if newer := [each for each in devices.capabilities if major(each) > major(newest)]:
+    from_ptx = [each for each in devices.capabilities if lacking_machine_code(code, each)]
+    is_unread = variant.inputs.wheel is not None and variant.inputs.wheel.gpu_code is None
+    if from_ptx and not is_unread:
         found.append(
-            f"The build has no machine code for capability {newer[0]}. The driver compiles it at the first "
-            "start, which is slow and may fail."
+            f"Some of the wheel's kernels have no machine code for capability {from_ptx[0]}. The driver compiles "
+            "each from PTX at its first use, which slows a user's first jobs."
         )
     if chain.compat:
         found.append(

@@ -20,8 +20,9 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import read_json, sha256, write_json
 from ...module_utils._base.folders import folder_digest
 from ...module_utils._base.process import redact
-from ...module_utils._base.records import fingerprint
+from ...module_utils._base.records import fingerprint, load
 from ...module_utils._base.versions import numbers, series
+from ...module_utils._host.gpu_code import Kernels
 from ...module_utils._release.site_checks import SiteCheck
 from ...module_utils._source import tree as trees
 from ...module_utils._source.origin import UPSTREAM, is_git, is_local, resolve_ref
@@ -29,7 +30,7 @@ from ...module_utils._source.patches import Patch, apply_patches, read_patch
 from ...module_utils._source.tree import Tree
 from ...module_utils._tools.toolkit import Archive
 from ...module_utils._tools.toolkits import TITLES
-from .._inspection.wheel import package_of
+from .._inspection.wheel import gpu_code_of, package_of
 from .compatibility import Catalog, Release, catalog, find_release
 from .package_files import read_typed
 from .settings import Settings
@@ -57,6 +58,7 @@ class Source:
 class Wheel:
     sha256: str
     tags: frozenset[Tag]
+    gpu_code: tuple[Kernels, ...] | None = None  # None if it was not read
 
 
 @dataclass(frozen=True)
@@ -287,6 +289,15 @@ def _wheel(settings: Settings) -> Inputs:
     )
     if not is_url(location) and not any(member.path.name == "WHEEL" for member in members(Path(location))):
         raise Failure(f"{location} is an archive, but not a wheel.", "Name a wheel of TensorFlow.")
-    return Inputs(
-        *find_release(catalog(settings.compatibility).releases, version, has_source=True), wheel=Wheel(digest, tags)
-    )
+    release, version = find_release(catalog(settings.compatibility).releases, version, has_source=True)
+    may_use_gpus = package == "tensorflow" and settings.cuda is not False and name != "tensorflow-cpu"
+    code = _gpu_code(Path(location), digest, settings.report_dir) if may_use_gpus and not is_url(location) else None
+    return Inputs(release, version, wheel=Wheel(digest, tags, code))
+
+
+def _gpu_code(wheel: Path, digest: str, report_dir: str) -> tuple[Kernels, ...]:
+    """Unpacking the libraries takes seconds, so what was found is kept."""
+    memo = Path(report_dir, ".cache", f"gpu-code-{digest}.json")
+    if not read_json(memo):
+        write_json(memo, {"code": gpu_code_of(wheel)})
+    return tuple(load(Kernels, each) for each in read_json(memo)["code"])

@@ -12,7 +12,7 @@ from ...module_utils._base import limits
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import locked, read_json, write_json
 from ...module_utils._base.layout import newer_format
-from ...module_utils._base.records import fingerprint, load
+from ...module_utils._base.records import field_types, fingerprint, load
 from ...module_utils._base.versions import major, numbers, series
 from ...module_utils._build.configure import HARMLESS_FLAG, read_back
 from ...module_utils._build.store import RECORD, BuildRecord
@@ -71,7 +71,9 @@ def _text(path: Path) -> str:
 def _inspected(wheel: Path, report_dir: str) -> Facts:
     """Looking into a wheel takes seconds, and every host asks, so the answer is kept."""
     status = wheel.stat()
-    memo = Path(report_dir, ".cache", f"wheel-{fingerprint([str(wheel), status.st_size, status.st_mtime_ns])}.json")
+    asked = [name for name, _kind in field_types(Facts)]
+    key = fingerprint([str(wheel), status.st_size, status.st_mtime_ns, asked])
+    memo = Path(report_dir, ".cache", f"wheel-{key}.json")
     with locked(memo):
         if not read_json(memo):
             write_json(memo, inspect_wheel(wheel))

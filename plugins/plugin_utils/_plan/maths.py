@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.versions import numbers
 from ...module_utils._build.command import has_mkl_config
+from ...module_utils._known.table import ROWS
 from ...module_utils._release.knobs import onednn_is_slow
 from ...module_utils._tools import mkl
 from .model import NodeVariant
@@ -62,7 +64,11 @@ def check_maths(variant: NodeVariant) -> None:
 def mkl_effect(variant: NodeVariant) -> str:
     """In words, for the plan."""
     source = variant.inputs.source
-    if (source and has_mkl_config(source.tree)) or _is_intels(variant):
+    if source and ROWS["onednn-openmp-xla"].when.holds(replace(variant.facts, architecture="x86_64", mkl=True)):
+        effect = (
+            "Built with --config=mkl, but with oneDNN on TensorFlow's own threads: OpenMP does not compile with XLA."
+        )
+    elif (source and has_mkl_config(source.tree)) or _is_intels(variant):
         old = numbers(variant.inputs.version) < (2, 4, 0)
         kernels = (
             "MKL-DNN on the MKL-ML and OpenMP that it bundles" if old else "oneDNN on Intel OpenMP, which is preloaded"

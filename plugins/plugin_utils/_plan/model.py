@@ -169,6 +169,7 @@ class NodeVariant:
     interpreter: str  # its path, or the version again if it is to be installed
     target: Cpu
     gpu: Chain | None = None
+    least_driver: str = ""  # for its CUDA, and for the PTX that the node's GPUs need
     driver_packages: tuple[str, ...] = ()  # to install on the node
     head: bool = True  # whether it is what its variant's name gives
     default: bool = False  # whether it is what users get who name nothing
@@ -236,7 +237,7 @@ class Recipe:
     container: ImageRequest | None = None
     glibc_headers: str = ""  # the newest C library to compile against, if the compiler is to bring one
     rows: tuple[Row, ...] = ()  # the known incompatibilities that apply
-    uncorrected_key: str = ""  # the key that it had before any row that corrects its results was known
+    earlier_keys: tuple[str, ...] = ()  # those that it had before the rows that correct the wheel were known
     superseded: tuple[str, ...] = ()  # stored wheels of the same settings that lack such a row's remedy
 
 
@@ -249,9 +250,9 @@ class Build:
     recipe: Recipe | None = None
 
     @property
-    def uncorrected(self) -> Build:
-        """As an older prefix or bundle knows it."""
-        return replace(self, key=self.recipe.uncorrected_key) if self.recipe else self
+    def as_known_earlier(self) -> list[Build]:
+        """As older prefixes and bundles know it."""
+        return [replace(self, key=key) for key in self.recipe.earlier_keys] if self.recipe else []
 
     @property
     def deferred(self) -> bool:

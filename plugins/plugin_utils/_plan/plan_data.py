@@ -6,6 +6,7 @@ from typing import Any
 
 from ...module_utils._base.process import redact
 from ...module_utils._base.records import plain
+from ...module_utils._base.versions import numbers
 from ...module_utils._tools.compilers import Compiler
 from .change_data import changes_as_data
 from .changes import old_commands
@@ -73,7 +74,7 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "cudnn_or_newer": bool(variant.gpu and installed_cudnn(variant)[1]),
         "tensorrt": (variant.gpu.tensorrt or None) if variant.gpu else None,
         "drivers": sorted({each.node.survey.devices.driver for each in build.variants} - {""}) if variant.gpu else [],
-        "least_driver": variant.gpu.least_driver if variant.gpu else None,
+        "least_driver": max((each.least_driver for each in build.variants), key=numbers) or None,
         "nccl": _nccl(build) if variant.gpu else None,
         "capabilities": list(variant.gpu.capabilities) if variant.gpu and recipe else [],
         "xla": recipe.options.xla if recipe else None,

@@ -15,7 +15,7 @@ from .damage import faults_of
 from .fixed_names import with_fixed_names
 from .holds import heed_rollbacks
 from .inputs import Inputs
-from .known import wrong_results
+from .known import defects
 from .model import Build, Caller, FindingsCollector, Host, Node, NodeVariant, Plan
 from .operations import OPERATIONS, Operation
 from .orders import Work
@@ -62,7 +62,7 @@ def make_plan(
         )
     if operation.checks_readiness:
         _check_nodes(nodes, builds, work, leaders, shared, findings)
-    for node, problem, remedy in (*wrong_results(nodes, builds), *faults_of(nodes, builds)):
+    for node, problem, remedy in (*defects(nodes, builds), *faults_of(nodes, builds)):
         findings.warn([node.name], f"{problem}\n{remedy}")
     if absent := sorted({name for node in leaders for name in node.base.canary} - {node.name for node in leaders}):
         findings.warn(absent, "This host is named in tensorflow_canary, but takes no part in this run.")

@@ -7,12 +7,15 @@ import itertools
 from collections.abc import Sequence
 
 from ...module_utils._base.records import fingerprint
+from ...module_utils._base.versions import numbers
 from ...module_utils._build import command
 from ...module_utils._build.known import build_facts, corrections
 from ...module_utils._build.options import Options, build_key
+from ...module_utils._host.gpu_code import driver_of
 from ...module_utils._host.machine import cpu_flags
+from ...module_utils._known.gpu_rows import GENERATED_PTX_ONLY
 from ...module_utils._known.model import Facts, Row
-from ...module_utils._known.table import rows_for
+from ...module_utils._known.table import ROWS, rows_for
 from ...module_utils._source.origin import source_identity
 from ...module_utils._source.prepare import override_paths
 from ...module_utils._tools.compilers import Compiler
@@ -30,8 +33,10 @@ def source_dir(builder: Node, key: str) -> str:
 
 
 def recipe_for(
-    variant: NodeVariant, source: Source, builder: Node, holders: dict[str, Node], past: Sequence[Compiler]
+    group: Sequence[NodeVariant], source: Source, builder: Node, holders: dict[str, Node], past: Sequence[Compiler]
 ) -> tuple[str, Recipe]:
+    """`group` are the variants that get this wheel. They agree in all that shapes it."""
+    variant = group[0]
     settings, tree = variant.settings, source.tree
     isolation = isolate(builder, variant)
     inside = isolation.inside if isolation else builder
@@ -78,10 +83,24 @@ def recipe_for(
     def rows_with(compiler: Compiler) -> tuple[Row, ...]:
         return rows_for(facts_with(compiler))
 
-    def key_for(compiler: Compiler, corrected: bool = True) -> str:
+    def key_with(compiler: Compiler, mended: tuple[str, ...]) -> str:
         machine = inside.survey.architecture, inside.survey.system
-        mended = corrections(facts_with(compiler)) if corrected else ()
         return build_key(content, options_for(compiler), compiler, variant.python, software.loaded, *machine, mended)
+
+    def key_for(compiler: Compiler) -> str:
+        """A stored wheel that has PTX in place of machine code is kept while it loads. Replacing it costs a day."""
+        mended = corrections(facts_with(compiler))
+        key = key_with(compiler, mended)
+        if GENERATED_PTX_ONLY in mended and key not in holders:
+            with_ptx = key_with(compiler, tuple(name for name in mended if name != GENERATED_PTX_ONLY))
+            if with_ptx in holders and all(map(_compiles_own_ptx, group)):
+                return with_ptx
+        return key
+
+    def earlier_keys(compiler: Compiler) -> tuple[str, ...]:
+        """Those that the wheel had before each of its corrections was known. The table lists them in that order."""
+        mended = corrections(facts_with(compiler))
+        return tuple(key_with(compiler, mended[:count]) for count in range(len(mended)))
 
     allowed = compilers.candidates(inside, variant, tree, bazel, rows_with)
     # Where the settings leave the compiler open, what exists is kept: a wheel, a build under way, or a bundle's tools.
@@ -94,14 +113,16 @@ def recipe_for(
     kept = itertools.chain(
         (each for each in (allowed[0], *earlier) if key_for(each) in holders),
         (each for each in allowed if under_way and key_for(each) in under_way),
-        (each for each in allowed if bundled and key_for(each, corrected=False) in bundled),
+        (each for each in allowed if bundled and not bundled.keys().isdisjoint([key_for(each), *earlier_keys(each)])),
     )
     compiler = next(kept, allowed[0])
     key, options = key_for(compiler), options_for(compiler)
     # What the bundle was not fetched for is left out, as in the release that made the bundle.
-    left_out = [
-        row for row in rows_with(compiler) if row.without_download and row.name not in bundled.get(key, [row.name])
-    ]
+    fetched_for = next((bundled[each] for each in (key, *earlier_keys(compiler)) if each in bundled), None)
+    adding = [row for row in rows_with(compiler) if row.without_download]
+    left_out = [] if fetched_for is None else [row for row in adding if row.name not in fetched_for]
+    if key in earlier_keys(compiler):
+        left_out.append(ROWS[GENERATED_PTX_ONLY])
     options = dataclasses.replace(
         options,
         cpu_flags=cpus.as_typed(options.cpu_flags, settings.march),
@@ -126,13 +147,19 @@ def recipe_for(
     arguments = tuple(command.build_arguments(tree, options, setup))
     container = image_request(isolation, variant, compiler) if isolation else None
     compiled_for, headers = cpus.spell(variant.target, compiler)[0], compilers.conda_glibc(inside, variant)
-    wrong = (key_for(each, corrected=False) for each in (compiler, *earlier) if corrections(facts_with(each)))
+    wrong = (old for each in (compiler, *earlier) for old in earlier_keys(each))
     return key, Recipe(
         *(builder, compiler, setup, options, compiled_for, arguments, holders.get(key), container, headers),
         rows=tuple(row for row in rows_with(compiler) if row not in left_out),
-        uncorrected_key=key_for(compiler, corrected=False),
-        superseded=tuple(each for each in wrong if each in holders),
+        earlier_keys=earlier_keys(compiler),
+        superseded=tuple(each for each in wrong if each in holders and each != key),
     )
+
+
+def _compiles_own_ptx(variant: NodeVariant) -> bool:
+    """Whether the node's driver is as new as the build's CUDA."""
+    devices = variant.node.survey.devices
+    return variant.gpu is None or not devices.driver or numbers(devices.driver) >= numbers(driver_of(variant.gpu.cuda))
 
 
 def _runs_on(builder: Node, variant: NodeVariant) -> bool:

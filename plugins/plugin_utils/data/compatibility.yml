@@ -3,7 +3,8 @@
 # This serves to plan before the source is at hand. Where a source tree says otherwise, the tree is followed.
 #
 # Tested versions are those of TensorFlow's install guide. The archive digests, and most compiler and CUDA limits, are
-# facts recorded by the Spack project. Wheels are as the Python Package Index lists them.
+# facts recorded by the Spack project. Wheels are as the Python Package Index lists them, and their GPU code is as
+# `tensorsmith inspect` reads it from the newest patch version.
 format: 1
 cuda:
   "10.0": {full: "10.0.130", driver: "410.48", gcc: "7", clang: "6", capabilities: ["3.0", "7.5"], download: false}
@@ -46,7 +47,11 @@ releases:
     pins: ["gast==0.2.2", "h5py<3", "numpy<1.19", "protobuf<3.20", "setuptools<81"]
     tree: [sycl]
     wheel: {glibc: "2.12", x86_64: [avx]}
-    gpu_wheel: {least_capability: "3.5", name: tensorflow-gpu}
+    gpu_wheel:
+      least_capability: "3.5"
+      name: tensorflow-gpu
+      code:
+        - {kind: compiled, machine_code: ["3.5", "3.7", "5.2", "6.0", "6.1", "7.0"], ptx: {"7.0": "6.3"}}
     archives:
       "1.15.0": a5d49c00a175a61da7431a9b289747d62339be9cf37600330ad63b611f7f5dc9
       "1.15.2": d95d75d26a298211b5e802842e87fda5b8b14f6ad83719377b391e5fb71b8746
@@ -65,7 +70,11 @@ releases:
     pins: ["gast==0.2.2", "h5py<3", "numpy<1.19", "protobuf<3.20", "setuptools<81"]
     tree: [sycl]
     wheel: {glibc: "2.12", x86_64: [avx]}
-    gpu_wheel: {least_capability: "3.5", name: tensorflow-gpu}
+    gpu_wheel:
+      least_capability: "3.5"
+      name: tensorflow-gpu
+      code:
+        - {kind: compiled, machine_code: ["3.5", "3.7", "5.2", "6.0", "6.1", "7.0"], ptx: {"7.0": "6.3"}}
     archives:
       "2.0.0": 49b5f0495cd681cbcb5296a4476853d4aea19a43bdd9f179c928a977308a0617
       "2.0.1": 29197d30923b9670992ee4b9c6161f50c7452e9a4158c720746e846080ac245a
@@ -84,7 +93,10 @@ releases:
     pins: ["gast==0.2.2", "h5py<3", "numpy<1.19", "protobuf<3.20", "setuptools<81"]
     tree: [sycl]
     wheel: {glibc: "2.12", x86_64: [avx]}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: compiled, machine_code: ["3.5", "3.7", "5.2", "6.0", "6.1", "7.0"], ptx: {"7.0": "6.4"}}
     archives:
       "2.1.0": 638e541a4981f52c69da4a311815f1e7989bf1d67a41d204511966e1daed14f7
       "2.1.1": a200bc16e4b630db3ac7225bcb6f239a76841967b0aec1d7d7bbe44dc5661318
@@ -103,7 +115,10 @@ releases:
     pins: ["h5py<3", "numpy<1.19", "protobuf<3.20", "setuptools<81"]
     tree: [sycl]
     wheel: {glibc: "2.12", x86_64: [avx]}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: compiled, machine_code: ["3.5", "3.7", "5.2", "6.0", "6.1", "7.0"], ptx: {"7.0": "6.4"}}
     archives:
       "2.2.0": 69cd836f87b8c53506c4f706f655d423270f5a563b76dc1cfa60fbc3184185a3
       "2.2.1": e6a28e64236d729e598dbeaa02152219e67d0ac94d6ed22438606026a02e0f88
@@ -121,7 +136,10 @@ releases:
     pins: ["h5py<3", "numpy<1.19", "protobuf<3.20", "setuptools<81"]
     tree: [lite, sycl]
     wheel: {glibc: "2.12", x86_64: [avx]}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: compiled, machine_code: ["3.5", "3.7", "5.2", "6.0", "6.1", "7.0"], ptx: {"7.0": "6.4"}}
     archives:
       "2.3.0": 2595a5c401521f20a2734c4e5d54120996f8391f00bb62a57267d930bce95350
       "2.3.1": ee534dd31a811f7a759453567257d1e643f216d8d55a25c32d2fbfff8153a1ac
@@ -140,7 +158,11 @@ releases:
     pins: ["numpy<2", "protobuf<3.20", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.12", x86_64: [avx]}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: generated, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"]}
+        - {kind: compiled, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "7.0"}}
     archives:
       "2.4.0": 26c833b7e1873936379e810a39d14700281125257ddda8cd822c89111db6f6ae
       "2.4.1": f681331f8fc0800883761c7709d13cda11942d4ad5ff9f44ad855e9dc78387e0
@@ -159,7 +181,11 @@ releases:
     pins: ["numpy<2", "protobuf<3.20", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.12", x86_64: [avx]}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: generated, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "6.3"}}
+        - {kind: compiled, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "7.2"}}
     archives:
       "2.5.0": 233875ea27fc357f6b714b2a0de5f6ff124b50c1ee9b3b41f9e726e9e677b86c
       "2.5.1": 8d2728e155a3aa6befd9cb3d0980fabd25e2142d124f8f6b6c78cdf17ff79da5
@@ -177,7 +203,11 @@ releases:
     pins: ["numpy<2", "protobuf<3.20", "keras<2.7", "tensorflow-estimator<2.7", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.12", x86_64: [avx]}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: generated, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "6.3"}}
+        - {kind: compiled, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "7.2"}}
     archives:
       "2.6.0": 41b32eeaddcbc02b0583660bcf508469550e4cd0f86b22d2abe72dfebeacde0f
       "2.6.1": 8e457f617bc2eb43de2a51900e7922b60a8107e2524b2576438f1acccee1d043
@@ -197,7 +227,11 @@ releases:
     pins: ["numpy<2", "protobuf<3.20", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.12", x86_64: [avx]}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: generated, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "6.3"}}
+        - {kind: compiled, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "7.2"}}
     lite_wheel: {version: "2.7.0", python: ["3.7", "3.8", "3.9"]}
     archives:
       "2.7.0": bb124905c7fdacd81e7c842b287c169bbf377d29c74c9dacc04f96c9793747bb
@@ -217,7 +251,11 @@ releases:
     pins: ["numpy<2", "protobuf<3.20", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.12", x86_64: [avx]}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: generated, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5"], ptx: {"8.0": "6.3"}}
+        - {kind: compiled, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "7.2"}}
     lite_wheel: {version: "2.8.0", python: ["3.7", "3.8", "3.9"]}
     archives:
       "2.8.0": 66b953ae7fba61fd78969a2e24e350b26ec116cf2e6a7eb93d02c63939c6f9f7
@@ -237,7 +275,11 @@ releases:
     pins: ["numpy<2", "protobuf<3.20", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.17", x86_64: [avx]}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: generated, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5"], ptx: {"8.0": "7.0"}}
+        - {kind: compiled, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "7.2"}}
     lite_wheel: {version: "2.9.1", python: ["3.7", "3.8", "3.9"]}
     archives:
       "2.9.0": 8087cb0c529f04a4bfe480e49925cd64a904ad16d8ec66b98e2aacdfd53c80ff
@@ -256,7 +298,11 @@ releases:
     pins: ["numpy<2", "protobuf<3.20", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: generated, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5"], ptx: {"8.0": "7.0"}}
+        - {kind: compiled, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "7.2"}}
     lite_wheel: {version: "2.10.0", python: ["3.7", "3.8", "3.9"]}
     archives:
       "2.10.0": b5a1bb04c84b6fe1538377e5a1f649bb5d5f0b2e3625a3c526ff3a8af88633e8
@@ -273,7 +319,11 @@ releases:
     pins: ["numpy<2", "protobuf<3.20", "wheel<0.40", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: generated, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5"], ptx: {"8.0": "7.0"}}
+        - {kind: compiled, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "7.2"}}
     lite_wheel: {version: "2.11.0", python: ["3.7", "3.8", "3.9"]}
     archives:
       "2.11.0": 99c732b92b1b37fc243a559e02f9aef5671771e272758aa4aec7f34dc92dac48
@@ -290,7 +340,11 @@ releases:
     pins: ["numpy<2", "wheel<0.40", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: generated, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5"], ptx: {"8.0": "7.0"}}
+        - {kind: compiled, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "7.8"}}
     lite_wheel: {version: "2.12.0", python: ["3.8", "3.9"]}
     archives:
       "2.12.0": c030cb1905bff1d2446615992aad8d8d85cbe90c4fb625cee458c63bf466bc8e
@@ -307,7 +361,11 @@ releases:
     pins: ["numpy<2", "wheel<0.40", "setuptools<81"]
     tree: [lite]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: generated, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5"], ptx: {"8.0": "7.1"}}
+        - {kind: compiled, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "7.8"}}
     lite_wheel: {version: "2.13.0", python: ["3.8", "3.9", "3.10"]}
     archives:
       "2.13.0": e58c939079588623e6fa1d054aec2f90f95018266e0a970fd353a5244f5173dc
@@ -324,7 +382,11 @@ releases:
     pins: ["numpy<2", "setuptools<81"]
     tree: [lite, hermetic_python, asks_clang]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "3.5"}
+    gpu_wheel:
+      least_capability: "3.5"
+      code:
+        - {kind: generated, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5"], ptx: {"8.0": "7.1"}}
+        - {kind: compiled, machine_code: ["3.5", "5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "7.8"}}
     lite_wheel: {version: "2.14.0", python: ["3.8", "3.9", "3.10", "3.11"]}
     archives:
       "2.14.0": ce357fd0728f0d1b0831d1653f475591662ec5bca736a94ff789e6b1944df19f
@@ -341,7 +403,12 @@ releases:
     pins: ["numpy<2", "setuptools<81"]
     tree: [lite, hermetic_python, asks_clang]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "5.0", extra: and-cuda}
+    gpu_wheel:
+      least_capability: "5.0"
+      extra: and-cuda
+      code:
+        - {kind: generated, machine_code: ["5.0", "6.0", "7.0", "7.5"], ptx: {"8.0": "7.1"}}
+        - {kind: compiled, machine_code: ["5.0", "6.0", "7.0", "7.5", "8.0"], ptx: {"8.0": "8.1"}}
     archives:
       "2.15.0": 9cec5acb0ecf2d47b16891f8bc5bc6fbfdffe1700bdadc0d9ebe27ea34f0c220
       "2.15.1": f36416d831f06fe866e149c7cd752da410a11178b01ff5620e9f265511ed57cf
@@ -357,7 +424,12 @@ releases:
     pins: ["numpy<2", "setuptools<81"]
     tree: [lite, hermetic_python, asks_clang]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
+    gpu_wheel:
+      least_capability: "6.0"
+      extra: and-cuda
+      code:
+        - {kind: generated, machine_code: ["5.0", "6.0", "7.0", "8.0"], ptx: {"9.0a": "8.0"}}
+        - {kind: compiled, machine_code: ["5.0", "6.0", "7.0", "8.0", "9.0"], ptx: {"9.0": "8.1"}}
     archives:
       "2.16.1": c729e56efc945c6df08efe5c9f5b8b89329c7c91b8f40ad2bb3e13900bd4876d
       "2.16.2": 023849bf253080cb1e4f09386f5eb900492da2288274086ed6cfecd6d99da9eb
@@ -373,7 +445,12 @@ releases:
     pins: ["numpy<2", "setuptools<81"]
     tree: [lite, hermetic_python, asks_clang, wheel_target]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
+    gpu_wheel:
+      least_capability: "6.0"
+      extra: and-cuda
+      code:
+        - {kind: generated, machine_code: ["6.0", "7.0", "8.0", "8.9"], ptx: {"9.0a": "8.3"}}
+        - {kind: compiled, machine_code: ["6.0", "7.0", "8.0", "8.9", "9.0"], ptx: {"9.0": "8.1"}}
     archives:
       "2.17.0": 9cc4d5773b8ee910079baaecb4086d0c28939f024dd74b33fc5e64779b6533dc
       "2.17.1": 2d3cfb48510f92f3a52fb05b820481c6f066a342a9f5296fe26d72c4ea757700
@@ -389,7 +466,12 @@ releases:
     pins: ["setuptools<81"]
     tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
+    gpu_wheel:
+      least_capability: "6.0"
+      extra: and-cuda
+      code:
+        - {kind: generated, machine_code: ["6.0", "7.0", "8.0", "8.9"], ptx: {"9.0a": "8.3"}}
+        - {kind: compiled, machine_code: ["6.0", "7.0", "8.0", "8.9", "9.0"], ptx: {"9.0": "8.3"}}
     archives:
       "2.18.0": d7876f4bb0235cac60eb6316392a7c48676729860da1ab659fb440379ad5186d
       "2.18.1": 467c512b631e72ad5c9d5c16b23669bcf89675de630cfbb58f9dde746d34afa8
@@ -405,7 +487,12 @@ releases:
     pins: ["setuptools<81"]
     tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "6.0", extra: and-cuda}
+    gpu_wheel:
+      least_capability: "6.0"
+      extra: and-cuda
+      code:
+        - {kind: generated, machine_code: ["6.0", "7.0", "8.0", "8.9"], ptx: {"9.0a": "8.5"}}
+        - {kind: compiled, machine_code: ["6.0", "7.0", "8.0", "8.9", "9.0"], ptx: {"9.0": "8.3"}}
     archives:
       "2.19.0": 4691b18e8c914cdf6759b80f1b3b7f3e17be41099607ed0143134f38836d058e
       "2.19.1": fcfb3e88ab3eebdbab98a03c869a4d2616d52ea166c8d8021de1ef921b47be8d
@@ -421,7 +508,13 @@ releases:
     pins: ["setuptools<81"]
     tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda, wheel_type]
     wheel: {glibc: "2.17", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "6.0", extra: and-cuda, newest_cudnn: true}
+    gpu_wheel:
+      least_capability: "6.0"
+      extra: and-cuda
+      newest_cudnn: true
+      code:
+        - {kind: generated, machine_code: ["6.0", "7.0", "8.0", "8.9"], ptx: {"9.0a": "8.5"}}
+        - {kind: compiled, machine_code: ["6.0", "7.0", "8.0", "8.9", "9.0"], ptx: {"9.0": "8.3"}}
     archives:
       "2.20.0": a640d1f97be316a09301dfc9347e3d929ad4d9a2336e3ca23c32c93b0ff7e5d0
   "2.21":
@@ -436,7 +529,13 @@ releases:
     pins: []
     tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda, wheel_type, hermetic_cc]
     wheel: {glibc: "2.27", x86_64: [avx], aarch64: []}
-    gpu_wheel: {least_capability: "6.0", extra: and-cuda, newest_cudnn: true}
+    gpu_wheel:
+      least_capability: "6.0"
+      extra: and-cuda
+      newest_cudnn: true
+      code:
+        - {kind: generated, machine_code: ["6.0", "7.0", "8.0", "8.9"], ptx: {"9.0": "8.5"}}
+        - {kind: compiled, machine_code: ["6.0", "7.0", "8.0", "8.9", "9.0"], ptx: {"9.0": "8.3"}}
     archives:
       "2.21.0": null
   "2.22":
@@ -451,6 +550,12 @@ releases:
     pins: []
     tree: [lite, hermetic_python, asks_clang, wheel_target, hermetic_cuda, wheel_type, hermetic_cc]
     wheel: {glibc: "2.27", x86_64: [avx, f16c], aarch64: []}
-    gpu_wheel: {least_capability: "6.0", extra: and-cuda, newest_cudnn: true}
+    gpu_wheel:
+      least_capability: "6.0"
+      extra: and-cuda
+      newest_cudnn: true
+      code:
+        - {kind: generated, machine_code: ["6.0", "7.0", "8.0", "8.9"], ptx: {"9.0": "8.5"}}
+        - {kind: compiled, machine_code: ["6.0", "7.0", "8.0", "8.9", "9.0"], ptx: {"9.0": "8.3"}}
     archives:
       "2.22.0": null
