@@ -34,7 +34,7 @@ def test_a_cpu_is_spelt_as_this_compiler_knows_it(target, family, version, compi
 def test_spellings_of_one_cpu_share_a_key_and_keep_their_flag():
     old, new = (build(survey("icelake"), march=march, version="2.14") for march in ("core-avx2", "haswell"))
     assert old["key"] == new["key"]
-    assert "--copt=-march=core-avx2" in old["command"]
+    assert "@-march=core-avx2," in " ".join(old["command"])
 
 
 @pytest.mark.parametrize(

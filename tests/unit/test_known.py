@@ -96,8 +96,6 @@ def test_the_plan_expects_of_the_real_gcc_what_the_builder_finds():
 @pytest.mark.parametrize(
     ("facts", "settings", "word"),
     [
-        ({"processor": "sapphirerapids"}, {"version": "2.16"}, "--copt=-mno-avx512fp16"),
-        ({"processor": "sapphirerapids"}, {"version": "2.19", "compiler": "gcc-13"}, "--copt=-mno-avx512fp16"),
         ({}, {"version": "2.16", "mkl": True}, "--define=build_with_openmp=false"),
         ({}, {"version": "2.18", "compiler": "clang-19"}, "--host_copt=-Wno-c23-extensions"),
         ({}, {"version": "2.18", "compiler": "gcc-12"}, "--define=xnn_enable_avxvnniint8=false"),
@@ -346,7 +344,7 @@ def case(name, outcome=build, **more):
 def test_the_reported_plans():
     assert case("gcc-cuda-no-nvcc")["compiler"].startswith("Clang 17")
     assert "--repo_env=CUDA_NVCC=1" in case("gcc-cuda-no-nvcc", compiler="gcc")["command"]
-    assert "--copt=-mno-avx512fp16" in case("sapphirerapids-2.16")["command"]
+    assert ",-mno-avx512fp16," in " ".join(case("sapphirerapids-2.16")["command"])
     assert case("clang14-cuda12")["compiler"].startswith("Clang 16")
     assert case("clang21-no-lld")["compiler"] == "Clang 18.1.8 (conda-forge)"
     assert case("b300")["cuda"] == "12.9"

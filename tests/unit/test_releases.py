@@ -41,7 +41,7 @@ def check_consistent(facts, made):
     assert recipe.compiler.version in release.limits(recipe.compiler.family)
     assert variant.python in release.python or (variant.python == "3.8" and "python38" in release.fixes_for("3.8"))
     assert recipe.compiled_for.features <= cpu_flags(facts.cpu)
-    assert any(re.match(r"--(copt=|per_file_copt=.*XNNPACK.*@)-m(arch|cpu)=", word) for word in command)
+    assert any(re.match(r"--(copt=|per_file_copt=.*(XNNPACK|kernels).*@)-m(arch|cpu)=", word) for word in command)
     assert not any(word.startswith("--host_copt=-m") for word in command)
     assert sum(word.startswith("--distinct_host_configuration=") for word in command) == (major(bazel) < 6)
     assert not any(row.refuse for row in recipe.rows)

@@ -64,8 +64,8 @@ def test_cpu_flags_reach_target_code_and_not_host_tools(lab, built):
     record, arguments = built
     words = shlex.split(record["commands"][0])
     start, flags = words[: words.index("build")], words[words.index("build") + 1 : -1]
-    # One library of the build, once as target code and once as a tool that a build step runs.
-    library = "//tensorflow/lite/core/api:error_reporter"
+    # One library of kernels, once as target code and once as a tool that a build step runs.
+    library = "//tensorflow/lite/kernels/internal:quantization_util"
     probe = f'genrule(name="probe", srcs=["{library}"], tools=["{library}"], outs=["out"], cmd="touch $@")'
     builder = lab.node("builder")
     query = shlex.join(

@@ -10,13 +10,18 @@ from .._known.model import Facts, both
 from .._known.table import rows_for
 from .._source.tree import PIP_PACKAGE, Tree
 from .._tools.compilers import Compiler
-from . import accelerator
-from .known import build_facts, cpu_flags, remedy_flags, repository_variable
+from . import accelerator, hot_files
+from .known import build_facts, cpu_flags, cpu_remedies, remedy_flags, repository_variable
 from .options import Options
 
 LITE_TARGET = "//tensorflow/lite/python/interpreter_wrapper:_pywrap_tensorflow_interpreter_wrapper"
 # Bazel empties the environment of each action. These are how a site module tells a compiler about its libraries.
 COMPILER_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH")
+# configure puts these in the environment of every action, and so in its key. Their folder changes with the tree's
+# requirements. No action of a tree with its own Python reads them, and naming one with no value takes it out again.
+CONFIGURED_PYTHON_VARIABLES = ("PYTHON_BIN_PATH", "PYTHON_LIB_PATH")
+# With these rules, all extensions are one library, and the target of tflite_runtime gives only a .py that loads it.
+FIRST_WITH_PYWRAP_RULES = (2, 19, 0)
 BAZEL_SERVER_MIB = 2048
 COMPILE_JOB_MIB = 2048
 
@@ -97,11 +102,20 @@ def facts_of(tree: Tree, options: Options, setup: Setup) -> Facts:
 
 def compiler_flags(tree: Tree, options: Options, setup: Setup) -> list[str]:
     facts = facts_of(tree, options, setup)
-    found = [*cpu_flags(options.cpu_flags, rows_for(facts)), *(f"--copt={flag}" for flag in options.compiler_flags)]
+    remedies = remedy_flags(facts, tree)
+    if hot_files.can_split(facts, options):
+        # The remedies for this class's CPU stay out of the other files too, or no other class could share those.
+        for_this_cpu = cpu_remedies(facts)
+        class_flags = [*options.cpu_flags, *(flag.removeprefix("--copt=") for flag in for_this_cpu)]
+        found = hot_files.split_flags(facts, class_flags)
+        remedies = [flag for flag in remedies if flag not in for_this_cpu]
+    else:
+        found = cpu_flags(options.cpu_flags, rows_for(facts))
+    found += [f"--copt={flag}" for flag in options.compiler_flags]
     # Some of these trees compile host tools with the target's flags unless told not to.
     if major(setup.bazel) < 6 and not options.runs_on_builder:
         found.append("--distinct_host_configuration=true")
-    found += remedy_flags(facts, tree)
+    found += remedies
     for name in COMPILER_VARIABLES:
         if name in setup.module_variables:
             found += [f"--action_env={name}", *([f"--host_action_env={name}"] if major(setup.bazel) >= 4 else [])]
@@ -133,7 +147,10 @@ def _package(tree: Tree, options: Options, setup: Setup) -> list[str]:
     found = []
     if tree.pythons:  # without this, the wheel is for the tree's favourite Python, whatever configure was told
         found += [f"--repo_env={name}_PYTHON_VERSION={series(setup.python)}" for name in ("TF", "HERMETIC")]
+        found += [f"--action_env={name}" for name in CONFIGURED_PYTHON_VARIABLES]
     if options.package == "tflite_runtime":
+        if numbers(tree.version) >= FIRST_WITH_PYWRAP_RULES:
+            found.append("--repo_env=USE_PYWRAP_RULES=")  # any other value, even 0, switches them on
         unused = [f"--config={name}" for name in ("noaws", "nogcp", "nohdfs", "nonccl") if name in tree.configs]
         return [*found, "--config=monolithic", *unused, "--copt=-O3"]
     if options.mkl and has_mkl_config(tree):
@@ -142,4 +159,7 @@ def _package(tree: Tree, options: Options, setup: Setup) -> list[str]:
         found.append("--repo_env=WHEEL_NAME=tensorflow")
     if tree.wheel_type:
         found.append("--repo_env=ML_WHEEL_TYPE=release")
+    if options.cuda_capabilities and tree.hermetic_cuda:
+        # As in the official wheels, NCCL is loaded from NVIDIA's Python package. Otherwise it is compiled in.
+        found.append("--repo_env=TF_NCCL_USE_STUB=1")
     return found

@@ -62,6 +62,12 @@ def remedy_flags(facts: Facts, tree: Tree) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def cpu_remedies(facts: Facts) -> list[str]:
+    """Those of the remedy flags that are for the compiler, and that only some CPUs need."""
+    rows = [row for row in rows_for(facts) if row.when.cpu]
+    return list(dict.fromkeys(flag for row in rows for flag in row.flags if flag.startswith("--copt=")))
+
+
 def cpu_flags(flags: Iterable[str], rows: Iterable[Row]) -> list[str]:
     """--copt reaches target code only. configure's CC_OPT_FLAGS would reach host tools too, which then die of an
     illegal instruction on a builder older than the target."""

@@ -96,7 +96,26 @@ class Workspace:
 
     @property
     def environment(self) -> dict[str, str]:
-        own = [os.path.dirname(self.request.python), os.path.dirname(self.compiler.path) if self.compiler else ""]
+        """Bazel's. Its PATH is part of the key of every action, so it names nothing that belongs to one build."""
+        return self._environment_with(self._python_folder_for_bazel)
+
+    @property
+    def _python_folder_for_bazel(self) -> str:
+        """The folder of the interpreter itself where that will do, and else the virtual environment's.
+
+        The virtual environment's name changes with the tree's requirements. A tree that brings its own Python needs
+        none of its packages, and only starts scripts by the interpreter's name.
+        """
+        interpreter_folder = Path(self.request.python).resolve().parent
+        # Before the hermetic toolchain, the wrapper of nvcc asks for `python`, which Debian does not have.
+        has_old_wrapper = bool(self.request.options.cuda_capabilities) and not self.tree.hermetic_cc
+        names = ("python3", "python") if has_old_wrapper else ("python3",)
+        if self.tree.pythons and all((interpreter_folder / name).exists() for name in names):
+            return str(interpreter_folder)
+        return os.path.dirname(self.request.python)
+
+    def _environment_with(self, python_folder: str) -> dict[str, str]:
+        own = [python_folder, os.path.dirname(self.compiler.path) if self.compiler else ""]
         folders = [*own, *self.request.path, *added_path(self.module_variables)]
         system = SYSTEM_PATH.split(":")
         variables = without_python(self.module_variables)
@@ -132,7 +151,8 @@ class Workspace:
         (self.scratch / "tmp").mkdir(parents=True, exist_ok=True)
         path = f"export PATH={shlex.quote(self.environment['PATH'])}"  # a changed PATH would recompile everything
         write_text(folder / "bazel", "\n".join(["#!/bin/sh", path, *script, ""]), executable=True)
-        return {**self.environment, "PATH": f"{folder}:{self.environment['PATH']}"}
+        with_packages = self._environment_with(os.path.dirname(self.request.python))
+        return {**with_packages, "PATH": f"{folder}:{with_packages['PATH']}"}
 
 
 def open_workspace(request: WorkspaceRequest) -> Workspace:
