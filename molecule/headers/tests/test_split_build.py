@@ -16,8 +16,11 @@ REVIEWED = {
     r".*/platform_strings_computed\.h": "It makes a text of the flags.",
     r"(.*/)?absl/(base/prefetch|container/internal/raw_hash_set)\.h": "Other instructions give the same result.",
     r"(.*/)?absl/(crc|random)/internal/": "Other instructions give the same result.",
+    r"(.*/)?google/protobuf/io/coded_stream\.h": "Other instructions give the same result.",
+    r".*/xxhash\.h": "Other instructions give the same result.",
+    r"external/XNNPACK/": "No file of it is hot, and TensorFlow calls its C interface.",
     r"xla/pjrt/transpose_kernels\.h": "No hot file includes it.",
-    r"external/(boringssl|highwayhash|skcms|com_google_highway|jpegxl)/": "These choose their code at run time.",
+    r"external/(boringssl|highwayhash|skcms|(com_google_)?highway|jpegxl)/": "These choose their code at run time.",
 }
 
 

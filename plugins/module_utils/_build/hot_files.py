@@ -31,24 +31,23 @@ NOT_HOT = ("tensorflow/core/kernels/data/", "tensorflow/core/kernels/batching_ut
 
 # Eigen would otherwise align to the widest vector of each file's CPU, and a struct would have two sizes.
 _SAME_ALIGNMENT = ("-DEIGEN_MAX_ALIGN_BYTES=64", "-DEIGEN_MAX_STATIC_ALIGN_BYTES=64")
-# Of an inline function that several objects hold, the linker keeps one copy. These templates carry out Eigen's
-# expressions, and their code depends on the width of the vectors. Under other names in the hot files, neither they nor
-# anything made from them can be swapped for the baseline's copy. None of them is passed from one file to another.
-_EIGEN_EVALUATORS = (
-    "TensorEvaluator",
-    "TensorExecutor",
-    "TensorAsyncExecutor",
-    "TensorDevice",
-    "TensorAsyncDevice",
-    "TensorBlockIO",
-    "TensorContractionBlocking",
-    "blas_data_mapper",
-    "const_blas_data_mapper",
-    "general_matrix_matrix_product",
-    "generic_dense_assignment_kernel",
-    "redux_evaluator",
+# Of an inline function that several objects hold, the linker keeps one copy, and Eigen's depend on the CPU. So the hot
+# files know these templates by other names. Neither they nor a function that is made from one, or takes one, can then
+# be swapped for the baseline's copy. The types that pass between files, such as TensorMap, keep their names.
+_EIGEN_TEMPLATES = (
+    # Expressions. They are in the name of the outermost function, into which a compiler may inline all the rest.
+    *("TensorCwiseUnaryOp", "TensorCwiseBinaryOp", "TensorContractionOp", "TensorReductionOp"),
+    *("EigenBase", "DenseBase", "MatrixBase", "ArrayBase"),
+    # What evaluates an expression of tensors.
+    *("TensorEvaluator", "TensorExecutor", "TensorAsyncExecutor", "TensorDevice", "TensorAsyncDevice", "TensorBlockIO"),
+    # What evaluates an expression of matrices.
+    *("call_dense_assignment_loop", "generic_dense_assignment_kernel", "restricted_packet_dense_assignment_kernel"),
+    *("redux_evaluator", "product_evaluator", "generic_product_impl", "gemv_dense_selector"),
+    # The inner loops of products, and the sizes of their blocks.
+    *("blas_data_mapper", "const_blas_data_mapper", "general_matrix_matrix_product", "gemm_blocking_space"),
+    *("TensorContractionBlocking", "evaluateProductBlockingSizesHeuristic"),
 )
-_OWN_NAMES = tuple(f"-D{name}={name}_tuned" for name in _EIGEN_EVALUATORS)
+_OWN_NAMES = tuple(f"-D{name}={name}_tuned" for name in _EIGEN_TEMPLATES)
 # From this release, Eigen::half holds a _Float16 on a CPU with AVX512-FP16, and is then passed in another register.
 _FIRST_WITH_NATIVE_HALF = "2.21"
 _PLAIN_HALF = "-U__AVX512FP16__"
