@@ -5,7 +5,6 @@ import functools
 import re
 import statistics
 
-import pytest
 from _plan.command import PACKAGES
 from fleet import ROOT
 
@@ -65,8 +64,8 @@ def test_what_runs_on_nodes_does_not_import_ansible():
     assert [path.name for path in on_nodes if "from ansible" in path.read_text()] == ["_entry.py"]
 
 
-@pytest.mark.parametrize(("folder", "deepest"), [("module_utils/_in_release", 0), ("plugin_utils/_workloads", 1)])
-def test_what_runs_inside_a_release_stands_alone_on_python_37(folder, deepest):
-    trees = [ast.parse(path.read_text(), feature_version=(3, 7)) for path in (PLUGINS / folder).glob("*.py")]
-    levels = [node.level for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
-    assert max(levels) == deepest
+def test_what_runs_inside_a_release_stands_alone_on_python_37():
+    inside = [path for path in SOURCES if layer(path) in ("_in_release", "_graphs", "_workloads")]
+    for path in inside:
+        ast.parse(path.read_text(), feature_version=(3, 7))
+        assert imported_by(path) <= set(inside), path

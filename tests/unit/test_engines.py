@@ -1,12 +1,12 @@
-"""The race between engines, with made-up timings. The scenario `tuning` runs the real engines."""
+"""The race between engines, with made-up timings. tests/frozen runs the real engines."""
 
 import json
 from pathlib import Path
 
 import pytest
 from _base.errors import Failure
+from _freeze.race import entrants_for, qualify, race
 from _in_release import engines
-from _measuring.race import entrants_for, race
 from _measuring.trials import Timing
 from _measuring.workers import TrialFailed
 from _plan.package_files import with_package_files
@@ -15,33 +15,43 @@ from _plan.settings import Settings
 ALL = list(engines.PACKAGES)
 
 
-def run(entrants, speeds, outputs=None):
+def run(entrants, speeds, errors=None, refused=()):
     timed, said = [], []
 
+    def prove(entrant):
+        if entrant.name in refused:
+            raise TrialFailed("It is not proven for float64.", "")
+        return {"error": (errors or {}).get(entrant.name, 0.0)}
+
     def timing(name):
-        if name not in speeds:
-            return Timing(failure=TrialFailed("It was ended by: Aborted.", ""))
-        return Timing((speeds[name],), [[(outputs or {}).get(name, 1.0)]])
+        return Timing((speeds[name],)) if name in speeds else Timing(failure=TrialFailed("It was ended by: Abort.", ""))
 
     def compare(running):
         timed.extend(each.name for each in running)
-        return [Timing((1.0,), [[1.0]]), *(timing(each.name) for each in running)]
+        return [Timing((1.0,)), *(timing(each.name) for each in running)]
 
-    return race(entrants, compare, 0.05, said.append), timed, "\n".join(said)
+    qualify(entrants, prove, 0.05, said.append)
+    return race(entrants, compare, said.append), timed, "\n".join(said)
 
 
 def test_the_fastest_right_engine_wins_and_each_that_is_dropped_has_a_reason():
-    winner, timed, said = run(entrants_for("auto", "full", ALL), {"tf": 1.3, "xla": 0.5, "litert": 9}, {"litert": 1.01})
-    assert (winner.engine, [timed.count(name) for name in ALL]) == ("tf", [3, 1, 1, 1])
-    assert "Dropped litert. Its outputs differ by 1.0e-02" in said and "Dropped openvino. It was ended by" in said
+    speeds = {"tf": 1.3, "xla": 0.5, "litert": 9}
+    winner, timed, said = run(entrants_for("auto", "full", ALL), speeds, refused=["litert"])
+    assert (winner.engine, [timed.count(name) for name in ALL]) == ("tf", [3, 1, 0, 1])
+    assert "Dropped litert. It is not proven for float64." in said and "Dropped openvino. It was ended by" in said
+
+
+def test_a_forced_engine_that_is_refused_is_never_timed():
+    with pytest.raises(Failure, match=r"(?s)Nothing was written.*litert: It is not proven.*--engine auto"):
+        run(entrants_for("litert", "full", ALL), {}, refused=["litert"])
 
 
 def test_reduced_precision_may_differ_more_but_must_be_faster():
     for speed, name in ((5, "litert in int8"), (1.5, "litert")):
         speeds = {"litert": 2, "litert in int8": speed}
-        assert run(entrants_for("auto", "int8", ["litert"]), speeds, {"litert in int8": 1.01})[0].name == name
+        assert run(entrants_for("auto", "int8", ["litert"]), speeds, {"litert in int8": 0.01})[0].name == name
     with pytest.raises(Failure, match=r"(?s)Nothing was written.*--tolerance"):
-        run(entrants_for("litert", "int8", ALL), {"litert in int8": 5}, {"litert in int8": 1.2})
+        run(entrants_for("litert", "int8", ALL), {"litert in int8": 5}, {"litert in int8": 0.2})
 
 
 def test_an_engine_that_is_forced_must_be_there_and_have_that_precision():

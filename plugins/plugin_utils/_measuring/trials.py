@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import inspect
+import importlib.resources
 import json
 import math
 import os
@@ -20,14 +20,12 @@ from ...module_utils._base.files import write_text
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.records import plain
 from ...module_utils._host.topology import Topology, read_topology
-from ...module_utils._in_release import engines, lite_model
-from ...module_utils._in_release.startup import PER, THREAD_VARIABLES, read, usable_cores, usable_cpus
+from ...module_utils._in_release.startup import PER, THREAD_VARIABLES, VENV, read, usable_cores, usable_cpus
 from ...module_utils._release.knobs import PRELOAD, Traits, settings_for
 from ...module_utils._release.release import python_of
 from .._running import placement
 from .._running.live import users_environment
 from .._running.start import launch_command
-from .._workloads import builtin, converting, folding, freezing, models, strides, worker
 from .workers import CommandWorker, Process, TrialFailed, Worker
 from .workloads import Workload
 
@@ -35,6 +33,8 @@ TURN_SECONDS = 0.25
 TURNS, QUICK_TURNS = 6, 3
 LIMIT_SECONDS = 600.0
 TOLERANCE = 1e-3  # of outputs, relative to the largest. Another order of summing gives about 1e-5
+_PACKAGE = "_tensorsmith_work"  # the name under which a release's Python imports our workloads
+_RUN_INSIDE_A_RELEASE = ("module_utils._in_release", "plugin_utils._graphs", "plugin_utils._workloads")
 
 
 @dataclass(frozen=True)
@@ -103,19 +103,26 @@ def busy_share() -> float:
     return 1 - (later_idle - idle) / (later_total - total) if later_total > total else 0.0
 
 
+def _copy_workloads(destination: Path) -> None:
+    """They are read and not imported, as they need NumPy. The copy has the same layout, so its imports hold."""
+    ours = __name__.rsplit(".", 3)[0]
+    for package in _RUN_INSIDE_A_RELEASE:
+        for source in importlib.resources.files(f"{ours}.{package}").iterdir():
+            if source.name.endswith(".py"):
+                write_text(destination.joinpath(*package.split("."), source.name), source.read_text("utf-8"))
+
+
 class Arena:
     """Holds the workloads' code and frozen models for as long as comparisons go on."""
 
-    def __init__(self, prefix: Prefix, folder: Path, limit: float) -> None:
+    def __init__(self, prefix: Prefix, folder: Path, limit: float, venv: Path | None = None) -> None:
         self.prefix, self.folder, self.limit = prefix, folder, limit
+        self.venv = venv  # a user's environment, whose packages the workloads get
         self._frozen: dict[tuple[str, str, bool, int], str] = {}
-        self._converted: dict[str, TrialFailed | None] = {}
+        self._proven: dict[tuple[str, str, str], dict[str, Any] | TrialFailed] = {}
         self._kept: dict[str, tuple[Side, Worker]] = {}  # by workload
         self._order = random.Random(0)
-        for module in (builtin, converting, folding, freezing, models, strides, worker):
-            write_text(folder / "workloads" / f"{module.__name__.rpartition('.')[2]}.py", inspect.getsource(module))
-        for name, module in (("lite_model", lite_model), ("engines", engines)):
-            write_text(folder / f"{name}.py", inspect.getsource(module))
+        _copy_workloads(folder / _PACKAGE)
 
     def compare(self, workload: Workload, sides: Sequence[Side], quick: bool = False) -> list[Timing]:
         """In new processes. Once one side has set the pace, another may take only ten times as long.
@@ -184,23 +191,33 @@ class Arena:
         self._frozen[workload.model, release, optimised, workload.size] = folder
         return made
 
+    def prove(self, workload: Workload, side: Side) -> dict[str, Any]:
+        """Gives the frozen model to that side's engine, which gets one try. Raises `TrialFailed` if it is refused."""
+        folder = self._frozen_folder(workload, side)
+        key = (folder, side.engine, side.precision)
+        if key not in self._proven:
+            try:
+                self._proven[key] = self._write(workload, side, folder)
+            except TrialFailed as failure:
+                self._proven[key] = failure
+        outcome = self._proven[key]
+        if isinstance(outcome, TrialFailed):
+            raise outcome
+        return outcome
+
     def prepared(self, workload: Workload, side: Side) -> Workload:
-        """As that side runs it. An engine gets one try at converting the model."""
+        """As that side runs it."""
         if not side.frozen or workload.kind != "inference":
             return workload
+        if side.engine and (side.engine, side.precision) != ("tf", "full"):
+            self.prove(workload, side)
+        return replace(workload, model=self._frozen_folder(workload, side), signature="")
+
+    def _frozen_folder(self, workload: Workload, side: Side) -> str:
         key = (workload.model, side.release, side.optimised, workload.size)
         if key not in self._frozen:
             self.freeze(workload, side.release, tempfile.mkdtemp(dir=self.folder) + "/frozen", side.optimised)
-        path = engines.file_of(self._frozen[key], side.engine, side.precision)
-        if side.engine in engines.CONVERTED and path not in self._converted:
-            self._converted[path] = None
-            try:
-                self._write(workload, side, self._frozen[key])
-            except TrialFailed as failure:
-                self._converted[path] = TrialFailed(f"It cannot convert the model. {failure.problem}", failure.remedy)
-        if refusal := self._converted.get(path):
-            raise refusal
-        return replace(workload, model=self._frozen[key], signature="")
+        return self._frozen[key]
 
     def _write(self, workload: Workload, side: Side, folder: str) -> dict[str, Any]:
         process = Process(self._command(workload, side, folder), self._environment(workload, side, None), None)
@@ -220,7 +237,8 @@ class Arena:
     def _command(self, workload: Workload, side: Side, freeze_to: str = "") -> list[str]:
         how = {name: getattr(side, name) for name in ("gpu", "optimised", "engine", "precision")}
         job = json.dumps({**plain(workload), **how, "freeze_to": freeze_to})
-        own = [str(python_of(self.prefix.release(side.release))), "-m", "workloads.worker", job]
+        worker = f"{_PACKAGE}.plugin_utils._workloads.worker"
+        own = [str(python_of(self.prefix.release(side.release))), "-m", worker, job]
         return launch_command(str(self.prefix.root), list(workload.command) or own)
 
     def _environment(self, workload: Workload, side: Side, place: placement.Place | None) -> dict[str, str]:
@@ -242,13 +260,16 @@ class Arena:
             paths = [str(self.folder), *filter(None, [own.get("PYTHONPATH")])]
             paths += map(str, sorted(self.prefix.tools.glob("checks-*"))) if workload.kind == "lite" else []
             env |= {"PYTHONPATH": ":".join(paths), "KERAS_HOME": str(self.folder), "PYTHONSAFEPATH": "1"}
+            env["KERAS_BACKEND"] = "tensorflow"
+            if self.venv:
+                env[VENV] = str(self.venv)
         return env
 
 
 @contextlib.contextmanager
-def arena(prefix: Prefix, limit: float = LIMIT_SECONDS) -> Iterator[Arena]:
+def arena(prefix: Prefix, limit: float = LIMIT_SECONDS, venv: Path | None = None) -> Iterator[Arena]:
     with (
         tempfile.TemporaryDirectory(prefix="tensorsmith-") as folder,
-        contextlib.closing(Arena(prefix, Path(folder), limit)) as made,
+        contextlib.closing(Arena(prefix, Path(folder), limit, venv)) as made,
     ):
         yield made

@@ -26,6 +26,8 @@ class Workload:
     command: tuple[str, ...] = ()
     samples: str = ""  # a file of the user's own inputs
     own_names: bool = False  # whether a Keras model's lone output keeps its layer's name
+    imports: tuple[str, ...] = ()  # the user's modules, which define the model's own layers
+    references: str = ""  # a folder for the original's answers, if freezing is to be checked against them
 
 
 def built_in(size: int = MATMUL_SIZE) -> dict[str, Workload]:

@@ -11,7 +11,7 @@ import argcomplete
 
 from ...module_utils._base.records import fingerprint
 
-PACKAGES = ("_workloads", "_inspection", "_running", "_measuring", "_starter", "_cli")  # of plugin_utils
+PACKAGES = ("_graphs", "_workloads", "_inspection", "_running", "_measuring", "_freeze", "_starter", "_cli")
 _PLUGINS = Path(__file__).parents[2]
 
 

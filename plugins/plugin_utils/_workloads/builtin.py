@@ -5,10 +5,12 @@ Runs under a release's own Python, 3.7 at the oldest, with TensorFlow 1.15 at th
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy
+
+from ...module_utils._in_release import lite_model
 from . import models
 
 MNIST_BATCH = 64
@@ -17,12 +19,9 @@ MNIST_BATCH = 64
 class Step(NamedTuple):
     run: Callable[[], Any]  # does the work once, waits for it, and returns its results as arrays
     items: float  # how much work that is
-    to_compare: Callable[[], Any] | None = None  # more results than those of one run
 
 
 def matmul(tf: Any, size: int) -> Step:
-    import numpy
-
     random = numpy.random.RandomState(0)
     left, right = (tf.constant(random.randint(-99, 100, (size, size), "int8").astype("float32") / 99) for _ in range(2))
     product = tf.function(lambda a, b: tf.matmul(a, b))
@@ -31,8 +30,6 @@ def matmul(tf: Any, size: int) -> Step:
 
 def mnist(tf: Any) -> Step:
     """The network of TensorFlow's first convolutional tutorial, trained with momentum on made-up digits."""
-    import numpy
-
     layers = tf.keras.layers
     images = value = tf.keras.Input((28, 28, 1))
     for channels in (32, 64):
@@ -61,30 +58,21 @@ def resnet50(tf: Any) -> models.Model:
     return models.from_keras(tf, model)
 
 
-def inference(tf: Any, model: models.Model, batches: list[dict[str, Any]]) -> Step:
-    def compute(batch: dict[str, Any]) -> dict[str, Any]:
-        return {name: result.numpy() for name, result in model.function(**batch).items()}
+def inference(tf: Any, model: models.Model, batch: dict[str, Any]) -> Step:
+    def compute(given: dict[str, Any]) -> dict[str, Any]:
+        return {name: result.numpy() for name, result in model.function(**given).items()}
 
-    return on_batches(compute, [{name: tf.constant(each) for name, each in batch.items()} for batch in batches])
+    return on_batch(compute, {name: tf.constant(each) for name, each in batch.items()})
 
 
-def on_batches(compute: Callable[[dict[str, Any]], dict[str, Any]], batches: list[dict[str, Any]]) -> Step:
-    """The first is timed, and all are compared."""
-    import numpy
-
-    def run(batch: dict[str, Any] = batches[0]) -> Any:
-        return [result for _name, result in sorted(compute(batch).items())]
-
-    def all_results() -> Any:
-        return [numpy.concatenate([part.reshape(-1) for part in each]) for each in zip(*map(run, batches))]
-
-    first = next(iter(batches[0].values()))
-    return Step(run, int(first.shape[0]) if len(first.shape) else 1, all_results if batches[1:] else None)
+def on_batch(compute: Callable[[dict[str, Any]], dict[str, Any]], batch: dict[str, Any]) -> Step:
+    first = next(iter(batch.values()))
+    items = int(first.shape[0]) if len(first.shape) else 1
+    return Step(lambda: [result for _name, result in sorted(compute(batch).items())], items)
 
 
 def lite(path: str, threads: int) -> Step:
     """A model of the user's, or else one large convolution and a dense layer."""
-    import numpy
     from tflite_runtime.interpreter import Interpreter
 
     random = numpy.random.RandomState(0)
@@ -92,7 +80,7 @@ def lite(path: str, threads: int) -> Step:
         interpreter = Interpreter(model_path=path, num_threads=threads)
     else:
         filters, dense = random.uniform(-0.1, 0.1, (3, 3, 64, 64)), random.uniform(-0.01, 0.01, (10, 56 * 56 * 64))
-        content = importlib.import_module("lite_model").classifier((1, 58, 58, 64), filters, dense)
+        content = lite_model.classifier((1, 58, 58, 64), filters, dense)
         interpreter = Interpreter(model_content=content, num_threads=threads)
     interpreter.allocate_tensors()
     inputs = interpreter.get_input_details()
@@ -110,8 +98,6 @@ def lite(path: str, threads: int) -> Step:
 
 def _seed(model: Any) -> None:
     """Weights that keep values near 1 through fifty layers, and batch normalisation that is not the identity."""
-    import numpy
-
     random, weights = numpy.random.RandomState(0), []
     for variable in model.weights:
         shape = tuple(variable.shape)

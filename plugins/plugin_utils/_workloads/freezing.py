@@ -1,121 +1,100 @@
-"""Turns a model into a graph of constants that is optimised for inference, and saves it.
+"""Turns a model into a graph of constants, and optimises that for inference.
 
-Runs under a release's own Python, 3.7 at the oldest, with TensorFlow 1.15 at the oldest. It uses parts of TensorFlow
-that have no public name, and that have been the same from 1.15 to 2.22.
+Runs under a release's own Python, 3.7 at the oldest, with TensorFlow 1.15 at the oldest. It uses a part of TensorFlow
+that has no public name, and that has been the same from 1.15 to 2.22.
 """
 
 from __future__ import annotations
 
 import importlib
-import json
-import os
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from .folding import fold_scaling, node_name, normalisations
-from .models import Model, Unusable, from_graph
-from .strides import hoist_strides
+from .._graphs.folding import fold_scaling, normalisations
+from .._graphs.keras_habits import must_not_be_empty
+from .._graphs.nodes import all_nodes, node_name
+from .._graphs.simplifying import simplify
+from .._graphs.strides import hoist_strides
+from .models import Model
+from .refusal import Unusable
 
-_PASSES = ("function", "debug_stripper", "constfold", "loop", "dependency", "constfold", "dependency")
-_STATE = ("VarHandleOp", "VariableV2", "HashTableV2", "MutableHashTableV2")
+SIMPLIFYING, FOLDING, STRIDES = "simplifying", "folding", "moving strides"
+REWRITES = (SIMPLIFYING, FOLDING, STRIDES)
+_KEEPS_STATE = ("VarHandleOp", "VariableV2", "HashTableV2", "MutableHashTableV2")
+_CHANGES_STATE = ("Assign", "ResourceScatter", "ResourceApply", "ResourceStridedSliceAssign", "Rng", "StatefulUniform")
+_CALLS_PYTHON = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
 
 
 class Frozen(NamedTuple):
     graph: Any
-    inputs: dict[str, str]  # name -> tensor
+    inputs: dict[str, str]  # name -> tensor, in the model's own order
     outputs: dict[str, str]
-    nodes_before: int
-    folded: int
+    folded: int = 0
+    not_empty: Sequence[str] = ()  # tensors, whose emptiness the original takes for an error
 
 
-def freeze(tf: Any, model: Model, optimised: bool = True) -> Frozen:
+def freeze(tf: Any, model: Model) -> Frozen:
+    """By TensorFlow alone."""
     convert = importlib.import_module("tensorflow.python.framework.convert_to_constants")
-    names = sorted(model.inputs)
-    plain = tf.function(lambda *values: model.function(**dict(zip(names, values))))
+    names = list(model.order or sorted(model.inputs))
+    plain = tf.function(lambda *values: model.function(**dict(zip(names, values))), autograph=False)
     original = plain.get_concrete_function(*(model.inputs[name] for name in names))
+    _require_freezable(tf, original)
     function = convert.convert_variables_to_constants_v2(original)
     graph = function.graph.as_graph_def()
+    if len(function.inputs) > len(names) or any(node.op in _KEEPS_STATE for node in graph.node):
+        raise _keeps_state()
     inputs = {name: tensor.name for name, tensor in zip(names, function.inputs)}
     outputs = {name: tensor.name for name, tensor in zip(sorted(original.structured_outputs), function.outputs)}
-    kept, before = [node_name(name) for name in (*inputs.values(), *outputs.values())], len(graph.node)
-    if len(function.inputs) > len(names) or any(node.op in _STATE for node in graph.node):
-        raise Unusable(
-            "The model keeps state, such as a lookup table, that cannot become a constant.",
-            "Serve the model without freezing it.",
-        )
-    if not optimised:
-        return Frozen(graph, inputs, outputs, before, 0)
+    return Frozen(graph, inputs, outputs)
+
+
+def rewritten(tf: Any, model: Model, plain: Frozen, rewrites: Collection[str]) -> Frozen:
+    """With those of `REWRITES`. The others need the first."""
+    frozen = _optimised(tf, plain, rewrites) if SIMPLIFYING in rewrites else plain
+    if model.eager and any(None in spec.shape.as_list()[1:] for spec in model.inputs.values()):
+        return frozen._replace(not_empty=must_not_be_empty(frozen.graph, model.cropping_layers))
+    return frozen
+
+
+def _optimised(tf: Any, plain: Frozen, rewrites: Collection[str]) -> Frozen:
+    graph = tf.compat.v1.GraphDef()
+    graph.CopyFrom(plain.graph)
+    kept = [node_name(name) for name in (*plain.inputs.values(), *plain.outputs.values())]
     for node in graph.node:
         # A training switch, such as keep_prob, takes its default from now on.
         if node.op == "PlaceholderWithDefault" and node.name not in kept:
             kind = node.attr["dtype"].type
             node.ClearField("attr")
-            node.op, node.attr["T"].type = "Identity", kind
+            node.op = "Identity"
+            node.attr["T"].type = kind
     present = normalisations(graph)
     graph = simplify(tf, graph, kept)
-    fold_scaling(tf, graph, outputs.values())
-    graph = simplify(tf, graph, kept)
+    if FOLDING in rewrites:
+        fold_scaling(tf, graph, plain.outputs.values())
+        graph = simplify(tf, graph, kept)
     left = sum(present.get(node.name) == node.op for node in graph.node)  # TensorFlow's own passes fold some too
-    hoist_strides(tf, graph, outputs.values())
-    return Frozen(simplify(tf, graph, kept), inputs, outputs, before, len(present) - left)
+    if STRIDES in rewrites and hoist_strides(tf, graph, plain.outputs.values()):
+        graph = simplify(tf, graph, kept)
+    return plain._replace(graph=graph, folded=len(present) - left)
 
 
-def save(tf: Any, frozen: Frozen, model: Model, example: dict[str, Any], folder: str) -> None:
-    """As a SavedModel with no variables, for TensorFlow and TensorFlow Serving, and as a bare GraphDef."""
-    engines = importlib.import_module("engines")
-    if model.serve is None:
-        _save_graph(tf, frozen, folder)
-    else:
-        _save_with_serve(tf, frozen, model, folder)
-    with open(os.path.join(folder, engines.GRAPH_FILE), "wb") as stream:
-        stream.write(frozen.graph.SerializeToString())
-    inputs = {
-        name: {"tensor": frozen.inputs[name], "shape": list(example[name].shape), "dtype": example[name].dtype.name}
-        for name in model.order or frozen.inputs
-    }
-    about = {"format": engines.FORMAT, "engine": "tf", "precision": "full", "inputs": inputs, "outputs": frozen.outputs}
-    with open(os.path.join(folder, engines.DESCRIPTION), "w") as description:
-        json.dump(about, description, indent=2)
+def _require_freezable(tf: Any, function: Any) -> None:
+    operations = {node.op for node in all_nodes(function.graph.as_graph_def())}
+    if any(name.startswith(_CHANGES_STATE) or "Table" in name for name in operations):
+        raise _keeps_state()
+    if operations.intersection(_CALLS_PYTHON):
+        raise Unusable(
+            "The model calls Python, through py_function or numpy_function, which a graph cannot hold.",
+            "Write that step with TensorFlow's operations, or serve the model without freezing it.",
+        )
+    for name, output in function.structured_outputs.items():
+        if not isinstance(output, tf.Tensor):
+            raise Unusable(f"The output {name} is not a dense tensor.", "Export the model with dense outputs.")
 
 
-def _save_graph(tf: Any, frozen: Frozen, folder: str) -> None:
-    v1 = tf.compat.v1
-    with tf.Graph().as_default() as graph, v1.Session() as session:
-        tf.import_graph_def(frozen.graph, name="")
-        ends = [
-            {key: graph.get_tensor_by_name(name) for key, name in each.items()}
-            for each in (frozen.inputs, frozen.outputs)
-        ]
-        v1.saved_model.simple_save(session, folder, *ends)
-
-
-def _save_with_serve(tf: Any, frozen: Frozen, model: Model, folder: str) -> None:
-    """`serve` takes and gives the same lists or dicts as the original's."""
-    function, shape = (
-        from_graph(tf, frozen.graph, frozen.inputs, frozen.outputs).function,
-        model.serve.structured_outputs,
+def _keeps_state() -> Unusable:
+    return Unusable(
+        "The model keeps state, such as a stateful layer, a seed or a lookup table, that cannot become a constant.",
+        "Serve the model without freezing it.",
     )
-
-    def serve(*arguments: Any) -> Any:
-        results = function(**dict(zip(model.order, tf.nest.flatten(arguments))))
-        if isinstance(shape, dict):
-            return results
-        return tf.nest.pack_sequence_as(shape, [results[f"output_{number}"] for number in range(len(results))])
-
-    module = tf.Module()
-    module.serve = tf.function(serve, input_signature=model.serve.structured_input_signature[0])
-    tf.saved_model.save(module, folder, dict.fromkeys(("serve", "serving_default"), function))
-
-
-def simplify(tf: Any, definition: Any, kept: list[str]) -> Any:
-    """By Grappler's passes that suit every device. Fusing is left to the TensorFlow that loads the graph."""
-    optimizer = importlib.import_module("tensorflow.python.grappler.tf_optimizer")
-    v1 = tf.compat.v1
-    meta = v1.MetaGraphDef(graph_def=definition)
-    meta.collection_def["train_op"].node_list.value.extend(kept)  # Grappler's name for what must stay
-    config = v1.ConfigProto()
-    config.graph_options.rewrite_options.optimizers.extend(_PASSES)
-    config.graph_options.rewrite_options.min_graph_nodes = -1
-    graph = v1.graph_util.extract_sub_graph(optimizer.OptimizeGraph(config, meta), kept)
-    for node in graph.node:
-        node.device = ""
-    return graph

@@ -10,12 +10,8 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-MOST_SAMPLES = 100  # batches
-_NUMBERS = "Export the model with inputs that are numbers."
-
-
-class Unusable(Exception):
-    """Its two arguments are the problem and the remedy."""
+from . import keras_files
+from .refusal import Unusable, first_line
 
 
 class Model(NamedTuple):
@@ -24,6 +20,9 @@ class Model(NamedTuple):
     owner: Any = None  # whatever keeps its variables alive
     serve: Any = None  # the concrete function that Keras's `export` has saved under that name
     order: Sequence[str] = ()  # of the inputs, where the model has one
+    eager: Any = None  # for a Keras model, the same as `function`, but as Keras itself computes it
+    other_signatures: Sequence[str] = ()
+    cropping_layers: Sequence[str] = ()  # their names, in a Keras model
 
 
 def tensorflow() -> Any:
@@ -41,22 +40,25 @@ def load(
     outputs: Sequence[str] = (),
     signature: str = "",
     own_names: bool = False,
+    imports: Sequence[str] = (),
+    any_keras: bool = False,
 ) -> Model:
+    """`any_keras` lets another Keras read a file than the one that wrote it, which will do for timing."""
+    custom_objects = keras_files.import_all(imports)
     try:
         if os.path.exists(os.path.join(path, "saved_model.pb")):
             return _saved_model(tf, path, signature or "serving_default")
         if path.endswith((".keras", ".h5", ".hdf5")):
-            return from_keras(tf, tf.keras.models.load_model(path, compile=False), own_names)
+            return from_keras(tf, keras_files.read(tf, path, custom_objects, any_keras), own_names)
         prefix = _checkpoint_prefix(tf, path)
         if prefix:
             return _checkpoint(tf, prefix, inputs, outputs)
     except Unusable:
         raise
     except Exception as error:
-        output = (str(error).strip() or type(error).__name__).splitlines()[0][:400]
         raise Unusable(
-            f"TensorFlow {tf.__version__} cannot load {path}: {output}",
-            "Check the file. If it has layers of its own, or a newer Keras wrote it, export it as a SavedModel.",
+            f"TensorFlow {tf.__version__} cannot load {path}: {first_line(error)}",
+            "Check the file. Name the module of any custom layer with --import, or export it as a SavedModel.",
         ) from None
     raise Unusable(
         f"{path} is not a SavedModel, Keras file or checkpoint with a graph.",
@@ -66,6 +68,11 @@ def load(
 
 def from_keras(tf: Any, model: Any, own_names: bool = False) -> Model:
     """Unless `own_names`, a lone output is `output_0`, as it is in Keras's own export."""
+    if not getattr(model, "inputs", None):
+        raise Unusable(
+            "The model is a subclass, whose file does not say what its inputs are.",
+            "Call it once, save it with model.export(FOLDER), and freeze that folder.",
+        )
     names = [each.name.partition(":")[0] for each in model.inputs]
     specs = {name: tf.TensorSpec(each.shape, each.dtype, name) for name, each in zip(names, model.inputs)}
 
@@ -80,59 +87,14 @@ def from_keras(tf: Any, model: Any, own_names: bool = False) -> Model:
         named = len(set(layers)) == len(flat) and (own_names or len(flat) > 1)
         return dict(zip(layers if named else (f"output_{number}" for number in range(len(flat))), flat))
 
-    return Model(tf.function(call).get_concrete_function(**specs), specs, model, order=names)
+    function = tf.function(call).get_concrete_function(**specs)
+    return Model(function, specs, model, order=names, eager=call, cropping_layers=_cropping_layers(model))
 
 
-def examples(model: Model, batch: int, shapes: dict[str, Sequence[int]]) -> dict[str, Any]:
-    """Seeded random inputs."""
-    for name in set(shapes) - set(model.inputs):
-        raise Unusable(
-            f"--shape names {name}, which is not an input of the model.", f"The model has: {', '.join(model.inputs)}."
-        )
-    specs = {}
-    for name, spec in model.inputs.items():
-        own = spec.shape.as_list() if spec.shape.rank is not None else [None, None]
-        shape: list[Any] = list(shapes.get(name, ())) or own
-        if not (spec.dtype.is_floating or spec.dtype.is_integer or spec.dtype.is_bool):
-            raise Unusable(f"No example can be made up for the input {name}, which is {spec.dtype.name}.", _NUMBERS)
-        if None in shape[1:] or not spec.shape.is_compatible_with(shape):
-            hint = ",".join(str(size or (128 if place else batch)) for place, size in enumerate(own))
-            raise Unusable(
-                f"No example can be made up for the input {name}, whose shape is {spec.shape}.",
-                f"Give the size that you use for each None, as in --shape {name}={hint}.",
-            )
-        specs[name] = {"shape": [batch if size is None else size for size in shape], "dtype": spec.dtype.name}
-    return made_up(specs)
-
-
-def made_up(specs: dict[str, Any]) -> dict[str, Any]:
-    """For inputs of these shapes and types. Whole numbers are 0 or 1, which any table of embeddings has."""
-    import numpy
-
-    found = {}
-    for number, (name, spec) in enumerate(sorted(specs.items())):
-        values = numpy.asarray(numpy.random.RandomState(number).uniform(0, 1, spec["shape"]))
-        found[name] = numpy.asarray(values if "float" in spec["dtype"] else values > 0.5).astype(spec["dtype"])
-    return found
-
-
-def read_samples(path: str, dtypes: dict[str, str], batch: int) -> list[dict[str, Any]]:
-    """The user's own inputs, in whole batches. `dtypes` has the type of each input, by name."""
-    import numpy
-
-    remedy = f"Save one array of examples for each input: numpy.savez(FILE, {'=..., '.join(dtypes)}=...)."
-    try:
-        loaded = numpy.load(path)
-        arrays = dict(loaded) if hasattr(loaded, "files") else {"": loaded}
-        if len(arrays) == len(dtypes) == 1:
-            arrays = dict(zip(dtypes, arrays.values()))
-        arrays = {name: arrays[name].astype(kind) for name, kind in dtypes.items()}
-        count = min(MOST_SAMPLES * batch, *map(len, arrays.values())) // batch
-    except Exception as error:
-        raise Unusable(f"{path} does not have the model's inputs ({type(error).__name__}: {error}).", remedy) from None
-    if not count:
-        raise Unusable(f"{path} has fewer examples than one batch of {batch}.", remedy)
-    return [{name: each[n * batch : (n + 1) * batch] for name, each in arrays.items()} for n in range(count)]
+def _cropping_layers(model: Any) -> list[str]:
+    if type(model).__name__.startswith("Cropping"):
+        return [model.name]
+    return [name for layer in getattr(model, "layers", ()) for name in _cropping_layers(layer)]
 
 
 def _saved_model(tf: Any, path: str, signature: str) -> Model:
@@ -145,12 +107,45 @@ def _saved_model(tf: Any, path: str, signature: str) -> Model:
     specs = {
         name: tf.TensorSpec(each.shape, each.dtype, name) for name, each in zip(function._arg_keywords, function.inputs)
     }
+    twins = [name for name, each in loaded.signatures.items() if name == signature or _call_the_same(each, function)]
     served = getattr(getattr(loaded, "serve", None), "concrete_functions", [])
-    serve = served[0] if len(served) == 1 and signature in ("serve", "serving_default") else None
-    taken = [each.name for each in tf.nest.flatten(serve.structured_input_signature)] if serve else []
-    if sorted(map(str, taken)) != sorted(specs):
-        return Model(function, specs, loaded)
-    return Model(function, specs, loaded, serve, taken)
+    is_serve = "serve" in twins if "serve" in loaded.signatures else signature == "serving_default"
+    if len(served) == 1 and is_serve and sorted(_argument_names(tf, served[0])) == sorted(specs):
+        others = sorted(set(loaded.signatures) - (set(twins) & {signature, "serve", "serving_default"}))
+        return Model(function, specs, loaded, served[0], _argument_names(tf, served[0]), other_signatures=others)
+    others = sorted(set(loaded.signatures) - {signature})
+    return Model(function, specs, loaded, order=_order_of_inputs(tf, loaded, specs), other_signatures=others)
+
+
+def _call_the_same(one: Any, other: Any) -> bool:
+    """A signature is a wrapper around the function that was exported."""
+    called = [
+        [
+            operation.get_attr("f").name
+            for operation in each.graph.get_operations()
+            if "PartitionedCall" in operation.type
+        ]
+        for each in (one, other)
+    ]
+    return bool(called[0]) and called[0] == called[1]
+
+
+def _argument_names(tf: Any, function: Any) -> list[str]:
+    arguments = tf.nest.flatten(function.structured_input_signature)
+    return [str(each.name) for each in arguments if isinstance(each, tf.TensorSpec)]
+
+
+def _order_of_inputs(tf: Any, loaded: Any, specs: dict[str, Any]) -> Sequence[str]:
+    """A signature has only names. The order is that of the saved functions that take these inputs, if they agree."""
+    orders = set()
+    for attribute in vars(loaded).values():
+        for function in getattr(attribute, "concrete_functions", ()):
+            positional = function.structured_input_signature[0]
+            flat = [part for each in positional for part in (each if isinstance(each, (list, tuple)) else [each])]
+            names = tuple(str(each.name) for each in flat if isinstance(each, tf.TensorSpec))
+            if sorted(names) == sorted(specs):
+                orders.add(names)
+    return orders.pop() if len(orders) == 1 else ()
 
 
 def _checkpoint_prefix(tf: Any, path: str) -> str:
@@ -178,12 +173,13 @@ def _checkpoint(tf: Any, prefix: str, inputs: Sequence[str], outputs: Sequence[s
     fed = [name.partition(":")[0] for name in inputs] or [
         each.name for each in definition.node if each.op == "Placeholder"
     ]
-    return from_graph(
+    model = from_graph(
         tf,
         definition,
         {name.replace("/", "_"): name + ":0" for name in fed},
         {name.partition(":")[0]: name if ":" in name else name + ":0" for name in outputs},
     )
+    return model._replace(order=list(model.inputs) if inputs else ())
 
 
 def from_graph(tf: Any, definition: Any, inputs: dict[str, str], outputs: dict[str, str]) -> Model:

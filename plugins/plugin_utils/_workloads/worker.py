@@ -6,72 +6,108 @@ else writes to.
 
 from __future__ import annotations
 
-import importlib
 import json
 import os
-import re
 import sys
 import time
 from typing import Any
 
-from . import builtin, converting, freezing, models
+import numpy
+
+from ...module_utils._in_release.engines import Model
+from ...module_utils._in_release.frozen_folder import describe, read_changes, write_changes
+from . import builtin, checking, examples, freezing, models, proving, saving
+from .refusal import Unusable, first_line
 
 WARM_UP_STEPS = 2
 SAMPLED_VALUES = 2000
+_ANOTHER_ENGINE = "Choose another --engine."
 
 
 def make_step(job: dict[str, Any]) -> builtin.Step:
     if job["kind"] == "lite":
         return builtin.lite(job["model"], int(os.environ.get("TF_NUM_INTRAOP_THREADS", 1)))
     if job["engine"]:
-        engines = importlib.import_module("engines")
-        about = engines.describe(job["model"])
-        model = engines.Model(job["model"], about, job["engine"], job["precision"])
-        return builtin.on_batches(model, samples_for(job, about["inputs"]) or [models.made_up(about["inputs"])])
+        about = {**describe(job["model"]), **read_changes(job["model"], job["engine"], job["precision"])}
+        model = Model(job["model"], about)
+        if model.engine != job["engine"]:
+            raise Unusable(f"{job['engine']} cannot open the model.", _ANOTHER_ENGINE)
+        return builtin.on_batch(model, batches_of_frozen(job, about)[0])
     tf = models.tensorflow()
     if job["gpu"] and not tf.config.experimental.list_physical_devices("GPU"):
-        raise models.Unusable("TensorFlow sees no GPU.", "Run `tensorsmith doctor`.")
+        raise Unusable("TensorFlow sees no GPU.", "Run `tensorsmith doctor`.")
     if job["kind"] == "matmul":
         return builtin.matmul(tf, job["size"])
     if job["kind"] == "mnist":
         return builtin.mnist(tf)
-    model = load_model(tf, job)
-    return builtin.inference(tf, model, batches_for(job, model))
+    original = load_model(tf, job)
+    return builtin.inference(tf, original, batches_for(job, original)[0])
 
 
 def load_model(tf: Any, job: dict[str, Any]) -> models.Model:
-    if job["model"]:
-        return models.load(tf, job["model"], job["inputs"], job["outputs"], job["signature"], job["own_names"])
-    return builtin.resnet50(tf)
+    if not job["model"]:
+        return builtin.resnet50(tf)
+    options = {name: job[name] for name in ("inputs", "outputs", "signature", "own_names", "imports")}
+    return models.load(tf, job["model"], **options, any_keras=not job["references"])
 
 
-def samples_for(job: dict[str, Any], specs: dict[str, Any]) -> list[dict[str, Any]]:
-    dtypes = {name: spec["dtype"] for name, spec in specs.items()}
-    return models.read_samples(job["samples"], dtypes, job["size"]) if job["samples"] else []
+def samples_for(job: dict[str, Any], dtypes: dict[str, str]) -> list[dict[str, Any]]:
+    return examples.read_samples(job["samples"], dtypes, job["size"]) if job["samples"] else []
 
 
 def batches_for(job: dict[str, Any], model: models.Model) -> list[dict[str, Any]]:
-    batches = samples_for(job, {name: {"dtype": spec.dtype.name} for name, spec in model.inputs.items()})
+    batches = samples_for(job, {name: spec.dtype.name for name, spec in model.inputs.items()})
     for name, given in batches[0].items() if batches else ():
         if not model.inputs[name].shape.is_compatible_with(given.shape):
-            raise models.Unusable(
+            raise Unusable(
                 f"A batch of {job['samples']} is {given.shape}, but {name} takes {model.inputs[name].shape}.",
                 "Save the examples along the first axis.",
             )
-    return batches or [models.examples(model, job["size"], job["shapes"])]
+    return batches or [examples.example_for(model, job["size"], job["shapes"])]
+
+
+def batches_of_frozen(job: dict[str, Any], about: dict[str, Any]) -> list[dict[str, Any]]:
+    dtypes = {name: spec["dtype"] for name, spec in about["inputs"].items()}
+    return samples_for(job, dtypes) or [examples.made_up(about["inputs"])]
 
 
 def freeze(job: dict[str, Any]) -> dict[str, Any]:
     tf = models.tensorflow()
-    if job["engine"]:
-        specs = importlib.import_module("engines").describe(job["freeze_to"])["inputs"]
-        converting.convert(tf, job["freeze_to"], job["engine"], job["precision"], samples_for(job, specs))
-        return {}
     model = load_model(tf, job)
-    example, frozen = batches_for(job, model)[0], freezing.freeze(tf, model, job["optimised"])
-    freezing.save(tf, frozen, model, example, job["freeze_to"])
-    nodes = [frozen.nodes_before, len(frozen.graph.node)]
-    return {"inputs": frozen.inputs, "outputs": frozen.outputs, "nodes": nodes, "folded": frozen.folded}
+    batches = batches_for(job, model)
+    plain = freezing.freeze(tf, model)
+    left_out: list[str] = []
+    error = 0.0
+    if job["references"]:
+        frozen, left_out, error = checking.best_passing(tf, model, plain, batches, job["references"])
+    else:
+        frozen = freezing.rewritten(tf, model, plain, freezing.REWRITES if job["optimised"] else ())
+    saving.save(tf, frozen, model, batches[0], job["freeze_to"])
+    return {
+        "inputs": frozen.inputs,
+        "outputs": frozen.outputs,
+        "nodes": [len(plain.graph.node), len(frozen.graph.node)],
+        "folded": frozen.folded,
+        "error": error,
+        "left_out": left_out,
+        "dropped_signatures": list(model.other_signatures),
+    }
+
+
+def prove(job: dict[str, Any]) -> dict[str, Any]:
+    tf = models.tensorflow()
+    folder, engine, precision = job["freeze_to"], job["engine"], job["precision"]
+    proven = proving.prove(tf, folder, engine, precision, batches_of_frozen(job, describe(folder)), job["references"])
+    write_changes(folder, engine, precision, proven.changes)
+    return {"error": proven.error, "only_timed_shape": proven.only_timed_shape}
+
+
+def sampled(result: Any) -> list[float]:
+    """At seeded random places, as a fixed step can pass over whole columns."""
+    values = result.reshape(-1)
+    if len(values) > SAMPLED_VALUES:
+        values = values[numpy.random.RandomState(0).randint(len(values), size=SAMPLED_VALUES)]
+    return list(values.astype("float64").tolist())
 
 
 def serve(job: dict[str, Any], answer: Any) -> None:
@@ -79,9 +115,7 @@ def serve(job: dict[str, Any], answer: Any) -> None:
     results = step.run()
     for _ in range(WARM_UP_STEPS - 1 if job["kind"] != "matmul" or job["size"] <= 4000 else 0):
         results = step.run()
-    results = step.to_compare() if step.to_compare else results
-    flat = [each.reshape(-1) for each in results if each.dtype.kind in "fiub"]
-    answer({"outputs": [each[:: len(each) // SAMPLED_VALUES + 1].astype("float64").tolist() for each in flat]})
+    answer({"outputs": [sampled(each) for each in map(numpy.asarray, results) if each.dtype.kind in "fiub"]})
     for line in sys.stdin:
         start, steps = time.perf_counter(), 0
         while not steps or time.perf_counter() - start < float(line):
@@ -99,17 +133,19 @@ def main() -> None:
 
     try:
         if job["freeze_to"]:
-            answer(freeze(job))
+            answer(prove(job) if job["engine"] else freeze(job))
         else:
             serve(job, answer)
-    except models.Unusable as error:
+    except Unusable as error:
         answer({"problem": error.args[0], "remedy": error.args[1]})
     except Exception as error:
-        if not job["engine"]:
+        if job["engine"]:
+            answer({"problem": first_line(error), "remedy": _ANOTHER_ENGINE})
+        elif job["freeze_to"]:
+            problem = f"TensorFlow cannot freeze the model: {first_line(error)}"
+            answer({"problem": problem, "remedy": "Export the model for inference, or serve it without freezing it."})
+        else:
             raise
-        said = " ".join(str(error).split())
-        reason = "".join(re.findall(r"(?:No conversion rule found for|error:) .{1,200}", said)[:1]) or said[:200]
-        answer({"problem": f"{type(error).__name__}: {reason}", "remedy": "Choose another --engine."})
 
 
 if __name__ == "__main__":

@@ -6,9 +6,12 @@ writes batch normalisation as a product and a sum. What is left, convolution the
 
 from __future__ import annotations
 
-import collections
 from collections.abc import Iterable
 from typing import Any
+
+import numpy
+
+from .nodes import channels_last, has_control_input, node_name, readers_of
 
 _LINEAR = ("Conv2D", "DepthwiseConv2dNative", "MatMul")
 
@@ -20,6 +23,8 @@ def fold_scaling(tf: Any, graph: Any, outputs: Iterable[str]) -> None:
 
     def constant(name: str) -> Any:
         node = nodes[node_name(name)]
+        if has_control_input(node):
+            return None
         if node.op == "Identity":
             return constant(node.input[0])
         return tf.make_ndarray(node.attr["value"].tensor) if node.op == "Const" else None
@@ -30,9 +35,10 @@ def fold_scaling(tf: Any, graph: Any, outputs: Iterable[str]) -> None:
             continue
         by_channel = weights.shape[2:] if node.op == "DepthwiseConv2dNative" else weights.shape[-1:]
         last, scale, shift = _follow(node, readers, constant, weights.ndim, by_channel)
-        if last is node:
+        folded = weights * scale.reshape(by_channel)
+        if last is node or not (_fits_float32(folded) and _fits_float32(shift)):
             continue
-        node.input[1] = _add_constant(tf, graph, node.name + "/folded_weights", weights * scale.reshape(by_channel))
+        node.input[1] = _add_constant(tf, graph, node.name + "/folded_weights", folded)
         bias = _add_constant(tf, graph, last.name + "/folded_bias", shift)
         last.op = "BiasAdd"
         last.ClearField("attr")
@@ -57,34 +63,25 @@ def normalisations(graph: Any) -> dict[str, str]:
     return found
 
 
-def readers_of(graph: Any, outputs: Iterable[str]) -> dict[str, list[Any]]:
-    """The nodes that read each node. None stands for the graph's caller."""
-    readers: dict[str, list[Any]] = collections.defaultdict(list)
-    for node in graph.node:
-        for name in node.input:
-            readers[node_name(name)].append(node)
-    for name in outputs:
-        readers[node_name(name)].append(None)
-    return readers
+def _fits_float32(values: Any) -> bool:
+    magnitudes = numpy.abs(values[values != 0])
+    limits = numpy.finfo("float32")
+    return bool(((limits.tiny <= magnitudes) & (magnitudes <= limits.max)).all())
 
 
 def _data_inputs(node: Any) -> list[str]:
     return [node_name(name) for name in node.input if name[0] != "^"]
 
 
-def node_name(tensor: str) -> str:
-    return tensor.lstrip("^").partition(":")[0]
-
-
 def _follow(node: Any, readers: Any, constant: Any, rank: int, by_channel: Any) -> tuple[Any, Any, Any]:
     """Goes on while the one reader only scales or shifts each channel. Returns where it ends, and what it all does."""
-    import numpy
-
     channels = int(numpy.prod(by_channel))
     last, scale, shift = node, numpy.ones(channels), numpy.zeros(channels)
     while len(readers[last.name]) == 1 and readers[last.name][0] is not None:
         reader = readers[last.name][0]
-        others = [constant(name) for name in reader.input if node_name(name) != last.name and name[0] != "^"]
+        if has_control_input(reader):
+            break
+        others = [constant(name) for name in reader.input if node_name(name) != last.name]
         first = node_name(reader.input[0]) == last.name
         if not channels_last(reader) or any(
             each is None or each.ndim > rank or each.size not in (1, channels) or each.size != (each.shape or (1,))[-1]
@@ -114,10 +111,6 @@ def _only_infers(node: Any, readers: Any) -> bool:
     """And nothing reads its other results, the statistics."""
     read = {name for reader in readers[node.name] if reader for name in reader.input if node_name(name) == node.name}
     return "is_training" in node.attr and not _flag(node, "is_training") and read <= {node.name, node.name + ":0"}
-
-
-def channels_last(node: Any) -> bool:
-    return "data_format" not in node.attr or bool(node.attr["data_format"].s == b"NHWC")
 
 
 def _flag(node: Any, name: str) -> bool:

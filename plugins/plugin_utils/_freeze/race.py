@@ -1,15 +1,17 @@
-"""Finds the fastest engine that computes a frozen model rightly. It is handed a way to compare, and starts nothing."""
+"""Finds the fastest engine that computes a frozen model rightly. It starts nothing itself."""
 
 from __future__ import annotations
 
 import statistics
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.statistics import Estimate, estimate
 from ...module_utils._in_release.engines import PACKAGES, PRECISIONS
-from .trials import TOLERANCE, Timing
+from .._measuring.trials import Timing
+from .._measuring.workers import TrialFailed
 
 ROUNDS = 3
 IN_REACH = 0.75  # of the leader's speed. A slower engine is not timed again
@@ -22,6 +24,7 @@ class Entrant:
     ratios: list[float] = field(default_factory=list)  # its speed over the original's, in each round
     error: float = 0.0
     dropped: str = ""  # why
+    only_timed_shape: str = ""  # why TensorFlow computes all other shapes, if it does
 
     @property
     def name(self) -> str:
@@ -51,50 +54,54 @@ def entrants_for(asked: str, precision: str, present: Collection[str]) -> list[E
     return entrants
 
 
-def race(
+def qualify(
     entrants: Sequence[Entrant],
-    compare: Callable[[Sequence[Entrant]], Sequence[Timing]],
+    prove: Callable[[Entrant], dict[str, Any]],
     reduced_tolerance: float,
     say: Callable[[str], None],
+) -> None:
+    """Drops each entrant that is not shown to be right. `prove` gives its error, or raises `TrialFailed`."""
+    for entrant in entrants:
+        try:
+            proven = prove(entrant)
+        except TrialFailed as failure:
+            _drop(entrant, failure.problem, say)
+            continue
+        entrant.error = proven["error"]
+        entrant.only_timed_shape = proven.get("only_timed_shape", "")
+        if entrant.precision != "full" and entrant.error > reduced_tolerance:
+            difference = f"Its outputs differ by {entrant.error:.1e} of the largest"
+            _drop(entrant, f"{difference}, and {reduced_tolerance:g} is allowed.", say)
+
+
+def race(
+    entrants: Sequence[Entrant], compare: Callable[[Sequence[Entrant]], Sequence[Timing]], say: Callable[[str], None]
 ) -> Entrant:
     """`compare` times the original, and then these. The entrants are filled in, and the winner is returned."""
     for number in range(ROUNDS):
-        say(f"Comparing with the original, round {number + 1} of {ROUNDS}.")
         pace = IN_REACH * max(each.speed for each in entrants)
         running = [each for each in entrants if not each.dropped and each.speed >= pace]
+        if not running:
+            break
+        say(f"Timing against the original, round {number + 1} of {ROUNDS}.")
         original, *timings = compare(running)
-        if original.failure or not original.outputs:
-            raise _no_original(original)
+        if failure := original.failure:
+            raise Failure(f"The model does not run, so nothing was written. {failure.problem}", failure.remedy)
         for entrant, timing in zip(running, timings):
-            _judge(entrant, timing, original, TOLERANCE if entrant.precision == "full" else reduced_tolerance)
-            if entrant.dropped:
-                say(f"Dropped {entrant.name}. {entrant.dropped}")
+            if timing.failure:
+                _drop(entrant, timing.failure.problem, say)
+            else:
+                entrant.ratios.append(timing.over(original))
     winner = max(entrants, key=lambda each: each.speed)
     if not winner.speed:
-        reduced = winner.precision != "full" and winner.error
+        is_inexact = any(each.precision != "full" and each.error for each in entrants)
         raise Failure(
             "\n  ".join(["Nothing was written.", *(f"{each.name}: {each.dropped}" for each in entrants)]),
-            "Raise --tolerance, or keep full precision."
-            if reduced
-            else "Export the model for inference, with training=False and nothing random. Or try --engine auto.",
+            "Raise --tolerance, or keep full precision." if is_inexact else "Use --engine auto.",
         )
     return winner
 
 
-def _judge(entrant: Entrant, timing: Timing, original: Timing, tolerance: float) -> None:
-    if timing.failure:
-        entrant.dropped = " ".join(timing.failure.problem.split())[:300]
-        return
-    entrant.error = min(1e9, max(entrant.error, timing.error(original)))
-    entrant.ratios.append(timing.over(original))
-    if entrant.error > tolerance:
-        entrant.dropped = f"Its outputs differ by {entrant.error:.1e} of the largest, and {tolerance:g} is allowed."
-
-
-def _no_original(original: Timing) -> Failure:
-    if failure := original.failure:
-        return Failure(f"The model does not run, so nothing was written. {failure.problem}", failure.remedy)
-    return Failure(
-        "The model has no output of numbers to compare, so nothing was written.",
-        "Export the model with a numeric output.",
-    )
+def _drop(entrant: Entrant, reason: str, say: Callable[[str], None]) -> None:
+    entrant.dropped = " ".join(reason.split())[:300]
+    say(f"Dropped {entrant.name}. {entrant.dropped}")

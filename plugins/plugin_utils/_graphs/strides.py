@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from .folding import channels_last, node_name, readers_of
+from .nodes import channels_last, has_control_input, node_name, readers_of
 
 _BY_PIXEL = ("Relu", "Relu6", "BiasAdd", "Add", "AddV2", "Identity")
 
@@ -41,15 +41,14 @@ def hoist_strides(tf: Any, graph: Any, outputs: Iterable[str]) -> int:
         """Which of its inputs are images, if each pixel of its result comes from the same pixel of those."""
         if node.name not in changed and stride(node) == 1 and shape(node.input[1])[0] == 1:
             return [0]
-        if (
-            node.name in changed
-            or node.op not in _BY_PIXEL
-            or not channels_last(node)
-            or any(name[0] == "^" for name in node.input)
-        ):
+        if node.name in changed or node.op not in _BY_PIXEL or not channels_last(node) or has_control_input(node):
             return []
         ranks = [len(shape(name)) for name in node.input]
-        return [number for number, rank in enumerate(ranks) if rank == 4] if set(ranks) <= {0, 1, 4} else []
+        found = [number for number, rank in enumerate(ranks) if rank == 4]
+        # Thinned, images of different sizes could come to fit together, where the original raises an error.
+        sizes = {tuple(shape(node.input[number])[1:3]) for number in found}
+        are_alike = len(found) == 1 or (len(sizes) == 1 and None not in sizes.pop())
+        return found if set(ranks) <= {0, 1, 4} and are_alike else []
 
     def own_inputs(node: Any) -> dict[int, Any]:
         return {n: nodes[node_name(node.input[n])] for n in images(node) if len(readers[node_name(node.input[n])]) == 1}
@@ -64,7 +63,8 @@ def hoist_strides(tf: Any, graph: Any, outputs: Iterable[str]) -> int:
             if number in own and saves(own[number]):
                 thin(own[number], step)
             else:
-                pool = _add(graph, node, f"thinned_{number}", "MaxPool", [node.input[number]])
+                # The average of one pixel is that pixel. Its maximum would lose a NaN.
+                pool = _add(graph, node, f"thinned_{number}", "AvgPool", [node.input[number]])
                 pool.attr["ksize"].list.i[:], pool.attr["strides"].list.i[:] = [1] * 4, [1, step, step, 1]
                 pool.attr["padding"].s = b"VALID"
                 node.input[number] = pool.name

@@ -1,0 +1,162 @@
+"""Gives a frozen model to an engine, as far as the engine can be shown to compute it rightly.
+
+Each form goes through the analysis of its graph, the trials of its operations, and a check against the original.
+Runs under a release's own Python, 3.7 at the oldest.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy
+
+from ...module_utils._in_release.computing import Form
+from ...module_utils._in_release.frozen_folder import GRAPH_FILE, describe, engine_folder
+from ...module_utils._in_release.runners import SUFFIXES, engine_version, open_session, read_graph
+from .._graphs.analysis import analyse
+from .._graphs.keras_habits import skip_signs_of_zero
+from .._graphs.nodes import node_name
+from .._graphs.proof import Proof
+from .._graphs.rebuilding import rebuild
+from .._graphs.simplifying import simplify
+from .._graphs.sizes import Unproven
+from .._graphs.summing import CALM
+from .checking import Mismatch, Reference, attempt, declared_shapes
+from .converting import convert
+from .freezing import Frozen
+from .operation_trials import try_operations
+from .refusal import first_line
+
+_ROOM_ABOVE_SAMPLES = 16
+_LEAST_RANGE = 25.0  # an engine that is right only for smaller inputs is not taken
+
+
+class Proven(NamedTuple):
+    changes: dict[str, Any]  # to the folder's description, by which `load` uses this engine
+    error: float = 0.0  # on the examples, as a share of the largest output
+    only_timed_shape: str = ""  # why TensorFlow computes all other shapes, if it does
+
+
+def prove(
+    tf: Any, folder: str, engine: str, precision: str, batches: Sequence[dict[str, Any]], references: str
+) -> Proven:
+    """Raises `Unproven` or `Mismatch`. With no folder of `references`, the whole model is not checked."""
+    prover = _Prover(tf, folder, engine, precision, batches, references)
+    if engine == "tf":
+        return Proven({"precision": precision}, prover.error_of_session())
+    os.makedirs(os.path.join(folder, engine_folder(engine, precision)), exist_ok=True)
+    timed, error = prover.form("timed", prover.timed_shapes)
+    forms = [timed]
+    only_timed_shape = ""
+    if prover.open_shapes != prover.timed_shapes:
+        try:
+            forms.append(prover.form("open", prover.open_shapes)[0])
+        except Exception as failure:
+            only_timed_shape = first_line(failure)
+            prover.remove_files("open")
+    return Proven({"guarded": {**prover.guarded, "forms": forms}}, error, only_timed_shape)
+
+
+class _Prover:
+    def __init__(
+        self, tf: Any, folder: str, engine: str, precision: str, batches: Sequence[dict[str, Any]], references: str
+    ) -> None:
+        self._tf = tf
+        self._folder = folder
+        self._engine = engine
+        self._precision = precision
+        self._about = describe(folder)
+        inputs = {name: spec["tensor"] for name, spec in self._about["inputs"].items()}
+        self._frozen = Frozen(read_graph(os.path.join(folder, GRAPH_FILE)), inputs, self._about["outputs"])
+        self._batches = [[batch[name] for name in inputs] for batch in batches]
+        self._reference = Reference(tf, self._frozen, batches, references) if references else None
+        self.timed_shapes = [list(each.shape) for each in self._batches[0]]
+        self.open_shapes = declared_shapes(tf, self._frozen, [len(shape) for shape in self.timed_shapes])
+
+    @property
+    def guarded(self) -> dict[str, Any]:
+        return {"engine": self._engine, "precision": self._precision, "version": engine_version(self._engine)}
+
+    def form(self, name: str, shapes: Sequence[Sequence[int | None]]) -> tuple[dict[str, Any], float]:
+        is_full = self._precision == "full"
+        proof = self._proof(shapes)
+        try_operations(self._tf, proof, self._engine, self.timed_shapes)
+        graph, ceilings = rebuild(self._tf, proof, is_full)
+        file = os.path.join(engine_folder(self._engine, self._precision), name + SUFFIXES[self._engine])
+        calibration = self._batches if self._precision == "int8" else ()
+        convert(self._tf, graph, self._engine, os.path.join(self._folder, file), calibration)
+        stored = {"file": file, **proof.conditions(ceilings)}
+        return stored, self._check(stored)
+
+    def remove_files(self, name: str) -> None:
+        for entry in os.scandir(os.path.join(self._folder, engine_folder(self._engine, self._precision))):
+            if entry.name.startswith(f"{name}."):
+                os.remove(entry.path)
+
+    def error_of_session(self) -> float:
+        """Of the TensorFlow form, in reduced precision."""
+        frozen = self._frozen
+        run = open_session(frozen.graph, list(frozen.inputs.values()), list(frozen.outputs.values()), bfloat16=True)
+        reference = self._reference
+        if reference is None:
+            return 0.0
+        examples = ((case, right) for case, right in reference if case.is_example)
+        return max(reference.judge(case, attempt(run, case.arrays), right, False) for case, right in examples)
+
+    def _proof(self, shapes: Sequence[Sequence[int | None]]) -> Proof:
+        tf = self._tf
+        inputs, outputs = list(self._frozen.inputs.values()), list(self._frozen.outputs.values())
+        shape_of = {node_name(tensor): shape for tensor, shape in zip(inputs, shapes)}
+        definition = tf.compat.v1.GraphDef()
+        definition.CopyFrom(self._frozen.graph)
+        for node in definition.node:
+            if "_output_shapes" in node.attr:
+                del node.attr["_output_shapes"]
+            if node.name in shape_of:
+                node.attr["shape"].shape.CopyFrom(tf.TensorShape(shape_of[node.name]).as_proto())
+        skip_signs_of_zero(tf, definition)
+        with tf.Graph().as_default() as graph:
+            tf.import_graph_def(simplify(tf, definition, [node_name(name) for name in inputs + outputs]), name="")
+        largest = max(CALM, _ROOM_ABOVE_SAMPLES * max(map(_largest_float, self._batches)))
+        tensor = graph.get_tensor_by_name
+        return analyse(tf, [tensor(name) for name in inputs], [tensor(name) for name in outputs], largest)
+
+    def _check(self, stored: dict[str, Any]) -> float:
+        """Where it is wrong only for inputs larger than any that passed, the form's range is narrowed."""
+        form = Form(self._folder, {**self._about, "guarded": self.guarded}, stored)
+        if self._reference is None:
+            return 0.0
+        is_full = self._precision == "full"
+        errors = []
+        largest_passed = 0.0
+        for case, right in self._reference:
+            output_shapes = form.output_shapes(tuple(each.shape for each in case.arrays))
+            got = None if output_shapes is None else attempt(form.compute, case.arrays, output_shapes)
+            if got is None:
+                continue
+            try:
+                error = self._reference.judge(case, got, right, rounding_only=is_full)
+            except Mismatch:
+                if case.is_example or not _LEAST_RANGE <= largest_passed < _largest_float(case.arrays) / 2:
+                    raise
+                _narrow(stored["ranges"], case.arrays, largest_passed)
+                continue
+            largest_passed = max(largest_passed, _largest_float(case.arrays))
+            if case.is_example:
+                errors.append(error)
+        if not errors:
+            raise Unproven("The example is outside the range in which it is proven. Give real inputs with --samples.")
+        return max(errors)
+
+
+def _largest_float(arrays: Sequence[Any]) -> float:
+    floats = [each[numpy.isfinite(each)] for each in arrays if each.dtype.kind == "f"]
+    return max((float(numpy.abs(each).max(initial=0)) for each in floats), default=0.0)
+
+
+def _narrow(ranges: list[list[float]], arrays: Sequence[Any], largest: float) -> None:
+    for ends, array in zip(ranges, arrays):
+        if array.dtype.kind == "f":
+            ends[:] = max(ends[0], -largest), min(ends[1], largest)
