@@ -13,6 +13,8 @@ from typing import Any, Callable, List, Sequence
 
 Run = Callable[[List[Any]], Sequence[Any]]
 TOO_SMALL = "The input is too small: a convolution or a cropping leaves nothing of it."
+# Its generated kernels are made for the first shape. If a length was 1 there, attention is wrong at every later one.
+_OPENVINO_WITH_OPEN_SIZES = {"SNIPPETS_MODE": "DISABLE"}
 SUFFIXES = {"xla": ".pb", "litert": ".tflite", "openvino": ".xml"}
 
 
@@ -144,7 +146,11 @@ def _openvino(path: str, fed: list[str], precision: str) -> Run:
         "NUM_STREAMS": "1",
         "ENABLE_CPU_PINNING": False,
     }
-    compiled = engine_module("openvino").Core().compile_model(path, "CPU", options)
+    core = engine_module("openvino").Core()
+    model = core.read_model(path)
+    if model.is_dynamic():
+        options.update(_OPENVINO_WITH_OPEN_SIZES)
+    compiled = core.compile_model(model, "CPU", options)
     request = compiled.create_infer_request()
     places = {name: place for place, port in enumerate(compiled.inputs) for name in port.get_names()}
     used = [(number, places[f"{name}:0"]) for number, name in enumerate(fed) if f"{name}:0" in places]

@@ -18,20 +18,21 @@ from .proof import Facts, Proof, Step
 from .sizes import OpenSize, Size, Unproven, axis_of_input, product
 
 LARGEST_FLOAT = 1e36  # which leaves room for an engine to reorder its arithmetic
+_LARGEST_INPUT = 1e8  # unless the examples are larger
 LARGEST_INTEGER = 2**24  # OpenVINO computes whole numbers in float32
 LARGEST_INTEGER_INPUT = 2**22
 MOST_ELEMENTS = 2**29  # LiteRT counts a tensor's bytes in an int
 DTYPES = ("float32", "int32", "int64", "bool")
 _NARROW_DTYPES = ("uint8", "int8", "int16", "uint16")  # only as the operand of a cast
 # Ranges for an operation's operands, which are tried in turn until its result fits.
-_FLOAT_RANGES = ((-summing.CALM, summing.CALM), (-1e3, 1e3), (0, 1))
+_FLOAT_RANGES = ((-1e8, 1e8), (-1e3, 1e3), (0, 1))
 _INTEGER_RANGES = tuple((-(2**bits), 2**bits) for bits in (22, 17, 11, 5, 0))
 _RULES = {**elementwise.RULES, **moving.RULES, **summing.RULES}
 
 
-def analyse(tf: Any, inputs: Sequence[Any], outputs: Sequence[Any], largest_input: float = summing.CALM) -> Proof:
+def analyse(tf: Any, inputs: Sequence[Any], outputs: Sequence[Any], largest_example: float = 1.0) -> Proof:
     """The inputs are placeholders, and all of their graph is covered. Raises `Unproven`."""
-    proof = Proof()
+    proof = Proof(largest_example)
     operations = outputs[0].graph.get_operations()
     unknown = {each.type for each in operations} - {*_RULES, "Placeholder", "Const", "NoOp", "Assert"}
     if unknown & {"Enter", "Switch", "While", "StatelessWhile", "If", "StatelessIf"}:
@@ -39,7 +40,7 @@ def analyse(tf: Any, inputs: Sequence[Any], outputs: Sequence[Any], largest_inpu
     if unknown:
         raise Unproven(f"It is not proven for {', '.join(sorted(unknown))}.")
     for number, tensor in enumerate(inputs):
-        proof.inputs.append(_input(proof, number, tensor, largest_input))
+        proof.inputs.append(_input(proof, number, tensor, max(_LARGEST_INPUT, 16 * min(largest_example, 1e30))))
     known = {each.tensor.name: each for each in proof.inputs}
     for operation in operations:
         if operation.type == "Assert":  # where it would fail, TensorFlow computes the call and raises the error

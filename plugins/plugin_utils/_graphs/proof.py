@@ -27,6 +27,7 @@ class Facts:
     high: float
     exact: bool  # whether every engine gives the same bits as TensorFlow
     value: Any = None  # an array, for a constant or for what follows from shapes. It may hold open sizes
+    sums_to_one: bool = False  # along its last axis
 
     @property
     def dtype(self) -> str:
@@ -93,7 +94,9 @@ class Step(NamedTuple):
 
 
 class Proof:
-    def __init__(self) -> None:
+    def __init__(self, largest_example: float) -> None:
+        # The ceiling of a probe that only rules out overflow. It is far above the values in a trained network.
+        self.calm = min(max(1e6, 1e3 * largest_example), 1e14)
         self.inputs: list[Facts] = []
         self.outputs: list[Facts] = []
         self.steps: list[tuple[Step, list[Facts]]] = []  # with their results, in the order of computing

@@ -14,27 +14,30 @@ import numpy
 from .proof import Facts, Probe, Step
 from .sizes import OpenSize, Size, product
 
-CALM = 1e8  # far above the values in a trained network, and far below overflow
 # A bound grows with each layer, though the values do not. A probe starts it afresh. It is best placed before one of
 # these operations, where it parts nothing that an engine fuses.
 _PROBE_BEFORE_WEIGHTS = 1e28
-_PROBE_BEFORE_SQUARES = 1e14
+_PROBE_BEFORE_SQUARES = 1e16
 _SLACK = 1.01  # for the rounding of a long sum
 _SOFTMAX_HIGHEST = 1e30
 
 
 def _calm_if_above(step: Step, operand: Facts, bound: float) -> None:
     if operand.is_float and operand.magnitude > bound and not operand.is_constant:
-        step.proof.confine(operand, -CALM, CALM)
+        step.proof.confine(operand, -step.proof.calm, step.proof.calm)
 
 
-def _sum_of_products(step: Step, data: Facts, weights: Facts, axes: Sequence[int], shape: list[Size]) -> list[Facts]:
-    """`axes` are those of the weights that are summed over."""
+def _sum_of_products(
+    step: Step, data: Facts, weights: Facts, axes: Sequence[int], shape: list[Size], along_last: bool = False
+) -> list[Facts]:
+    """`axes` are those of the weights that are summed over. `along_last` says that it is only the data's last."""
     if not data.is_float:
         raise step.refusal("of whole numbers")
     if weights.is_constant:
         _calm_if_above(step, data, _PROBE_BEFORE_WEIGHTS)
         gain = float(numpy.abs(weights.value).sum(tuple(axes), "float64").max())
+    elif data.sums_to_one and along_last:
+        gain = weights.magnitude
     else:
         _calm_if_above(step, data, _PROBE_BEFORE_SQUARES)
         _calm_if_above(step, weights, _PROBE_BEFORE_SQUARES)
@@ -51,7 +54,7 @@ def _matrix_product(step: Step) -> list[Facts]:
     step.proof.require_equal(left.shape[left_axis], right.shape[right_axis])
     batch = step.proof.broadcast(left.shape[:-2], right.shape[:-2])
     shape = [*batch, left.shape[-3 - left_axis], right.shape[-3 - right_axis]]
-    return _sum_of_products(step, left, right, [right_axis], shape)
+    return _sum_of_products(step, left, right, [right_axis], shape, along_last=left_axis == -1)
 
 
 def _einsum(step: Step) -> list[Facts]:
@@ -75,7 +78,9 @@ def _einsum(step: Step) -> list[Facts]:
         for label, size in zip(text, operand.shape):
             sizes[label] = step.proof.require_equal(sizes.get(label, size), size)
     summed = [axis for axis, label in enumerate(right) if label not in target]
-    return _sum_of_products(step, step.operands[0], step.operands[1], summed, [sizes[label] for label in target])
+    shape = [sizes[label] for label in target]
+    along_last = [right[axis] for axis in summed] == [left[-1:]]
+    return _sum_of_products(step, step.operands[0], step.operands[1], summed, shape, along_last)
 
 
 def _require_channels_last(step: Step) -> None:
@@ -216,7 +221,9 @@ def _softmax(step: Step) -> list[Facts]:
     terms = step.proof.terms_in_sum(source.shape[-1])
     step.proof.confine(source, -math.inf, _SOFTMAX_HIGHEST)
     if step.operation.type == "Softmax":
-        return [step.result(source.shape, 0, _SLACK)]
+        result = step.result(source.shape, 0, _SLACK)
+        result.sums_to_one = True
+        return [result]
     return [step.result(source.shape, (source.low - source.high - math.log(terms)) * _SLACK, _SLACK - 1)]
 
 

@@ -21,6 +21,7 @@ class Case(NamedTuple):
     name: str  # as it follows "on" in a sentence
     arrays: list[Any]
     is_example: bool = False  # whether it is the input that is timed, or one of the user's samples
+    has_other_shape: bool = False
 
 
 # The floats grow from first to last. Whole numbers stay small where floats are large, so that the floats get through.
@@ -35,7 +36,16 @@ _SCALES = (
     Scale("values up to 100,000", (-1e5, 1e5), (0, 1000)),
     Scale("huge values", (-9e7, 9e7), (0, 4_000_000)),
 )
-_OTHER_LENGTHS = ((2, 1, 0), (3, 1, 1), (1, 0, 1), (2, 0, 2), (1, 0, 5), (1, 2, 0), (2, 0, 16))  # see `_other_shapes`
+_OTHER_LENGTHS = (
+    (2, 1, 0),
+    (3, 1, 1),
+    (1, 0, 1),
+    (3, 0, 1),
+    (2, 0, 2),
+    (1, 0, 5),
+    (1, 2, 0),
+    (2, 0, 16),
+)  # see `_other_shapes`
 
 
 def cases_for(batches: Sequence[list[Any]], declared: Sequence[Sequence[int | None]]) -> Iterator[Case]:
@@ -46,7 +56,7 @@ def cases_for(batches: Sequence[list[Any]], declared: Sequence[Sequence[int | No
     source = numpy.random.RandomState(0)
     for shapes in _other_shapes([each.shape for each in example], declared):
         arrays = [_varied(source, each, shape) for each, shape in zip(example, shapes)]
-        yield Case(f"the shape {', '.join(map(str, shapes))}", arrays)
+        yield Case(f"the shape {', '.join(map(str, shapes))}", arrays, has_other_shape=True)
     for scale in _SCALES:
         yield Case(scale.name, [_values(source, scale, each.dtype, each.shape) for each in example])
     if any(_is_float(each.dtype) for each in example):

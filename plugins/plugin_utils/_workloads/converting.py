@@ -43,7 +43,13 @@ def _save_for_openvino(graph: EngineGraph, path: str) -> None:
         copy.write(graph.definition.SerializeToString())
         copy.flush()
         model = openvino.Core().read_model(copy.name)
-    outputs = [model.output(name).get_node().input_value(0) for name in graph.outputs_as_tensors]
+    sources = {node.name: node.input[0] for node in graph.definition.node if node.name in graph.outputs}
+    outputs = [
+        model.input(f"{sources[name]}:0")
+        if sources[name] in graph.inputs
+        else model.output(f"{name}:0").get_node().input_value(0)
+        for name in graph.outputs
+    ]
     openvino.save_model(openvino.Model(outputs, model.get_parameters()), path, compress_to_fp16=False)
 
 

@@ -22,14 +22,14 @@ from .._graphs.proof import Proof
 from .._graphs.rebuilding import rebuild
 from .._graphs.simplifying import simplify
 from .._graphs.sizes import Unproven
-from .._graphs.summing import CALM
+from .cases import Case
 from .checking import Mismatch, Reference, attempt, declared_shapes
 from .converting import convert
 from .freezing import Frozen
 from .operation_trials import try_operations
 from .refusal import first_line
 
-_ROOM_ABOVE_SAMPLES = 16
+_FRESH_STARTS = 2
 _LEAST_RANGE = 25.0  # an engine that is right only for smaller inputs is not taken
 
 
@@ -88,7 +88,12 @@ class _Prover:
         calibration = self._batches if self._precision == "int8" else ()
         convert(self._tf, graph, self._engine, os.path.join(self._folder, file), calibration)
         stored = {"file": file, **proof.conditions(ceilings)}
-        return stored, self._check(stored)
+        if self._reference is None:
+            return stored, 0.0
+        error = self._check(stored, self._reference)
+        if shapes != self.timed_shapes and self._engine != "xla":  # which compiles each shape by itself
+            self._check_other_histories(stored, self._reference)
+        return stored, error
 
     def remove_files(self, name: str) -> None:
         for entry in os.scandir(os.path.join(self._folder, engine_folder(self._engine, self._precision))):
@@ -119,36 +124,47 @@ class _Prover:
         skip_signs_of_zero(tf, definition)
         with tf.Graph().as_default() as graph:
             tf.import_graph_def(simplify(tf, definition, [node_name(name) for name in inputs + outputs]), name="")
-        largest = max(CALM, _ROOM_ABOVE_SAMPLES * max(map(_largest_float, self._batches)))
+        largest = max(map(_largest_float, self._batches))
         tensor = graph.get_tensor_by_name
         return analyse(tf, [tensor(name) for name in inputs], [tensor(name) for name in outputs], largest)
 
-    def _check(self, stored: dict[str, Any]) -> float:
+    def _check(self, stored: dict[str, Any], reference: Reference) -> float:
         """Where it is wrong only for inputs larger than any that passed, the form's range is narrowed."""
-        form = Form(self._folder, {**self._about, "guarded": self.guarded}, stored)
-        if self._reference is None:
-            return 0.0
-        is_full = self._precision == "full"
+        form = self._opened(stored)
         errors = []
         largest_passed = 0.0
-        for case, right in self._reference:
-            output_shapes = form.output_shapes(tuple(each.shape for each in case.arrays))
-            got = None if output_shapes is None else attempt(form.compute, case.arrays, output_shapes)
-            if got is None:
-                continue
+        for case, right in reference:
             try:
-                error = self._reference.judge(case, got, right, rounding_only=is_full)
+                error = self._error_on(case, right, form, reference)
             except Mismatch:
                 if case.is_example or not _LEAST_RANGE <= largest_passed < _largest_float(case.arrays) / 2:
                     raise
                 _narrow(stored["ranges"], case.arrays, largest_passed)
                 continue
-            largest_passed = max(largest_passed, _largest_float(case.arrays))
-            if case.is_example:
-                errors.append(error)
+            if error is not None:
+                largest_passed = max(largest_passed, _largest_float(case.arrays))
+                if case.is_example:
+                    errors.append(error)
         if not errors:
             raise Unproven("The example is outside the range in which it is proven. Give real inputs with --samples.")
         return max(errors)
+
+    def _check_other_histories(self, stored: dict[str, Any], reference: Reference) -> None:
+        """An engine keeps kernels and memory from one shape for the next, so it also starts from other shapes."""
+        cases = [(case, right) for case, right in reference if case.has_other_shape]
+        for first in sorted(range(len(cases)), key=lambda number: cases[number][0].arrays[0].size)[:_FRESH_STARTS]:
+            form = self._opened(stored)
+            for case, right in [cases[first], *reversed(cases)]:
+                self._error_on(case, right, form, reference)
+
+    def _opened(self, stored: dict[str, Any]) -> Form:
+        return Form(self._folder, {**self._about, "guarded": self.guarded}, stored)
+
+    def _error_on(self, case: Case, right: Any, form: Form, reference: Reference) -> float | None:
+        """None if the guards leave the case to TensorFlow."""
+        output_shapes = form.output_shapes(tuple(each.shape for each in case.arrays))
+        got = None if output_shapes is None else attempt(form.compute, case.arrays, output_shapes)
+        return None if got is None else reference.judge(case, got, right, rounding_only=self._precision == "full")
 
 
 def _largest_float(arrays: Sequence[Any]) -> float:

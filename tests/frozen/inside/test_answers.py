@@ -6,6 +6,7 @@ import keras
 import numpy
 import pytest
 import tensorflow as tf
+from ansible_collections.tensorsmith.hpc.plugins.module_utils._in_release import runners
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._workloads import freezing, proving
 from freezing_here import ENGINES, Frozen, agree, is_served_by_engine, outcome
 
@@ -132,6 +133,19 @@ def test_a_fault_that_shows_only_at_large_values_narrows_the_engines_range(monke
     for value, is_served in ((20, True), (100, False)):
         x = numpy.full((2, 8), value, "float32")
         assert is_served_by_engine(loaded, x) == is_served and agree(outcome(loaded, x), outcome(model, x))
+
+
+def test_attention_is_right_after_a_first_call_of_length_one(monkeypatch):
+    x = keras.Input((None, 3), name="x")
+    model = keras.Model(x, layers.Attention()([x, x]))
+    model.save("model.keras")
+    frozen = Frozen("model.keras", shapes={"x": [2, 12, 3]})
+    loaded = frozen.on("openvino")
+    for shape in ((3, 1, 3), (5, 20, 3)):
+        values = numpy.random.randn(*shape).astype("float32")
+        assert is_served_by_engine(loaded, values) and agree(outcome(loaded, values), outcome(model, values))
+    monkeypatch.setattr(runners, "_OPENVINO_WITH_OPEN_SIZES", {})
+    assert frozen.on("openvino") and frozen.only_timed_shape["openvino"].startswith("On the shape")
 
 
 def test_threads_can_share_a_model_whose_shapes_change():
