@@ -23,8 +23,8 @@ import sys, numpy, tensorsmith
 sys.modules.update(dict.fromkeys(sys.argv[2:]))
 model, given, right = tensorsmith.load(sys.argv[1]), numpy.load("samples.npz"), numpy.load("right.npz")
 first, second = model(given["image"][:1], given["a_words"][:1]), model(**{name: given[name][1:2] for name in given})
-light = "tensorflow" not in sys.modules
 results = [(first, slice(1)), (second, slice(1, 2)), (model(dict(given)), slice(None))]
+light = "tensorflow" not in sys.modules
 assert all(numpy.allclose(found[name], right[name][rows], atol=1e-4) for found, rows in results for name in right)
 print(model.engine, *sorted(first), light)
 """
@@ -57,7 +57,7 @@ def test_auto_races_every_engine_and_the_result_opens_without_its_winner_too(run
     assert run("python -c %s auto ai_edge_litert openvino", USE).split()[0] in ("tf", "xla")
 
 
-def test_a_forced_engine_needs_no_tensorflow_at_its_shape_and_sends_no_telemetry(run):
+def test_a_forced_engine_needs_no_tensorflow_at_any_batch_size_and_sends_no_telemetry(run):
     run("tensorsmith freeze --engine openvino two.keras forced")
     assert run("python -c %s forced", USE) == "openvino box score True"
     assert run("python -c 'import openvino' && find ~ -path '*intel*' -o -name '*telemetry*'") == ""

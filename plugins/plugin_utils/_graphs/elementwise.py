@@ -13,6 +13,7 @@ from typing import Any
 import numpy
 
 from .proof import Facts, Probe, Step
+from .safe_forms import is_hidden_gelu, result_of_hidden_gelu
 from .sizes import OpenSize
 
 LEAST_POSITIVE = 1e-30
@@ -98,6 +99,8 @@ def _function(step: Step) -> list[Facts]:
         step.proof.confine(step.operands[0], *DOMAINS[name])
     if name in ROUNDED_AT_ONE:
         step.proof.probes[Probe("faint", step.operation.outputs[0])] = -_LEAST_VISIBLE
+    if is_hidden_gelu(step.operation):  # if all its results are in the tail, no sum hides their rounding
+        step.proof.probes[Probe("never_above", result_of_hidden_gelu(step.operation))] = -_LEAST_VISIBLE
     if name in ("Sin", "Cos"):
         return _result(step, (-1, 1))
     if name == "Mul" and step.operands[0] is step.operands[1]:

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy
 
-from .nodes import node_name, readers_of
+from .nodes import all_nodes, node_name, readers_of
 
+_MUST_COMPILE = "_XlaMustCompile"
 _FUSED_WITH_A_CONVOLUTION = ("BiasAdd", "Relu", "Relu6", "Elu", "LeakyRelu")
 
 
@@ -26,12 +27,25 @@ def must_not_be_empty(graph: Any, cropping_layers: Sequence[str]) -> list[str]:
     for node in graph.node:
         convolves = node.op in ("Conv2D", "Conv3D") and node.attr["padding"].s == b"VALID"
         crops = node.op == "StridedSlice" and any(f"/{name}/" in f"/{node.name}" for name in cropping_layers)
-        if node.name not in enclosed and (convolves or crops or node.op == "BatchToSpaceND"):
+        if node.name not in enclosed and (convolves or crops or node.op == "BatchToSpaceND" or _is_compiled(node)):
             last = node
             while len(readers[last.name]) == 1 and readers[last.name][0].op in _FUSED_WITH_A_CONVOLUTION:
                 last = readers[last.name][0]
             found.append(f"{last.name}:0")
     return found
+
+
+def _is_compiled(node: Any) -> bool:
+    """Keras has XLA compile a convolution in groups, as a function of its own."""
+    return _MUST_COMPILE in node.attr and bool(node.attr[_MUST_COMPILE].b and node.attr["Tout"].list.type)
+
+
+def allow_inlining(graph: Any) -> None:
+    """Lets the functions that were marked for XLA become part of the graph. Changes the GraphDef in place."""
+    for marked in (*all_nodes(graph), *graph.library.function):
+        for name in (_MUST_COMPILE, "_noinline"):
+            if name in marked.attr:
+                del marked.attr[name]
 
 
 def _enclosed(graph: Any, readers: dict[str, list[Any]]) -> set[str]:

@@ -102,6 +102,8 @@ def _reading(tf: Any, probe: Probe, built: dict[str, Any]) -> Any:
         tensor = tf.cast(tensor, tf.int32)
     if probe.kind == "highest":
         return tf.reduce_max(tensor)
+    if probe.kind == "never_above":
+        return -tf.reduce_max(tensor)
     if probe.kind == "faint":
         return -tf.reduce_max(tf.abs(tensor))
     return -tf.reduce_min(tf.abs(tensor) if probe.kind == "nearest_to_zero" else tensor)

@@ -27,18 +27,26 @@ def safe_form(operation: Any) -> Callable[[Any, Any], Any] | None:
 
 
 def is_hidden_gelu(operation: Any) -> bool:
-    """Whether this is the error function of a GELU that only goes on into weighted sums.
+    return result_of_hidden_gelu(operation) is not None
+
+
+def result_of_hidden_gelu(operation: Any) -> Any:
+    """The GELU's tensor, if this is the error function of one that only goes on into weighted sums. Else None.
 
     The engines fuse a GELU. Its tail is then right to within the rounding of 1, which is as much as such a sum keeps.
     """
     if operation.type not in ("Erf", "Erfc"):
-        return False
+        return None
+    last = _only_reader(operation, ("Add", "AddV2")) if operation.type == "Erf" else operation
+    last = last and _only_reader(last, ("Mul",))
+    while last and _only_reader(last, ("Mul",)):
+        last = _only_reader(last, ("Mul",))
+    return last.outputs[0] if last and _is_only_summed(last) else None
+
+
+def _only_reader(operation: Any, types: Sequence[str]) -> Any:
     readers = operation.outputs[0].consumers()
-    if operation.type == "Erf":
-        if len(readers) != 1 or readers[0].type not in ("Add", "AddV2"):
-            return False
-        readers = readers[0].outputs[0].consumers()
-    return len(readers) == 1 and readers[0].type == "Mul" and _is_only_summed(readers[0])
+    return readers[0] if len(readers) == 1 and readers[0].type in types else None
 
 
 def _is_only_summed(operation: Any) -> bool:

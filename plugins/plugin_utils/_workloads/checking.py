@@ -139,7 +139,7 @@ def best_passing(
         return frozen, left_out, max(error for error, case in errors if case.is_example)
     raise Unusable(
         f"As a graph, the model differs from the original, so nothing was written. {reason}",
-        "Make its layers compute with TensorFlow's operations alone, without Python's state or NumPy's random numbers.",
+        "Make its layers compute with TensorFlow's operations alone, or give its inputs fixed sizes.",
     )
 
 

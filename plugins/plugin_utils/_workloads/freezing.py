@@ -96,5 +96,5 @@ def _require_freezable(tf: Any, function: Any) -> None:
 def _keeps_state() -> Unusable:
     return Unusable(
         "The model keeps state, such as a stateful layer, a seed or a lookup table, that cannot become a constant.",
-        "Serve the model without freezing it.",
+        "Serve the model without freezing it. If it only draws random numbers, freeze its .keras file.",
     )

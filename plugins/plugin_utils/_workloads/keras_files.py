@@ -6,12 +6,13 @@ Runs under a release's own Python, 3.7 at the oldest.
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import json
 import os
 import sys
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .refusal import Unusable, first_line
@@ -46,6 +47,25 @@ def read(tf: Any, path: str, custom_objects: dict[str, Any], any_keras: bool) ->
             _remedy(tf, version),
         )
     return (keras or tf.keras).models.load_model(path, custom_objects=custom_objects, compile=False)
+
+
+@contextlib.contextmanager
+def fresh_seeds(tf: Any) -> Iterator[None]:
+    """A sampling layer of Keras 3 counts its calls in a variable. Traced under this, it draws a seed at each call."""
+    generator = getattr(getattr(sys.modules.get("keras"), "random", None), "SeedGenerator", None)
+    if generator is None:
+        yield
+        return
+    counting = generator.next
+
+    def drawing(own: Any, *_arguments: Any, **_options: Any) -> Any:
+        return tf.cast(tf.random.uniform([2], maxval=2**31 - 1, dtype=tf.int32), own.state.dtype)
+
+    generator.next = drawing
+    try:
+        yield
+    finally:
+        generator.next = counting
 
 
 def _written_by(path: str) -> str:

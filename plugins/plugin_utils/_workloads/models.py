@@ -87,7 +87,8 @@ def from_keras(tf: Any, model: Any, own_names: bool = False) -> Model:
         named = len(set(layers)) == len(flat) and (own_names or len(flat) > 1)
         return dict(zip(layers if named else (f"output_{number}" for number in range(len(flat))), flat))
 
-    function = tf.function(call).get_concrete_function(**specs)
+    with keras_files.fresh_seeds(tf):
+        function = tf.function(call).get_concrete_function(**specs)
     return Model(function, specs, model, order=names, eager=call, cropping_layers=_cropping_layers(model))
 
 

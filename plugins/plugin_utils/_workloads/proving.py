@@ -16,7 +16,7 @@ from ...module_utils._in_release.computing import Form
 from ...module_utils._in_release.frozen_folder import GRAPH_FILE, describe, engine_folder
 from ...module_utils._in_release.runners import SUFFIXES, engine_version, open_session, read_graph
 from .._graphs.analysis import analyse
-from .._graphs.keras_habits import skip_signs_of_zero
+from .._graphs.keras_habits import allow_inlining, skip_signs_of_zero
 from .._graphs.nodes import node_name
 from .._graphs.proof import Proof
 from .._graphs.rebuilding import rebuild
@@ -121,6 +121,7 @@ class _Prover:
                 del node.attr["_output_shapes"]
             if node.name in shape_of:
                 node.attr["shape"].shape.CopyFrom(tf.TensorShape(shape_of[node.name]).as_proto())
+        allow_inlining(definition)
         skip_signs_of_zero(tf, definition)
         with tf.Graph().as_default() as graph:
             tf.import_graph_def(simplify(tf, definition, [node_name(name) for name in inputs + outputs]), name="")

@@ -61,6 +61,16 @@ CASES = {
     "hidden NaN": (hidden_nan, [[[1, 2]]], [[[1, -2], [1, 2]], [[0, 0]]]),
     "hidden overflow": (hidden_overflow, [[[1e-12, 1e-12]]], [[[1e7, 1e7]]]),
     "normalised": (lambda: chain(keras.Input((2,)), layers.UnitNormalization()), [[[1e-8, 3e-7]]], [[[1e20, 1e20]]]),
+    "GELU's tail": (
+        lambda: chain(keras.Input((1,)), layers.Activation("gelu"), ones(1)),
+        [[[1]], [[-1], [2]]],
+        [[[-5], [-6]]],
+    ),
+    "groups": (
+        lambda: chain(keras.Input((None, 4)), layers.Conv1D(4, 3, groups=2)),
+        [numpy.ones((1, 5, 4)), numpy.ones((2, 9, 4))],
+        [numpy.ones((1, 2, 4))],
+    ),
     "classes": (classes, [[[0, 2, 1]]], [[[16, 16.5, 17]], [[30, 40, 50]]]),
     "too small": (
         lambda: chain(keras.Input((None, 1)), layers.Conv1D(2, 3, activation="relu"), layers.Cropping1D(1)),

@@ -72,6 +72,14 @@ def test_a_sampler_draws_afresh_at_each_call():
     assert len({loaded(numpy.zeros((1, 5)))["y"].item() for _ in range(40)}) > 1
 
 
+def test_a_keras_layer_that_samples_draws_afresh_too():
+    x = keras.Input((1000,))
+    keras.Model(x, keras.layers.Dropout(0.25, name="y")(x, training=True)).save("model.keras")
+    loaded = tensorsmith.load(Frozen("model.keras").folder)
+    first, second = (loaded(numpy.ones((1, 1000)))["y"] == 0 for _ in range(2))
+    assert 0.15 < first.mean() < 0.35 and (first != second).any()
+
+
 @pytest.mark.parametrize(
     ("function", "problem"),
     [
