@@ -4,6 +4,7 @@ Run inside a release that has both engines: python random_models.py FIRST_SEED C
 """
 
 import collections
+import gc
 import os
 import random
 import sys
@@ -237,6 +238,8 @@ def main(first, count):
         for fault in faults:
             print(fault, flush=True)
         keras.backend.clear_session()
+        gc.freeze()  # or each collection goes through all of TensorFlow again
+        print(f"Seed {seed} is done.", file=sys.stderr, flush=True)
     print(dict(sorted(tally.items())))
     return int(tally["wrong answers and failures"] > 0)
 
