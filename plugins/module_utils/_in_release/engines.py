@@ -41,7 +41,7 @@ class Model:
         if self._process != os.getpid():
             keep_forever(self._computer)
             self._open()
-        is_plain = self._about["ordered"] and len(values) == len(self.inputs) and not isinstance(values[0], dict)
+        is_plain = self._about["ordered"] and len(values) == len(self.inputs) and dict not in map(type, values)
         in_order = values if is_plain and not named else self._in_order(values, named)
         return dict(zip(self.outputs, self._computer.compute(in_order)))
 
