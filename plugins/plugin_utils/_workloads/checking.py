@@ -23,7 +23,8 @@ from .models import Model
 from .refusal import Unusable, first_line
 
 _RANDOM = re.compile(r"(?!Stateless).*(Random|Multinomial|TruncatedNormal|CandidateSampler)")
-_DISTURBED_COPIES = 4
+_DISTURBED_INPUTS = 6
+_DISTURBED_WEIGHTS = 4
 _DISTURBED_BITS = 3
 # What is tried, until the graph passes.
 _ATTEMPTS = (
@@ -47,7 +48,7 @@ class Reference:
         self._frozen = frozen
         self._batches = [[batch[name] for name in frozen.inputs] for batch in batches]
         self._folder = folder
-        self._copies: list[Run] = []
+        self._copies: dict[int, Run] = {}
         types = {value.type for node in all_nodes(frozen.graph) for value in node.attr.values()}
         used = [name for name in TOLERANCES if tf.as_dtype(name).as_datatype_enum in types]
         self._coarsest = max(used, key=TOLERANCES.__getitem__, default="float64")
@@ -82,10 +83,9 @@ class Reference:
                 raise Mismatch(
                     f"On {case.name}, {name} is {ours.dtype} {ours.shape}, not {theirs.dtype} {theirs.shape}."
                 )
-            if not rounding_only or not wrong_values(ours, theirs, self._coarsest).any():
+            if not rounding_only:
                 continue
-            variants = [each[number] for each in self._variants(case) if each[number].shape == theirs.shape]
-            wrong = wrong_values(ours, theirs, self._coarsest, variants)
+            wrong = self._beyond_rounding(case, number, ours, theirs)
             if wrong.any():
                 raise Mismatch(
                     f"On {case.name}, {name} has {ours[wrong][0]} where the original has {theirs[wrong][0]}."
@@ -96,15 +96,32 @@ class Reference:
         ranks = [each.ndim for each in self._batches[0]]
         return cases_for(self._batches, declared_shapes(self._tf, self._frozen, ranks))
 
-    def _variants(self, case: Case) -> list[Any]:
-        """The answer of the graph as it is, and then those of disturbed copies on disturbed inputs."""
-        if not self._copies:
-            graphs = [_with_disturbed_weights(self._tf, self._frozen.graph, seed) for seed in range(_DISTURBED_COPIES)]
-            self._copies = [runner_of(self._frozen._replace(graph=each)) for each in (self._frozen.graph, *graphs)]
+    def _beyond_rounding(self, case: Case, number: int, got: Any, right: Any) -> Any:
+        """A mask over that output. The graph is disturbed only as often as it takes to explain each difference."""
+        wrong = wrong_values(got, right, self._coarsest)
+        variants = []
+        answers = self._disturbed_answers(case)
+        while wrong.any():
+            answer = next(answers, "")
+            if isinstance(answer, str) or answer[number].shape != right.shape:
+                break
+            variants.append(answer[number])
+            wrong = wrong_values(got, right, self._coarsest, variants)
+        return wrong
+
+    def _disturbed_answers(self, case: Case) -> Iterator[Any]:
+        """The graph's own answer, and then those on disturbed inputs. Disturbed weights cost most, and come last."""
         source = numpy.random.RandomState(0)
-        answers = [attempt(self._copies[0], case.arrays)]
-        answers += [attempt(run, [_disturbed(each, source) for each in case.arrays]) for run in self._copies[1:]]
-        return [] if any(isinstance(each, str) for each in answers) else answers
+        yield attempt(self._copy(0), case.arrays)
+        for number in (*[0] * _DISTURBED_INPUTS, *range(1, _DISTURBED_WEIGHTS + 1)):
+            yield attempt(self._copy(number), [_disturbed(each, source) for each in case.arrays])
+
+    def _copy(self, number: int) -> Run:
+        """The first is the graph as it is, and the others have disturbed weights."""
+        if number not in self._copies:
+            graph = _with_disturbed_weights(self._tf, self._frozen.graph, number) if number else self._frozen.graph
+            self._copies[number] = runner_of(self._frozen._replace(graph=graph))
+        return self._copies[number]
 
 
 def declared_shapes(tf: Any, frozen: Frozen, ranks: Sequence[int]) -> list[list[int | None]]:
@@ -180,7 +197,7 @@ def _disturbed(array: Any, source: Any) -> Any:
 
 def _with_disturbed_weights(tf: Any, graph: Any, seed: int) -> Any:
     """A single number is left alone, as it may be an exponent or a threshold."""
-    source = numpy.random.RandomState(seed + 1)
+    source = numpy.random.RandomState(seed)
     copy = type(graph)()
     copy.CopyFrom(graph)
     for node in copy.node:
