@@ -41,9 +41,11 @@ if __name__ == "__main__":
 """
 
 
-def test_the_parts_that_need_tensorflow(shell):
+@pytest.mark.parametrize(("onednn", "chosen"), [(0, ""), (1, "nan_is_passed_on")])
+def test_the_parts_that_need_tensorflow(shell, onednn, chosen):
     options = f"-q -p no:cacheprovider -c /dev/null --rootdir {INSIDE} --confcutdir {INSIDE}"
-    done = shell(f"PYTHONPATH={ROOT}/.collections python -B -m pytest {options} {INSIDE}")
+    variables = f"TF_ENABLE_ONEDNN_OPTS={onednn} PYTHONPATH={ROOT}/.collections"
+    done = shell(f"{variables} python -B -m pytest {options} -k '{chosen}' {INSIDE}")
     assert done.returncode == 0, done.stdout[-8000:] + done.stderr[-2000:]
 
 

@@ -16,7 +16,8 @@ from typing import Any
 
 from .frozen_folder import GRAPH_FILE, require_unchanged
 from .guards import Guard
-from .runners import Run, engine_version, open_engine, open_session, read_graph
+from .runners import engine_version, open_engine
+from .sessions import ALWAYS, Run, open_session, read_graph
 
 # XLA compiles for each shape, and keeps the result. So it gets only a few shapes, which have come up often.
 XLA_SHAPES = 32
@@ -65,7 +66,7 @@ class Form:
         if not self._guard.admits(arrays):
             return None
         with self._lock:
-            results = self.open()(arrays)
+            results: Sequence[Any] = self.open()(arrays)
         outputs = results[: len(output_shapes)]
         if len(results) > len(outputs) and not self._guard.accepts(results[len(outputs) :]):
             return None
@@ -103,7 +104,9 @@ class Computer:
         except Exception as error:
             self._warn(f"TensorFlow computes some inputs of {self._folder}, as {self.engine} failed on them: {error}")
             outputs = None
-        return (self._session or self._open_session())(arrays) if outputs is None else outputs
+        if outputs is None:
+            outputs = (self._session or self._open_session())(arrays)
+        return outputs
 
     def _on_engine(self, arrays: list[Any]) -> Sequence[Any] | None:
         shapes = tuple([array.shape for array in arrays])
@@ -150,6 +153,7 @@ class Computer:
                     fed=[spec["tensor"] for spec in about["inputs"].values()],
                     wanted=list(about["outputs"].values()),
                     not_empty=about.get("not_empty", ()),
+                    fusing=about.get("fusing", ALWAYS),
                     bfloat16=chosen or os.environ.get("TENSORSMITH_BFLOAT16") == "1",  # as a tuned profile may ask
                 )
             return self._session

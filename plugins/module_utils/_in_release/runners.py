@@ -1,4 +1,4 @@
-"""Runs a graph on each engine, with no checks. Runs inside a release, on Python 3.7 too.
+"""Runs a graph on XLA, LiteRT or OpenVINO, with no checks. Runs inside a release, on Python 3.7 too.
 
 The inputs of an engine's graph are in0, in1 and so on, and its outputs out0 and so on, as the engines mangle names.
 """
@@ -9,10 +9,11 @@ import importlib
 import os
 import platform
 import sys
-from typing import Any, Callable, List, Sequence
+from collections.abc import Sequence
+from typing import Any
 
-Run = Callable[[List[Any]], Sequence[Any]]
-TOO_SMALL = "The input is too small: a convolution or a cropping leaves nothing of it."
+from .sessions import Run, read_graph
+
 # Its generated kernels are made for the first shape. If a length was 1 there, attention is wrong at every later one.
 _OPENVINO_WITH_OPEN_SIZES = {"SNIPPETS_MODE": "DISABLE"}
 SUFFIXES = {"xla": ".pb", "litert": ".tflite", "openvino": ".xml"}
@@ -37,51 +38,6 @@ def open_engine(engine: str, path: str, precision: str, inputs: int, outputs: in
     if engine == "openvino":
         return _openvino(path, fed, precision)
     return _litert(path, fed, wanted) if engine == "litert" else _xla(path, fed, wanted)
-
-
-def read_graph(path: str) -> Any:
-    import tensorflow as tf
-
-    with open(path, "rb") as stream:
-        return tf.compat.v1.GraphDef.FromString(stream.read())
-
-
-def open_session(
-    definition: Any, fed: Sequence[str], wanted: Sequence[str], not_empty: Sequence[str] = (), bfloat16: bool = False
-) -> Run:
-    """A session has settings of its own, so bfloat16 reaches none of the caller's other graphs.
-
-    It is an error if a tensor in `not_empty` is empty, unless an input is.
-    """
-    import numpy
-    import tensorflow as tf
-    from tensorflow.core.protobuf.config_pb2 import CallableOptions
-
-    config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
-    if bfloat16:
-        config.graph_options.rewrite_options.auto_mixed_precision_onednn_bfloat16 = 1
-    with tf.Graph().as_default() as graph:
-        tf.import_graph_def(definition, name="")
-        sizes = [tf.size(graph.get_tensor_by_name(name), out_type=tf.int64).name for name in not_empty]
-    session = tf.compat.v1.Session(graph=graph, config=config)
-    # This has no public name, but has been the same from 1.15 to 2.22. It saves most of the time of a small call.
-    call = session._make_callable_from_options(CallableOptions(feed=fed, fetch=[*wanted, *sizes]))
-    declared = [graph.get_tensor_by_name(name).shape for name in fed]
-    fitting: list[tuple[int, ...]] = []
-
-    def run(arrays: list[Any]) -> Sequence[Any]:
-        shapes = [array.shape for array in arrays]
-        if shapes != fitting:
-            for name, shape, allowed in zip(fed, shapes, declared):
-                if not allowed.is_compatible_with(shape):
-                    raise ValueError(f"The input {name.partition(':')[0]} takes the shape {allowed}, and not {shape}.")
-            fitting[:] = shapes
-        results = call(*arrays)
-        if not all(results[len(wanted) :]) and all(array.size for array in arrays):
-            raise ValueError(TOO_SMALL)
-        return [numpy.asarray(each) for each in results[: len(wanted)]]
-
-    return run
 
 
 def _threads() -> int:

@@ -27,7 +27,18 @@ from .._host import packages
 from .._host.fatbins import installed_gpu_code
 from .._host.machine import operating_system
 from .._host.site_modules import load_modules, safe_for_users, without_python
-from .._in_release import adaptations, after_fork, computing, engines, frozen_folder, guards, packed, runners, startup
+from .._in_release import (
+    adaptations,
+    after_fork,
+    computing,
+    engines,
+    frozen_folder,
+    guards,
+    packed,
+    runners,
+    sessions,
+    startup,
+)
 from .._tools import python_env
 from .._tools.installers import Installers
 from .._tools.mkl import open_mkl
@@ -233,7 +244,7 @@ def with_requirements_beside(spec: ReleaseSpec, use: Callable[[Sequence[str]], T
 def _add_hook(release: Path, env: Mapping[str, str]) -> None:
     site, files = site_packages(release), {HOOK: startup, startup.ADAPTATIONS: adaptations}
     files |= {startup.PACKED: packed, "tensorsmith/__init__": engines}
-    for module in (after_fork, computing, frozen_folder, guards, runners):
+    for module in (after_fork, computing, frozen_folder, guards, runners, sessions):
         files[f"tensorsmith/{module.__name__.rpartition('.')[2]}"] = module
     for name, module in files.items():
         write_text(site / f"{name}.py", inspect.getsource(module))

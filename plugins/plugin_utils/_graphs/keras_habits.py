@@ -12,6 +12,10 @@ import numpy
 
 from .nodes import all_nodes, node_name, readers_of
 
+_NOT_ALWAYS_FINITE = (
+    *("Log", "Log1p", "Sqrt", "Rsqrt", "Pow", "Exp", "Expm1", "Div", "RealDiv", "Reciprocal"),
+    *("Asin", "Acos", "Acosh", "Atanh", "Sinh", "Cosh", "Lgamma", "Digamma", "Erfinv", "Xlogy", "Cumprod"),
+)
 _MUST_COMPILE = "_XlaMustCompile"
 _FUSED_WITH_A_CONVOLUTION = ("BiasAdd", "Relu", "Relu6", "Elu", "LeakyRelu")
 
@@ -33,6 +37,11 @@ def must_not_be_empty(graph: Any, cropping_layers: Sequence[str]) -> list[str]:
                 last = readers[last.name][0]
             found.append(f"{last.name}:0")
     return found
+
+
+def can_make_nan(graph: Any) -> bool:
+    """Whether ordinary inputs may lead to a NaN, which Keras passes on and a fused kernel may not."""
+    return any(node.op in _NOT_ALWAYS_FINITE for node in all_nodes(graph))
 
 
 def _is_compiled(node: Any) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy
 
-from ...module_utils._in_release.runners import TOO_SMALL, Run, open_session
+from ...module_utils._in_release.sessions import TOO_SMALL, Run, open_session
 from .._graphs.nodes import all_nodes, node_name
 from . import freezing
 from .cases import Case, cases_for
@@ -164,13 +164,13 @@ def runner_of(frozen: Frozen) -> Run:
     """A graph that draws random numbers gets the same ones at each call, so that two such graphs can be compared."""
     fed, wanted = list(frozen.inputs.values()), list(frozen.outputs.values())
     if not _is_random(frozen.graph):
-        return open_session(frozen.graph, fed, wanted, frozen.not_empty)
+        return open_session(frozen.graph, fed, wanted, frozen.not_empty, frozen.fusing)
     seeded = type(frozen.graph)()
     seeded.CopyFrom(frozen.graph)
     for node in all_nodes(seeded):
         if _RANDOM.match(node.op):
             node.attr["seed"].i = node.attr["seed2"].i = 1
-    return lambda arrays: open_session(seeded, fed, wanted, frozen.not_empty)(arrays)
+    return lambda arrays: open_session(seeded, fed, wanted, frozen.not_empty, frozen.fusing)(arrays)
 
 
 def _is_random(graph: Any) -> bool:

@@ -10,8 +10,9 @@ import importlib
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
+from ...module_utils._in_release.sessions import ALWAYS, NEVER, ON_ORDINARY_INPUTS
 from .._graphs.folding import fold_scaling, normalisations
-from .._graphs.keras_habits import must_not_be_empty
+from .._graphs.keras_habits import can_make_nan, must_not_be_empty
 from .._graphs.nodes import all_nodes, node_name
 from .._graphs.simplifying import simplify
 from .._graphs.strides import hoist_strides
@@ -31,6 +32,7 @@ class Frozen(NamedTuple):
     outputs: dict[str, str]
     folded: int = 0
     not_empty: Sequence[str] = ()  # tensors, whose emptiness the original takes for an error
+    fusing: str = ALWAYS
 
 
 def freeze(tf: Any, model: Model) -> Frozen:
@@ -52,9 +54,11 @@ def freeze(tf: Any, model: Model) -> Frozen:
 def rewritten(tf: Any, model: Model, plain: Frozen, rewrites: Collection[str]) -> Frozen:
     """With those of `REWRITES`. The others need the first."""
     frozen = _optimised(tf, plain, rewrites) if SIMPLIFYING in rewrites else plain
-    if model.eager and any(None in spec.shape.as_list()[1:] for spec in model.inputs.values()):
-        return frozen._replace(not_empty=must_not_be_empty(frozen.graph, model.cropping_layers))
-    return frozen
+    if not model.eager:
+        return frozen
+    if any(None in spec.shape.as_list()[1:] for spec in model.inputs.values()):
+        frozen = frozen._replace(not_empty=must_not_be_empty(frozen.graph, model.cropping_layers))
+    return frozen._replace(fusing=NEVER if can_make_nan(frozen.graph) else ON_ORDINARY_INPUTS)
 
 
 def _optimised(tf: Any, plain: Frozen, rewrites: Collection[str]) -> Frozen:

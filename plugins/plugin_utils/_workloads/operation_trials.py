@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 import numpy
 
 from ...module_utils._in_release.guards import size_at
-from ...module_utils._in_release.runners import SUFFIXES, open_engine, open_session
+from ...module_utils._in_release.runners import SUFFIXES, open_engine
+from ...module_utils._in_release.sessions import open_session
 from .._graphs import elementwise, moving
 from .._graphs.analysis import LARGEST_FLOAT, LARGEST_INTEGER
 from .._graphs.proof import NEAREST_TO_ZERO, Facts, Proof, Step

@@ -14,7 +14,8 @@ import numpy
 
 from ...module_utils._in_release.computing import Form
 from ...module_utils._in_release.frozen_folder import GRAPH_FILE, describe, engine_folder
-from ...module_utils._in_release.runners import SUFFIXES, engine_version, open_session, read_graph
+from ...module_utils._in_release.runners import SUFFIXES, engine_version
+from ...module_utils._in_release.sessions import open_session, read_graph
 from .._graphs.analysis import analyse
 from .._graphs.keras_habits import allow_inlining, skip_signs_of_zero
 from .._graphs.nodes import node_name

@@ -34,6 +34,7 @@ def save(tf: Any, frozen: Frozen, model: Model, example: dict[str, Any], folder:
         "inputs": inputs,
         "ordered": bool(model.order) or len(inputs) == 1,
         "outputs": frozen.outputs,
+        "fusing": frozen.fusing,
         "not_empty": list(frozen.not_empty),
     }
     write_description(folder, about)

@@ -98,6 +98,19 @@ def test_each_engine_serves_what_it_can_and_leaves_the_rest_to_tensorflow(name):
             assert is_served_by_engine(loaded, x) == (number < len(served)), (engine, x, frozen.only_timed_shape)
 
 
+@pytest.mark.parametrize("first", ["linear", keras.ops.log])
+def test_a_nan_is_passed_on_as_keras_passes_it_on(first):
+    """With oneDNN, TensorFlow's fused ReLU gives 0 for it."""
+    x = keras.Input((3,))
+    model = keras.Model(x, layers.Dense(16, "relu", bias_initializer="ones")(keras.activations.get(first)(x)))
+    model.save("model.keras")
+    frozen = Frozen("model.keras")
+    assert frozen.made["left_out"] == []
+    for value in (NAN, -1):
+        values = numpy.float32([[1, value, 2], [1, 2, 3]])
+        assert agree(outcome(frozen.on("tf"), values), outcome(model, values))
+
+
 def test_float64_stays_with_tensorflow():
     model = chain(keras.Input((2,), dtype="float64"), layers.Dense(8, "tanh", dtype="float64"))
     model.save("model.keras")

@@ -6,7 +6,7 @@ import numpy
 import pytest
 import tensorflow as tf
 from ansible_collections.tensorsmith.hpc.plugins.module_utils._in_release.guards import Guard
-from ansible_collections.tensorsmith.hpc.plugins.module_utils._in_release.runners import open_session
+from ansible_collections.tensorsmith.hpc.plugins.module_utils._in_release.sessions import open_session
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._graphs import elementwise, moving, safe_forms, summing
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._graphs.analysis import analyse
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._graphs.rebuilding import rebuild
