@@ -44,9 +44,10 @@ class Form:
         self._about = about
         self._stored = stored
         self._guard = Guard(stored)
+        self._by_rows = stored.get("by_rows", False)  # whether it takes a batch one row at a time
         self._run: Run | None = None
         self._lock = threading.Lock()  # an engine holds its inputs and outputs between calls
-        self.output_shapes = functools.lru_cache(maxsize=65536)(self._guard.output_shapes)
+        self.output_shapes = functools.lru_cache(maxsize=65536)(self._output_shapes)
 
     def open(self) -> Run:
         if self._run is None:
@@ -65,6 +66,30 @@ class Form:
         """None if a value is out of range."""
         if not self._guard.admits(arrays):
             return None
+        if not self._by_rows:
+            return self._call(arrays, output_shapes)
+        import numpy
+
+        shapes_of_a_row = [(1, *shape[1:]) for shape in output_shapes]
+        rows = []
+        for number in range(len(arrays[0])):
+            row = self._call([array[number : number + 1] for array in arrays], shapes_of_a_row)
+            if row is None:
+                return None
+            rows.append(row)
+        return [numpy.concatenate(parts) for parts in zip(*rows)]
+
+    def _output_shapes(self, shapes: Sequence[tuple[int, ...]]) -> list[tuple[int, ...]] | None:
+        """None if this form does not serve inputs of these shapes."""
+        if not self._by_rows:
+            return self._guard.output_shapes(shapes)
+        batches = {shape[:1] for shape in shapes}
+        of_a_row = self._guard.output_shapes([(1, *shape[1:]) for shape in shapes])
+        if of_a_row is None or len(batches) > 1 or batches & {(), (0,)}:
+            return None
+        return [(shapes[0][0], *shape[1:]) for shape in of_a_row]
+
+    def _call(self, arrays: list[Any], output_shapes: list[tuple[int, ...]]) -> Sequence[Any] | None:
         with self._lock:
             results: Sequence[Any] = self.open()(arrays)
         outputs = results[: len(output_shapes)]

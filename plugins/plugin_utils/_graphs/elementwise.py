@@ -101,6 +101,8 @@ def _function(step: Step) -> list[Facts]:
         step.proof.probes[Probe("faint", step.operation.outputs[0])] = -_LEAST_VISIBLE
     if is_hidden_gelu(step.operation):  # if all its results are in the tail, no sum hides their rounding
         step.proof.probes[Probe("never_above", result_of_hidden_gelu(step.operation))] = -_LEAST_VISIBLE
+    if name in ("Add", "AddV2", "Sub") and _may_cancel_a_root(step):
+        step.proof.probes[Probe("cancelled", step.operation.outputs[0])] = 0
     if name in ("Sin", "Cos"):
         return _result(step, (-1, 1))
     if name == "Mul" and step.operands[0] is step.operands[1]:
@@ -108,6 +110,13 @@ def _function(step: Step) -> list[Facts]:
     function = _EXACT.get(name) or _ROUNDED[name]
     corners = itertools.product(*map(_corners, step.operands))
     return _result(step, (function(*corner) for corner in corners), exact=name in _EXACT)
+
+
+def _may_cancel_a_root(step: Step) -> bool:
+    """TensorFlow's square root is right to the last bit, and LiteRT's is not. If a sum cancels, that bit counts."""
+    has_root = any(each.tensor.op.type == "Sqrt" for each in step.operands)
+    are_positive = step.operation.type != "Sub" and all(each.low >= 0 for each in step.operands)
+    return has_root and not are_positive
 
 
 def _leaky_relu(step: Step) -> list[Facts]:

@@ -102,14 +102,14 @@ class Proof:
         self.steps: list[tuple[Step, list[Facts]]] = []  # with their results, in the order of computing
         self.probes: dict[Probe, float] = {}  # the most that each may read
         self.needs_normal_inputs = False
-        self._zero: set[Size] = set()
+        self.sizes_that_must_be_zero: set[Size] = set()
         self._not_negative: set[Size] = set()
 
     def require_equal(self, one: Size, other: Size) -> Size:
         """Returns the plainer of the two."""
         difference = one - other
         if isinstance(difference, OpenSize):
-            self._zero.add(difference)
+            self.sizes_that_must_be_zero.add(difference)
         elif difference:
             raise Unproven("The model's shapes do not fit together.")
         return one if isinstance(other, OpenSize) else other
@@ -165,7 +165,7 @@ class Proof:
         """As plain data, for `guards.Guard`."""
         return {
             "ranks": [len(each.shape) for each in self.inputs],
-            "zero": sorted(map(terms_of, self._zero), key=repr),
+            "zero": sorted(map(terms_of, self.sizes_that_must_be_zero), key=repr),
             "not_negative": sorted(map(terms_of, self._not_negative), key=repr),
             "outputs": [[terms_of(size) for size in each.shape] for each in self.outputs],
             "ranges": [[each.low, each.high] for each in self.inputs],

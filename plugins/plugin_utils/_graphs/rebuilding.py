@@ -15,6 +15,7 @@ from .proof import Facts, Probe, Proof, Step
 from .safe_forms import safe_form
 from .sizes import OpenSize
 
+_LEAST_LEFT_OVER = 1e-3  # of a term, in a sum that cancels
 _MARGIN = 1e-4  # relative to the largest value. Within it, rounding might decide a comparison
 
 
@@ -102,6 +103,8 @@ def _reading(tf: Any, probe: Probe, built: dict[str, Any]) -> Any:
         tensor = tf.cast(tensor, tf.int32)
     if probe.kind == "highest":
         return tf.reduce_max(tensor)
+    if probe.kind == "cancelled":
+        return tf.reduce_max(tf.abs(built[probe.tensor.op.inputs[0].name]) * _LEAST_LEFT_OVER - tf.abs(tensor))
     if probe.kind == "never_above":
         return -tf.reduce_max(tensor)
     if probe.kind == "faint":

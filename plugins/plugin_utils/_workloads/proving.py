@@ -21,6 +21,7 @@ from .._graphs.keras_habits import allow_inlining, skip_signs_of_zero
 from .._graphs.nodes import node_name
 from .._graphs.proof import Proof
 from .._graphs.rebuilding import rebuild
+from .._graphs.rows import rows_are_independent, rows_pay
 from .._graphs.simplifying import simplify
 from .._graphs.sizes import Unproven
 from .cases import Case
@@ -84,12 +85,17 @@ class _Prover:
     def form(self, name: str, shapes: Sequence[Sequence[int | None]]) -> tuple[dict[str, Any], float]:
         is_full = self._precision == "full"
         proof = self._proof(shapes)
+        by_rows = self._engine != "xla" and rows_are_independent(proof) and rows_pay(proof, self.timed_shapes)
+        if by_rows:
+            proof = self._proof([[1, *shape[1:]] for shape in shapes])
         try_operations(self._tf, proof, self._engine, self.timed_shapes)
         graph, ceilings = rebuild(self._tf, proof, is_full)
         file = os.path.join(engine_folder(self._engine, self._precision), name + SUFFIXES[self._engine])
         calibration = self._batches if self._precision == "int8" else ()
+        if by_rows:
+            calibration = [[each[:1] for each in batch] for batch in calibration]
         convert(self._tf, graph, self._engine, os.path.join(self._folder, file), calibration)
-        stored = {"file": file, **proof.conditions(ceilings)}
+        stored = {"file": file, "by_rows": by_rows, **proof.conditions(ceilings)}
         if self._reference is None:
             return stored, 0.0
         error = self._check(stored, self._reference)

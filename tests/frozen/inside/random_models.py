@@ -9,9 +9,11 @@ import os
 import random
 import sys
 import tempfile
+from unittest import mock
 
 import keras
 import numpy
+from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._workloads import proving
 from freezing_here import ENGINES, Frozen, differences, is_served_by_engine, outcome
 
 layers, ops = keras.layers, keras.ops
@@ -205,7 +207,10 @@ def try_model(seed, tally):
     frozen = Frozen("model.keras", shapes=shapes)
     tally["models"] += 1
     tally["models with a rewrite left out"] += bool(frozen.made["left_out"])
-    loaded = {engine: frozen.on(engine) for engine in ("tf", *ENGINES)}
+    with mock.patch.object(
+        proving, "rows_pay", return_value=seed % 2 == 1
+    ):  # a stand-in, as these models are too small
+        loaded = {engine: frozen.on(engine) for engine in ("tf", *ENGINES)}
     for engine in ENGINES:
         tally[f"models on {engine}"] += loaded[engine] is not None
         if reason := frozen.refusals.get(engine) or frozen.only_timed_shape[engine]:

@@ -66,6 +66,11 @@ CASES = {
         [[[1]], [[-1], [2]]],
         [[[-5], [-6]]],
     ),
+    "cancelled root": (
+        lambda: chain(keras.Input((1,)), layers.Activation("squareplus")),
+        [[[1]], [[-9], [1e6]]],
+        [[[-13569.645], [-2.9e7]]],
+    ),
     "groups": (
         lambda: chain(keras.Input((None, 4)), layers.Conv1D(4, 3, groups=2)),
         [numpy.ones((1, 5, 4)), numpy.ones((2, 9, 4))],

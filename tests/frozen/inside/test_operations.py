@@ -10,6 +10,7 @@ from ansible_collections.tensorsmith.hpc.plugins.module_utils._in_release.sessio
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._graphs import elementwise, moving, safe_forms, summing
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._graphs.analysis import analyse
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._graphs.rebuilding import rebuild
+from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._graphs.rows import rows_are_independent
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._graphs.sizes import Unproven
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._workloads import operation_trials
 from freezing_here import ENGINES, agree
@@ -103,10 +104,10 @@ EXAMPLES = {
 REFUSED = {"xla": set(), "litert": {"Atan", "FloorDiv", "pools in 3D"}, "openvino": set()}
 
 
-def proof_of(name):
+def proof_of(name, examples=EXAMPLES):
     with tf.Graph().as_default():
         inputs = [tf.compat.v1.placeholder("float32", [None, None, None, 4]) for _ in range(2)]
-        return analyse(tf, inputs, [EXAMPLES[name](*inputs)])
+        return analyse(tf, inputs, [examples[name](*inputs)])
 
 
 def test_every_rule_has_an_example():
@@ -138,6 +139,27 @@ def test_whatever_a_proof_covers_tensorflow_computes_with_the_shapes_and_ranges_
             assert output.low <= right.min().item() and right.max().item() <= output.high
             covered += 1
     assert covered
+
+
+MIXING_ROWS = {
+    "mean": lambda x, y: x - tf.reduce_mean(x, 0),
+    "reversed": lambda x, y: tf.reverse(x, [0]) + y,
+    "backwards": lambda x, y: x[::-1],
+    "running total": lambda x, y: tf.cumsum(x),
+    "batch size": lambda x, y: x / tf.cast(tf.shape(x)[0], tf.float32),
+    "index": lambda x, y: x[:, tf.shape(x)[0]],
+    "numbered": lambda x, y: tf.cast(tf.range(tf.shape(x)[0]), tf.float32),
+    "softmax": lambda x, y: tf.nn.softmax(x[:, 0, 0, 0]),
+    "joined": lambda x, y: tf.reshape(tf.concat([x, x], 0), [tf.shape(x)[0], -1]),
+    "tiled": lambda x, y: tf.reshape(tf.tile(x, [2, 1, 1, 1]), [tf.shape(x)[0], -1]),
+    "across": lambda x, y: x[:, 0, 0, 0] + x[:, :, 0, 0],
+    "transposed": lambda x, y: tf.reshape(tf.transpose(x, [1, 0, 2, 3]), tf.shape(x)),
+}
+
+
+def test_a_batch_is_split_only_where_no_row_can_affect_another():
+    assert [name for name in MIXING_ROWS if rows_are_independent(proof_of(name, MIXING_ROWS))] == []
+    assert all(rows_are_independent(proof_of(name)) for name in ("Conv2D", "Einsum", "Softmax", "ConcatV2", "Add"))
 
 
 @pytest.mark.parametrize("engine", ENGINES)
