@@ -71,7 +71,7 @@ def _einsum(step: Step) -> list[Facts]:
         unnamed = max(unnamed, count)
     target = target.replace("...", spare[:unnamed][::-1])
     left, right = labels
-    if any(len(set(each)) < len(each) for each in (left, right, target)) or set(left) - set(right) - set(target):
+    if any(len(set(each)) < len(each) for each in (left, right, target)) or (set(left) ^ set(right)) - set(target):
         raise step.refusal(f"with the equation {equation}")
     sizes: dict[str, Size] = {}
     for text, operand in zip(labels, step.operands):

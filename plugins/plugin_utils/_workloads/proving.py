@@ -93,7 +93,7 @@ class _Prover:
         file = os.path.join(engine_folder(self._engine, self._precision), name + SUFFIXES[self._engine])
         calibration = self._batches if self._precision == "int8" else ()
         if by_rows:
-            calibration = [[each[:1] for each in batch] for batch in calibration]
+            calibration = [[row[None] for row in rows] for batch in calibration for rows in zip(*batch)]
         convert(self._tf, graph, self._engine, os.path.join(self._folder, file), calibration)
         stored = {"file": file, "by_rows": by_rows, **proof.conditions(ceilings)}
         if self._reference is None:
