@@ -14,5 +14,6 @@
       tensorsmith.hpc._audit:
         findings: "{{ __tensorsmith.findings }}"
         orders: "{{ __tensorsmith.orders }}"
+        vulnerabilities: "{{ __tensorsmith.vulnerabilities }}"
         folder: "{{ __tensorsmith.reports }}"
       run_once: true

@@ -12,6 +12,7 @@ from _host.places import Place
 from _plan.inputs import resolve
 from _plan.like import borrowed_settings
 from _plan.model import Host
+from _plan.package_files import with_package_files
 from _plan.parsing import parse
 from _plan.plan_data import as_data
 from _plan.planner import make_plan
@@ -104,7 +105,7 @@ def survey(
 
 def host(name="node1", facts=None, target=True, builder=False, **settings):
     variables = {f"tensorflow_{key}": value for key, value in settings.items()}
-    return Host(name, parse(variables, borrowed_settings), facts or survey(), None, target, builder)
+    return Host(name, parse(variables, borrowed_settings, with_package_files), facts or survey(), None, target, builder)
 
 
 def plan(*hosts):

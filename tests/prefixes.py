@@ -25,9 +25,9 @@ from _plan.model import Caller, Cluster, Node
 from _plan.operations import OPERATIONS
 from _plan.plan_data import as_data
 from _plan.plan_text import as_text
-from _plan.planner import make_plan
+from _plan.planner import complete_plan, fit
 from _release import activation, install, profile_setup, verify
-from _release.contents import record_contents
+from _release.contents import file_digests, record_files
 from _release.journal import read_states
 from _survey.installed import find_installed
 from _tools.installers import Installers
@@ -50,7 +50,7 @@ def fill(release, request, *_more):
             "name": request.spec.name,
             "packages": {},
             "environment": {},
-            **record_contents(release),
+            "files_sha256": record_files(release, file_digests(release, {})),
         },
     )
 
@@ -96,7 +96,15 @@ class Site:
     def plan(self, only=(), operation="site", run=THIS_RUN, **settings):
         hosts = self.hosts(only, **settings)
         inputs = {each: resolve(each) for own in hosts for each in own.settings.variants.values()}
-        return _accepted(make_plan(hosts, inputs, False, OPERATIONS[operation], Caller(run, limited=bool(only))))
+        fitted = self.locked(fit(hosts, inputs, False), OPERATIONS[operation])
+        return _accepted(complete_plan(fitted, OPERATIONS[operation], Caller(run, limited=bool(only))))
+
+    def locked(self, fitted, _operation):
+        """These releases have no packages, so no locks. locked_sites.py has those that do."""
+        return fitted
+
+    def install(self, request, prefix):
+        return install.install(request, Installers(prefix, CONTEXT))
 
     def steps(self, plan):
         """The tasks of site.yml, one to each `next`."""
@@ -106,7 +114,7 @@ class Site:
         for name, work in plan.work.items():
             prefix = self.prefixes[name]
             for order in work.releases:
-                yield install.install(order.install, Installers(prefix, CONTEXT))
+                yield self.install(order.install, prefix)
                 yield profile_setup.set_up(order.profiles, Installers(prefix, CONTEXT))
                 yield verify.verify(order.verify, Installers(prefix, CONTEXT))
                 yield activation.activate(prefix, order.activate, CONTEXT)

@@ -18,9 +18,15 @@
     - name: Plan
       ansible.builtin.import_tasks: ../tasks/plan.yml
 
-    - name: Go on, unless it must be found out which nodes share the prefix
+    - name: Go on, unless the nodes must be asked more first
       ansible.builtin.meta: end_play
       when: __tensorsmith.trials is undefined
+
+    - name: Resolve the packages on a node that has their index
+      tensorsmith.hpc._resolve:
+        request: "{{ __tensorsmith.resolving[inventory_hostname] }}"
+      when: inventory_hostname in __tensorsmith.resolving
+      register: __tensorsmith_resolved
 
     - name: Find out which nodes share the prefix  # noqa: ignore-errors
       ignore_errors: true  # a node that does not answer keeps what its survey says

@@ -31,7 +31,7 @@
   vars:
     __tensorsmith_request: "{{ __build.python }}"
 
-- name: Try the wheel's requirements with the site's packages{{ __subject }}
+- name: Try to build the packages that have no wheel{{ __subject }}
   tensorsmith.hpc._requirements:
     request:
       - "{{ __build.requirements }}"

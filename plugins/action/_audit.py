@@ -16,17 +16,26 @@ class ActionModule(Action):
     _requires_connection = False
 
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        from ..plugin_utils._locks.vulnerabilities import vulnerability_findings
         from ..plugin_utils._plan import audit
 
         found = plain(arguments["findings"])
+        listed = []  # Each release's hosts, with its bill of materials.
         for host, orders in plain(arguments["orders"]).items():
             results = plain(variables["hostvars"][host].get("__examined", {})).get("results", [])
-            drifts = {
-                each["item"]["request"]["release"]: load(Drift, each["drift"]) for each in results if "drift" in each
-            }
+            examined = {each["item"]["request"]["release"]: each for each in results if "drift" in each}
             for order in orders:
                 release = order["request"]["release"]
-                found += audit.drift_findings(order["hosts"], release, drifts.get(release), order["remedy"])
+                result = examined.get(release, {})
+                drift = load(Drift, result["drift"]) if result else None
+                found += audit.drift_findings(
+                    order["hosts"], release, drift, order["remedy"], result.get("sharers", ())
+                )
+                if sbom := result.get("sbom"):
+                    write_json(Path(arguments["folder"], "sbom", f"{release}.cdx.json"), sbom)
+                    listed.append((order["hosts"], sbom))
+        if database := arguments.get("vulnerabilities"):
+            found += vulnerability_findings(Path(database), listed)
         found, path = audit.merged(found), Path(arguments["folder"], "audit.json")
         write_json(path, {"format": audit.FORMAT, "time": now(), "findings": found})
         self._display.display(audit.as_text(found))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..module_utils._base.errors import Failure
 from ..module_utils._base.records import plain
+from ..module_utils._tools.clients import own_indexes
 from ..plugin_utils._actions.base import Action
 from ..plugin_utils._actions.secrets import hidden
 
@@ -26,9 +27,10 @@ class ActionModule(Action):
         return {"leaders": {}, **hidden(result), "members": picked, "put_off": f"_tensorsmith_put_off_{token}"}
 
     def _planned(self, name: str, tried: bool, token: str, variables: dict[str, Any]) -> dict[str, Any]:
-        """Or, if it must first be found out who shares a prefix, the parts of that trial."""
+        """Or, if nodes must first resolve packages or show who shares a prefix, what they are to do."""
         from ..plugin_utils._actions.hosts import hosts_from, survey_results, surveyed_cluster, with_trial
-        from ..plugin_utils._actions.planning import plan_run
+        from ..plugin_utils._actions.planning import locked_variants, nodes_answers, plan_run, site_network
+        from ..plugin_utils._locks.locking import Runner
         from ..plugin_utils._plan.operations import OPERATIONS
         from ..plugin_utils._plan.plan_text import as_text
         from ..plugin_utils._plan.trials import plan_trials
@@ -36,14 +38,24 @@ class ActionModule(Action):
         operation, groups, results = OPERATIONS[name], variables["groups"], survey_results(variables)
         targets = set(groups["tensorflow"]) if "tensorflow" in groups else None
         hosts = hosts_from(results, targets, set(groups.get("tensorflow_builders", ())), operation)
-        if not tried and (trials := plan_trials(hosts, token, always=operation.deletes)):
-            return {"trials": plain(trials), "no_job": bool(operation.upkeep), "groups": {}}
-        hosts = with_trial(hosts, variables, tried)
+        trials = {} if tried else plain(plan_trials(hosts, token, always=operation.deletes))
+        hosts = hosts if trials else with_trial(hosts, variables, tried)
+        before_planning = {"trials": trials, "resolving": {}, "no_job": bool(operation.upkeep), "groups": {}}
+        if operation.upkeep and trials:
+            return before_planning
         if operation.upkeep:
             cluster = surveyed_cluster(hosts, variables)
             return self._upkeep(name, operation.upkeep(cluster), cluster)
         try:
-            result = plan_run(operation, hosts, results, variables, self._templar.template)
+            with site_network(variables, self._templar.template):
+                runner = Runner(operation.fetches, own_indexes(), nodes_answers(variables) if tried else None)
+                has_builders = bool(groups.get("tensorflow_builders"))
+                fitted = locked_variants(operation, hosts, runner, has_builders, self._task.check_mode)
+            if trials or runner.for_nodes:
+                prefixes = {node.name: node.prefix for node in fitted.nodes}
+                jobs = {host: {"prefix": prefixes[host], "jobs": plain(own)} for host, own in runner.for_nodes.items()}
+                return {**before_planning, "resolving": jobs}
+            result = plan_run(operation, hosts, fitted, tuple(runner.indexes), results, variables)
         except OSError as error:
             raise Failure(
                 f"On the controller: {error}",
@@ -56,6 +68,11 @@ class ActionModule(Action):
             raise Failure(
                 f"The plan has {count} problem{'s' * (count > 1)}, shown above and in {result['reports']}/plan.json.",
                 "Nothing was changed.",
+            )
+        if name == "plan" and hosts[0].settings.base.fail_on_changes and result["plan"]["would_change"]:
+            raise Failure(
+                "site.yml would change something, as shown above, and tensorflow_fail_on_changes is on.",
+                f"Nothing was changed. The plan is also in {result['reports']}/plan.json.",
             )
         return result
 

@@ -1,11 +1,11 @@
-"""Verifies a release, and keeps the record and the lock on the controller."""
+"""Verifies a release, and keeps the record and the bill of materials on the controller."""
 
 from __future__ import annotations
 
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._base.files import locked, write_json, write_text
+from ..module_utils._base.files import locked, write_json
 from ..module_utils._base.records import plain
 from ..plugin_utils._actions.supplying import SupplyingAction
 
@@ -13,14 +13,14 @@ from ..plugin_utils._actions.supplying import SupplyingAction
 class ActionModule(SupplyingAction):
     def call(self, request: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         result = super().call(request, variables)
-        lock, failed = result.pop("lock", ""), result.get("failure", {}).get("evidence")
+        sbom, failed = result.pop("sbom", None), result.get("failure", {}).get("evidence")
         if not request.get("records") or self._task.check_mode:
             return result
         records, name = Path(request["records"]), request["release"]
         if checks := result.get("checks") or failed:
             write_json(records / f"{name}.json", {"format": 1, "checks": checks})
-        if lock:
-            write_text(records.parent / "locks" / f"{name}.txt", lock)
+        if sbom:
+            write_json(records.parent / "sbom" / f"{name}.cdx.json", sbom)
         if failed:  # if every host fails, Ansible never comes to the play that writes the report
             from ..plugin_utils._report.page import write_report
 

@@ -9,7 +9,7 @@ short_description: Try a wheel's requirements before it is compiled
 version_added: 0.1.0
 author: The Tensorsmith developers
 description:
-  - Resolves what the source tree declares with the site's packages, and installs the former in a scratch folder.
+  - Builds each locked package that has no wheel, in a scratch folder.
   - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.site).
 extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """

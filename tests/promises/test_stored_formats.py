@@ -23,7 +23,7 @@ from _plan.needs import needs_of
 from _plan.plan_data import as_data
 from _release import activation
 from _release.contents import Drift, find_drift
-from _release.install import wheels_entry
+from _release.locked_install import wheels_entry
 from _release.release import Spec
 from _release.verify import checks_entry
 from _report.data import gather

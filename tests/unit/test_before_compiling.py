@@ -15,13 +15,16 @@ from _base.network import Network, using
 from _base.process import clean_environment
 from _build import mirrors, rehearsal, wheel
 from _build.options import Options
-from _plan.model import FindingsCollector
+from _locks.locking import Runner, with_locks
+from _plan.inputs import resolve
+from _plan.model import Caller
+from _plan.operations import OPERATIONS
 from _plan.pins import clashes
+from _plan.planner import complete_plan, fit
 from _source.tree import PIP_PACKAGE, read_folder
-from _supply.requirements import check_requirements
 from _tools.installers import Installers
-from _tools.requirements import Packages, RequirementsRequest, try_requirements
-from fleet import host, plan, problem, survey
+from _tools.requirements import try_requirements
+from fleet import host, problem
 from stand_ins import write, write_tree
 
 SETUP = """
@@ -50,7 +53,7 @@ TARGET = f"//{PIP_PACKAGE}:wheel"
     ],
 )
 def test_a_package_that_a_pin_rules_out_is_found_with_no_index(line, clash):
-    assert bool(list(clashes([line], ["numpy<2", "gast==0.2.2"], "it"))) == clash
+    assert bool(list(clashes([line], ["numpy<2", "gast==0.2.2"], "it", {}))) == clash
 
 
 def test_the_plan_refuses_it():
@@ -92,61 +95,46 @@ def tree(tmp_path):
     return write_tree(tmp_path / "tree", files={f"{PIP_PACKAGE}/setup.py": SETUP})
 
 
-def on_the_builder(tree, **packages):
-    installers = Installers(Prefix(tree.with_name("prefix")), Context(uploads={"uv": uv.find_uv_bin()}))
-    return try_requirements(
-        RequirementsRequest(str(tree), sys.executable, "tensorflow", (Packages(**packages),)), installers
-    )
+def locked(*hosts):
+    inputs = {each: resolve(each) for own in hosts for each in own.settings.variants.values()}
+    fitted = with_locks(fit(hosts, inputs, False), OPERATIONS["site"], Runner(True, (), answered={}))
+    return complete_plan(fitted, OPERATIONS["site"], Caller())
 
 
-def test_the_builder_resolves_the_trees_requirements_with_the_sites(index, tree):
-    assert not on_the_builder(tree, pip_packages=("text",), extras=("and-cuda",)).changed
-    for packages, named in (
-        ({"pip_packages": ("frames",)}, "arrays>=2"),
-        ({"pip_packages": ("later",)}, "tensorflow>=2.20"),  # which the index has, but it is not ours
-        ({"extras": ("and-cuda",), "constraints": ("nvidia-cudnn-cu12<9.11",)}, "nvidia-cudnn-cu12"),
-    ):
-        with pytest.raises(Failure, match="cannot be resolved together") as raised:
-            on_the_builder(tree, **packages)
-        assert named in raised.value.problem
-    assert sorted(path.name for path in tree.parent.iterdir() if path.is_dir()) == ["index", "prefix", "tree"]
+def planned_problems(facts=None, **settings):
+    return [text for text, _remedy in locked(host(facts=facts, **settings)).findings.problems]
+
+
+def test_the_plan_resolves_the_trees_requirements_with_the_sites(index, tree):
+    assert planned_problems(source=str(tree), pip_packages="text") == []
+    assert ["arrays>=2" in each for each in planned_problems(source=str(tree), pip_packages="frames")] == [True]
+    # The index has that TensorFlow, but it is not ours.
+    assert ["tensorflow>=2.20" in each for each in planned_problems(source=str(tree), pip_packages="later")] == [True]
 
 
 def test_the_builder_finds_a_requirement_that_resolves_but_cannot_be_installed(index, tree, tmp_path):
+    (tmp_path / "index/arrays-1.5-py3-none-any.whl").unlink()
     with zipfile.ZipFile(tmp_path / "index/arrays-1.9.zip", "w") as source:
         source.writestr("arrays-1.9/PKG-INFO", "Metadata-Version: 2.2\nName: arrays\nVersion: 1.9\n")
         source.writestr("arrays-1.9/setup.py", "raise SystemExit('no HDF5')")
-    with pytest.raises(Failure, match="cannot be installed on this kind of node"):
-        on_the_builder(tree)
+    (order,) = locked(host(source=str(tree))).work["node1"].builds
+    installers = Installers(Prefix(tree.with_name("prefix")), Context(uploads={"uv": uv.find_uv_bin()}))
+    with pytest.raises(Failure, match="cannot be built on this kind of node"):
+        try_requirements(dataclasses.replace(order.requirements, python=sys.executable), installers)
 
 
-def test_a_file_that_only_the_nodes_have_does_not_stop_the_builder(index, tree):
-    (warning,) = on_the_builder(tree, pip_packages=("/apps/own-1.0-py3-none-any.whl",)).warnings
-    assert "could not be tried on the builder" in warning
+def test_an_older_version_with_a_wheel_is_preferred_to_a_compile(index, tree, tmp_path):
+    with zipfile.ZipFile(tmp_path / "index/arrays-1.9.zip", "w") as source:
+        source.writestr("arrays-1.9/PKG-INFO", "Metadata-Version: 2.2\nName: arrays\nVersion: 1.9\n")
+    assert locked(host(source=str(tree))).builds[0].variants[0].lock.versions["arrays"] == "1.5"
 
 
-def test_nor_does_a_package_of_an_index_that_only_the_nodes_use():
-    def tried(indexes):
-        node = host(facts=dataclasses.replace(survey(), indexes=indexes), pip_packages="private")
-        (work,) = plan(node, host("builder", target=False, builder=True)).work["builder"].builds
-        return [list(each.pip_packages) for each in work.requirements.releases]
-
-    assert (tried(()), tried(("a1b2c3d4",))) == ([["private"]], [[]])
-
-
-def planned_problems(**settings):
-    made = plan(host(**settings))
-    findings = FindingsCollector.after(made.findings)
-    check_requirements(made, (), findings)
-    return [text for text, _remedy in findings.problems]
-
-
-def test_the_plan_resolves_them_too_from_the_tree_or_else_the_official_wheel(index, tree):
-    assert planned_problems(source=str(tree), pip_packages="text") == []
-    assert ["arrays>=2" in each for each in planned_problems(source=str(tree), pip_packages="frames")] == [True]
-    assert planned_problems(version="2.19.0", pip_packages="frames") == []  # the index cannot tell
+def test_for_upstreams_source_the_official_wheel_tells_the_requirements(index):
     index("tensorflow", "2.19.0", "arrays<2")
-    assert ["does not suit" in each for each in planned_problems(version="2.19.0", pip_packages="frames")] == [True]
+    assert locked(host(version="2.19.0")).builds[0].variants[0].lock.versions == {"arrays": "1.5"}
+    assert ["cannot be resolved" in each for each in planned_problems(version="2.19.0", pip_packages="frames")] == [
+        True
+    ]
 
 
 def test_only_targets_in_the_wheels_own_configuration_are_rehearsed():

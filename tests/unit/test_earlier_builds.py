@@ -12,7 +12,7 @@ from _plan.inputs import resolve
 from _plan.model import FindingsCollector
 from _plan.plan_data import as_data
 from _plan.planner import make_plan
-from _release.install import wheels_entry
+from _release.locked_install import wheels_entry
 from _supply.arrange import arrange, bundled_builds
 from _supply.bundle import folder_for
 from _supply.depot import Depot

@@ -8,13 +8,12 @@ from pathlib import Path
 
 import pytest
 from _base.errors import Failure
-from _base.files import read_json, write_json, write_text
+from _base.files import read_json, write_text
 from _packaging.image import make_oci, open_base
 from _packaging.package import Package
 from _plan.package_files import with_package_files
 from _plan.parsing import parse
 from _release.compiled import with_causes
-from _release.lock import lock_of
 from _supply.own_files import OwnFiles, relocated
 from prefixes import Refused
 
@@ -70,19 +69,15 @@ def test_a_bundle_carries_the_files_that_a_list_includes(tmp_path):
 
 
 @pytest.fixture
-def lock(tmp_path):
-    write_json(
-        tmp_path / "env/lib/python3.11/site-packages/ops-1.dist-info/direct_url.json", {"vcs_info": {"commit_id": "c0"}}
-    )
-    manifest = {
-        "name": "r",
-        "package": "tensorflow",
-        "version": "2.19.1",
-        "compiled": ["ops @ git+https://x.example/o@main"],
-        "pip_packages": ["pandas", "private @ https://***@x.example/p.whl"],
-        "packages": {"tensorflow": "2.19.1", "Pandas": "2.1", "six": "1.17", "ops": "1", "private": "3"},
-    }
-    Path("lock").write_text(lock_of(tmp_path, manifest))
+def lock():
+    """A list of versions, as releases had before pylock.toml."""
+    lines = [
+        "# Tensorsmith lock, format 1: tensorflow 2.19.1 on Python 3.11",
+        "--no-binary ops",
+        "ops @ git+https://x.example/o@c0",
+        *("pandas==2.1", "private==3", "six==1.17", "tensorflow==2.19.1"),
+    ]
+    Path("lock").write_text("\n".join(lines))
     return "lock"
 
 

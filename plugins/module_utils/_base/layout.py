@@ -14,7 +14,7 @@ FORMAT = 2
 SOURCE_MARKER = ".tensorsmith-source.json"  # in each source tree that we prepared
 OWN_NAMES = (
     *("activate", "bin", "modules", "nodes", "live", "releases", "state", "tuning", "wheels", "tools", "cache"),
-    *("journal.jsonl", ".journal.jsonl.next", ".runs", ".sharing.json"),
+    *("journal.jsonl", ".journal.jsonl.next", ".runs", ".sharing.json", ".locks"),
 )
 
 
@@ -52,6 +52,11 @@ class Prefix:
     def sharing(self) -> Path:
         """What trials have shown of the nodes that use it."""
         return self.root / ".sharing.json"
+
+    @property
+    def locks(self) -> Path:
+        """The lock of every release that was ever installed here."""
+        return self.root / ".locks"
 
     @property
     def tools(self) -> Path:

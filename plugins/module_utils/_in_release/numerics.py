@@ -210,12 +210,24 @@ def load(package: str) -> Any:
     return tf
 
 
+def companion(name: str) -> Callable[[Any], str]:
+    """The check of that name in companion_checks.py."""
+
+    def check(tf: Any) -> str:
+        return str(getattr(importlib.import_module("companion_checks"), name)(tf))
+
+    check.__name__ = name
+    return check
+
+
+COMPANIONS = ("tensorflow_probability", "tensorflow_text", "tf_keras", "horovod")
 GROUPS = ("quantization", "integers", "casts", "half_precision", "reductions")
 SUITES = {
     "tensorflow": (matmul, convolution, training, *(group(name, "CPU") for name in GROUPS)),
     "tflite_runtime": (inference,),
     "gpu": (gpu, gpu_matmul, gpu_convolution, gpu_xla, gpu_training, *(group(name, "GPU") for name in GROUPS)),
     **{check.__name__: (check,) for check in (xla, onednn, blas)},
+    **{name: (companion(name),) for name in COMPANIONS},
 }
 
 

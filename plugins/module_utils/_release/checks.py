@@ -14,7 +14,7 @@ from typing import Any
 
 from .._base.process import attempt, last_lines
 from .._base.records import load
-from .._in_release import kernel_groups, lite_model, numerics
+from .._in_release import companion_checks, kernel_groups, lite_model, numerics
 
 TIMEOUT_SECONDS = 1800  # on a GPU newer than the build, the driver first compiles every kernel
 _REMEDIES = {
@@ -24,6 +24,7 @@ _REMEDIES = {
     "onednn": "Use a wheel with oneDNN's kernels (see `tensorsmith inspect`). Leave TF_ENABLE_ONEDNN_OPTS unset.",
     "blas": "A package in tensorflow_pip_packages may have replaced NumPy.",
     "gpu_xla": "XLA needs libdevice and ptxas: check XLA_FLAGS, and that the CUDA in use has both.",
+    **dict.fromkeys(numerics.COMPANIONS, "That package does not suit this TensorFlow. Pin a version of it that does."),
 }
 _NUMERICS_REMEDY = "Do not use this wheel. Try another compiler, or a lower tensorflow_march."
 # A check with this remedy says nothing of the wheel.
@@ -49,6 +50,8 @@ def suite_for(manifest: Mapping[str, Any]) -> str:
         "onednn": manifest.get("mkl_root"),
         "blas": manifest.get("blas"),
     }
+    installed = {name.lower().replace("-", "_") for name in manifest.get("packages", ())}
+    wanted |= {name: name in installed and manifest["package"] == "tensorflow" for name in numerics.COMPANIONS}
     return "+".join([manifest["package"], *(name for name, needed in wanted.items() if needed)])
 
 
@@ -62,7 +65,7 @@ def compute(
     """Runs one suite of numerics.py with that Python."""
     # In an empty folder: inside a source tree, its `tensorflow` folder would be imported instead.
     with tempfile.TemporaryDirectory() as folder:
-        for module in (numerics, kernel_groups, lite_model):
+        for module in (numerics, kernel_groups, lite_model, companion_checks):
             Path(folder, f"{module.__name__.rpartition('.')[2]}.py").write_text(inspect.getsource(module))
         env = {**env, "KERAS_HOME": folder, "PYTHONDONTWRITEBYTECODE": "1"}
         env |= {f"{name}_VERBOSE": "1" for name in ("ONEDNN", "DNNL", "MKLDNN") if "onednn" in suite}

@@ -15,8 +15,9 @@ from .._host.machine import operating_system
 from .._tools import toolchain
 from .._tools.compilers import Compiler
 from .._tools.installers import Installers, listed
-from .._tools.python_env import CONSTRAINTS
 from .._tools.toolchain import ToolchainRequest
+from .lock import LockedPackage
+from .locked_install import explained, lines_for
 from .release import ReleaseSpec, package_name, python_of
 
 # Without isolation, nothing installs what a build needs. CMake 4 refuses Horovod's files.
@@ -34,25 +35,33 @@ def build_needs(compiled: Sequence[str]) -> list[str]:
 
 
 def compile_packages(
-    release: Path, spec: ReleaseSpec, request: ToolchainRequest, variables: Mapping[str, str], installers: Installers
+    release: Path,
+    spec: ReleaseSpec,
+    locked: Sequence[LockedPackage],
+    request: ToolchainRequest,
+    variables: Mapping[str, str],
+    installers: Installers,
 ) -> None:
     """`variables` are those of the site's modules and of the release. One package may need the one before it."""
     compiler = toolchain.provide(request, installers).values["compiler"]
     env = build_variables(release, compiler, request.libcxx, variables)
     if not shutil.which("make", path=env["PATH"]) and installers.may_use(system := operating_system()):
         packages.offered(system, ["make"])  # not every build needs it, and one that does will say so
-    target = ["--python", str(python_of(release)), "--constraints", str(release / "env" / CONSTRAINTS)]
+    options = ["--quiet", "--no-deps", "--verify-hashes", "--compile-bytecode", "--python", str(python_of(release))]
     for line in spec.compiled:
         name = package_name(line)
-        # No cache: a wheel that was built for another release must not be taken for this one's.
-        own = ["--no-cache", "--no-binary", name, "--no-build-isolation-package", name, "--reinstall-package", name]
-        with listed(installers.requirements([line, *spec.pip_packages])) as wanted:
-            command = ["pip", "install", "--quiet", "--compile-bytecode", *target, *own, "--requirements", str(wanted)]
+        own = ["--no-binary", name, "--no-build-isolation-package", name]
+        package = [each for each in locked if each.name == name]  # A marker may have ruled it out.
+        with listed(lines_for(package, spec, from_folder=installers.wheelhouse is not None)) as wanted:
+            command = ["pip", "install", *options, *own, "--requirements", str(wanted)]
             problem = redact(f"{line} does not build against {spec.package} {spec.version}, with {compiler}.")
             try:
                 installers.uv(command, problem, _REMEDY, env, shown=5000)
             except Failure as failure:
-                raise Failure(with_causes(failure.problem), failure.remedy) from None
+                refusal = explained(failure)
+                raise (
+                    Failure(with_causes(failure.problem), failure.remedy) if refusal is failure else refusal
+                ) from None
 
 
 def build_variables(release: Path, compiler: Compiler, libcxx: bool, variables: Mapping[str, str]) -> dict[str, str]:

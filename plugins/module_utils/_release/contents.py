@@ -7,20 +7,18 @@ import csv
 import os
 import re
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._base.context import Context, Outcome
 from .._base.files import close_to_others, read_json, sha256, write_json
-from .._base.layout import Prefix
 from .._base.records import fingerprint
 from .release import MANIFEST, site_packages
 
 FILES = "files.json"
 UV_LOCK = "env/.lock"
-_LARGE_BYTES = 1 << 20
+_LIBRARY = re.compile(r"\.(so|a)(\.\d+)*$")
 _WRITTEN = re.compile(r"\.dist-info/|\.pyc$")
 
 
@@ -35,24 +33,25 @@ class Drift:
         return bool(self.changed or self.missing or self.added)
 
 
-@dataclass(frozen=True)
-class ExamineRequest:
-    release: str
-    condemn: bool = False  # whether to mark a release that has changed, so that the next plan replaces it
-
-
-def record_contents(release: Path) -> dict[str, object]:
-    """Writes the list of files. Returns what the manifest says of it and of the packages."""
+def file_digests(release: Path, known: Mapping[str, str]) -> dict[str, str]:
+    """Of a new release. `known` are the digests of files that have just been read."""
     close_to_others(release / UV_LOCK)
-    files = _digests(release, make_readable=True)
-    write_json(release / FILES, {"format": 1, "files": files})
-    return {"digests": _packages(release, files), "files_sha256": sha256(release / FILES)}
+    unread = [path for path in _paths(release) if path not in known]
+    for path in unread:
+        _make_readable(f"{release}/{path}")
+    return {**known, **digests_of(release, unread)}
+
+
+def record_files(release: Path, files: Mapping[str, str]) -> str:
+    """Writes the list of files, and returns its digest."""
+    write_json(release / FILES, {"format": 1, "files": dict(sorted(files.items()))})
+    return sha256(release / FILES)
 
 
 def find_drift(release: Path) -> Drift:
-    if _digest(release / FILES) != read_json(release / MANIFEST).get("files_sha256"):
+    if digest_of(release / FILES) != read_json(release / MANIFEST).get("files_sha256"):
         return Drift(changed=(f"{MANIFEST} or {FILES}",))
-    then, now = read_json(release / FILES)["files"], _digests(release)
+    then, now = read_json(release / FILES)["files"], digests_of(release, _paths(release))
     for files in (then, now):  # uv's lock is no part of the release, and format 1 left it open to every user
         files.pop(UV_LOCK, None)
     return Drift(
@@ -61,15 +60,6 @@ def find_drift(release: Path) -> Drift:
         # The owner's Python writes bytecode for other optimisation levels.
         added=tuple(name for name in now if name not in then and "/__pycache__/" not in name),
     )
-
-
-def examine(prefix: Prefix, request: ExamineRequest, context: Context) -> Outcome:
-    name = request.release
-    drift = find_drift(prefix.release(name))
-    changed = bool(drift) and request.condemn and not prefix.drift(name).exists()
-    if changed and not context.check_mode:
-        write_json(prefix.drift(name), drift)
-    return Outcome(changed, {"drift": drift})
 
 
 def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
@@ -82,23 +72,28 @@ def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
                 yield entry
 
 
-def _digests(release: Path, make_readable: bool = False) -> dict[str, str]:
-    """Large files go to threads, as hashing those frees the interpreter. Small ones are faster without."""
-    start, found, large = len(str(release)) + 1, {}, {}
+def _paths(release: Path) -> list[str]:
+    start = len(str(release)) + 1
+    return sorted({entry.path[start:] for entry in _entries(str(release))} - {MANIFEST, FILES})
+
+
+def _make_readable(path: str) -> None:
+    """Some packages were packed under a strict umask."""
+    mode = os.lstat(path).st_mode
+    if stat.S_ISREG(mode) and not mode & stat.S_IROTH:
+        os.chmod(path, 0o755 if mode & stat.S_IXUSR else 0o644)
+
+
+def digests_of(release: Path, paths: Iterable[str]) -> dict[str, str]:
+    """Libraries go to threads, as hashing those frees the interpreter. Small files are faster without."""
+    paths = list(paths)
     with ThreadPoolExecutor(min(4, len(os.sched_getaffinity(0)))) as pool:
-        for entry in (entry for entry in _entries(str(release)) if entry.path[start:] not in (MANIFEST, FILES)):
-            status = entry.stat(follow_symlinks=False)
-            if make_readable and stat.S_ISREG(status.st_mode) and not status.st_mode & stat.S_IROTH:
-                # Some packages were packed under a strict umask.
-                os.chmod(entry.path, 0o755 if status.st_mode & stat.S_IXUSR else 0o644)
-            if status.st_size > _LARGE_BYTES:
-                large[entry.path[start:]] = pool.submit(_digest, entry.path)
-            else:
-                found[entry.path[start:]] = _digest(entry.path)
-    return dict(sorted({**found, **{name: digest.result() for name, digest in large.items()}}.items()))
+        large = {path: pool.submit(digest_of, f"{release}/{path}") for path in paths if _LIBRARY.search(path)}
+        found = {path: digest_of(f"{release}/{path}") for path in paths if path not in large}
+    return {path: large[path].result() if path in large else found[path] for path in paths}
 
 
-def _digest(path: str | Path) -> str:
+def digest_of(path: str | Path) -> str:
     try:
         mode = os.lstat(path).st_mode
         if stat.S_ISLNK(mode):
@@ -108,7 +103,7 @@ def _digest(path: str | Path) -> str:
         return "unreadable"
 
 
-def _packages(release: Path, files: Mapping[str, str]) -> dict[str, str]:
+def package_digests(release: Path, files: Mapping[str, str]) -> dict[str, str]:
     """For a Python package, a digest of its installed files. For a conda package, that of its archive."""
     site = site_packages(release)
     inside, found = str(site.relative_to(release)), {}

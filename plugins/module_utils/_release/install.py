@@ -5,22 +5,23 @@ from __future__ import annotations
 import contextlib
 import inspect
 import json
+import platform
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from .._base.archives import unpack
 from .._base.context import Outcome
-from .._base.depot import entry_name, obtain
+from .._base.depot import obtain
 from .._base.download import check_digest, download, file_name, is_url
 from .._base.errors import Failure
 from .._base.files import locked, read_json, remove, replacing, sha256, staging, write_json, write_text
 from .._base.process import attempt, clean_environment, redact, run, system_ca_bundle
-from .._base.records import now, plain
+from .._base.records import load, now, plain
 from .._base.versions import series
 from .._build.store import BuildRecord, intact_build
 from .._host import packages
@@ -44,20 +45,23 @@ from .._tools.installers import Installers
 from .._tools.mkl import open_mkl
 from .._tools.toolchain import ToolchainRequest
 from .._tools.toolkits import Toolkit, open_toolkits
-from .compiled import build_needs, compile_packages
+from .compiled import compile_packages
 from .conda import make_conda
-from .contents import record_contents
-from .environment import environment_of
+from .contents import digest_of, file_digests, package_digests, record_files
+from .environment import Environment, environment_of
 from .health import start_fault
-from .lock import lock_of
+from .journal import read_states
+from .lock import Lock
+from .locked_install import check_adopted, hide_logins, install_files, installing
 from .outside import tool_home
 from .programs import working_programs
-from .release import ENVIRONMENT, LOCK, MANIFEST, ReleaseSpec, is_whole, python_of, site_packages
+from .release import ENVIRONMENT, LOCK, MANIFEST, ReleaseSpec, is_whole, package_name, python_of, site_packages
+from .sbom import SBOM, sbom_of
 from .scripts import own_python
+from .shared_files import find_loans, mend_sharers, share_equal, siblings_of, take
 from .traits import build_reads
 
 HOOK = "_tensorsmith_startup"
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,9 @@ class InstallRequest:
     system_packages: tuple[str, ...] = ()
     store: str = ""
     build_copy: str = ""  # the controller's copy of the build, for a node whose store lacks it
+    lock_file: str = ""  # on the controller. The action plugin reads it into the next two
+    lock: Lock | None = None
+    lock_text: str = ""
     toolchain: ToolchainRequest = field(default_factory=ToolchainRequest)  # for the packages that are compiled
 
 
@@ -84,14 +91,7 @@ def install(request: InstallRequest, installers: Installers) -> Outcome:
             wheel, build = _wheel(request, installers)
         packages.install(system, lacking)
         if needed:
-            with locked(release):
-                if not is_whole(release):
-                    remove(prefix.state(spec.name))
-                    with (
-                        installers.with_wheels(wheels_entry(spec), f"the packages of {spec.name}") as ready,
-                        (_in_place if spec.kind == "conda" or spec.compiled else staging)(release) as partial,
-                    ):
-                        _fill(partial, request, wheel, build, ready)
+            _make(request, wheel, build, installers)
         elif fault := start_fault(prefix, spec.name, with_allocator=False):  # the profiles provide that again
             raise Failure(
                 f"{spec.name} cannot be used: {fault}.",
@@ -100,15 +100,30 @@ def install(request: InstallRequest, installers: Installers) -> Outcome:
     return Outcome(needed or mended or bool(lacking), values, after=after)
 
 
+def _make(request: InstallRequest, wheel: Path | None, build: BuildRecord | None, installers: Installers) -> None:
+    spec, prefix = request.spec, installers.prefix
+    release = prefix.release(spec.name)
+    # Classes of one family take turns on a shared prefix, so that the second finds the files of the first.
+    turn = prefix.locks / (request.lock.family if request.lock else spec.package)
+    with locked(turn, for_hours=True), locked(release):
+        if is_whole(release):
+            return
+        remove(prefix.state(spec.name))
+        with (_in_place if spec.kind == "conda" or spec.compiled else staging)(release) as partial:
+            _fill(partial, request, wheel, build, installers)
+        if lock_file := read_json(release / MANIFEST).get("lock_file"):
+            if not (prefix.locks / lock_file).exists():
+                write_text(prefix.locks / lock_file, (release / LOCK).read_text(encoding="utf-8"))
+            write_text(prefix.state(spec.name) / "lock", f"{lock_file}\n")
+    live = {each for state in read_states(prefix).values() for each in state.live.values()}
+    mend_sharers(prefix, spec.name, wanted_elsewhere=live)
+
+
 def _mend_python(release: Path, installers: Installers) -> bool:
     """Installs the Python of a release again, if it is one of ours and has lost files. Returns whether it had."""
     home = tool_home(installers.prefix, read_json(release / MANIFEST).get("interpreter", ""))
     named = re.fullmatch(r"(python-([\d.]+))-\w+", home.name if home else "")
     return installers.conda(named[1], python_env.conda_specs(named[2]))[1] if named else False
-
-
-def wheels_entry(spec: ReleaseSpec) -> str:
-    return entry_name("release", spec.base_name)
 
 
 @contextlib.contextmanager
@@ -166,34 +181,43 @@ def _fill(
 ) -> None:
     spec = request.spec
     variables = without_python(load_modules(spec.modules))
-    toolkits, mkl = open_toolkits(spec.toolkits), open_mkl(spec.mkl_root) if spec.mkl_root else None
+    toolkits = open_toolkits(spec.toolkits)
     if spec.kind == "conda":
-        interpreter, version = str(python_of(release)), spec.python
+        interpreter, version = str(python_of(release)), series(spec.python)
     else:
         wanted = python_env.PythonRequest(spec.python)
         python = python_env.interpreter_for(wanted, installers, variables, needs_headers=bool(spec.compiled))[0]
-        interpreter, version = python.path, python.version
+        interpreter, version = python.path, series(python.version)
+    lock, lock_text = _lock_for(request, version, wheel, installers)
+    own_wheel = {_name_of(wheel): build.files[build.wheel] if build else spec.wheel_sha256} if wheel else {}
+    wheels = {**{each.name: each.sha256 for each in lock.packages if each.is_wheel}, **own_wheel}
+    siblings = siblings_of(installers.prefix, spec.name)
+    # The scripts of a conda environment name its own folder, so its packages cannot be lent or borrowed.
+    loans = find_loans(wheels, version, siblings) if spec.kind == "venv" else []
+    borrowed = {loan.name for loan in loans}
+    lacking = [each for each in lock.packages if each.name not in borrowed]
+    to_compile = set(map(package_name, spec.compiled))
+    local_wheels = [
+        *([wheel] if wheel and _name_of(wheel) not in borrowed else []),
+        *_tensorrt_wheels(toolkits, version),
+    ]
 
-    def make(beside: Sequence[str]) -> None:
-        requirements = [spec.main_requirement(wheel), *_tensorrt_wheels(toolkits, version), *beside]
-        if spec.kind == "conda":
-            make_conda(release, spec, requirements, variables, installers)
-        else:
-            # Users cannot write to the release, so without this every import would compile its sources again.
-            options = ["--compile-bytecode"]
-            python_env.make_venv(
-                installers, release / "env", interpreter, requirements, spec.constraints, variables, options
-            )
-
-    with_requirements_beside(spec, make)
-    if build and wheel:
-        _copy_runtime(build, wheel.parent, release / "runtime")
-
-    from_conda = (Path(interpreter).parents[1] / "conda-meta").is_dir()
-    authorities = system_ca_bundle() if from_conda else None
-    environment = environment_of(release, toolkits, spec.gpu.compat if spec.gpu else "", variables, mkl, authorities)
-    if spec.compiled:
-        compile_packages(release, spec, request.toolchain, variables | environment.variables(release), installers)
+    if spec.kind == "conda":
+        make_conda(release, lock.conda, installers)
+    with installing(spec, installers, needs_files=bool(lacking)) as ready:
+        if spec.kind == "venv":
+            python_env.make_venv(ready, release / "env", interpreter, variables)
+        install_files(
+            release, spec, [each for each in lacking if each.name not in to_compile], local_wheels, variables, ready
+        )
+        taken = take(loans, release)
+        if build and wheel:
+            _copy_runtime(build, wheel.parent, release / "runtime")
+        environment = _environment(release, spec, interpreter, variables, toolkits)
+        if spec.compiled:
+            building = variables | environment.variables(release)
+            compile_packages(release, spec, lock.packages, request.toolchain, building, ready)
+    hide_logins(release)
     env = {**clean_environment(), **environment.variables(release)}
     _add_hook(release, env)
     write_text(release / ENVIRONMENT, environment.script())
@@ -205,7 +229,7 @@ def _fill(
         "Run again.",
         variables,
     )
-    manifest = {
+    manifest: dict[str, Any] = {
         "format": 1,
         "name": spec.name,
         "created": now(),
@@ -213,6 +237,7 @@ def _fill(
         **plain(spec),
         "pip_packages": [redact(line) for line in spec.pip_packages],
         "compiled": [redact(line) for line in spec.compiled],
+        "constraints": [redact(line) for line in spec.constraints],
         "interpreter": interpreter,
         "environment": environment,
         "runtime_modules": safe_for_users(spec.modules),
@@ -220,25 +245,44 @@ def _fill(
         "gpu_code": installed_gpu_code(site_packages(release)) if spec.gpu else (),
         "packages": {package["name"]: package["version"] for package in json.loads(listing)},
         "build": build,
+        "lock_file": lock.file_name,
+        "locked": lock.packages,
+        "wheels": sorted(wheels.values()) if spec.kind == "venv" else [],
     }
-    write_text(release / LOCK, lock_of(release, manifest))
+    write_text(release / LOCK, lock_text)
     with ThreadPoolExecutor() as pool:
-        programs, contents = pool.submit(working_programs, release, env), record_contents(release)
-    write_json(release / MANIFEST, {**manifest, **contents, "programs": programs.result()})
+        programs = pool.submit(working_programs, release, env)
+        files = file_digests(release, known=taken)
+    manifest |= {"digests": package_digests(release, files), "programs": programs.result()}
+    check_adopted(lock.packages, manifest["digests"])
+    write_json(release / SBOM, sbom_of(plain(manifest)))
+    share_equal(release, {path: digest for path, digest in files.items() if path not in taken}, siblings)
+    write_json(
+        release / MANIFEST,
+        {**manifest, "files_sha256": record_files(release, {**files, SBOM: digest_of(release / SBOM)})},
+    )
 
 
-def with_requirements_beside(spec: ReleaseSpec, use: Callable[[Sequence[str]], T]) -> T:
-    """Calls `use` with what is installed beside TensorFlow's wheel, before any package is compiled against it.
+def _lock_for(request: InstallRequest, python: str, wheel: Path | None, installers: Installers) -> tuple[Lock, str]:
+    """The plan gives the lock. Where the role is used alone, the action plugin has one made for this node."""
+    if request.lock:
+        return request.lock, request.lock_text
+    node = [python, platform.machine(), operating_system().glibc, *([str(wheel)] if wheel else [])]
+    made = read_json(installers.context.upload(" ".join(["lock", *node])))
+    return load(Lock, made["lock"]), made["text"]
 
-    The site has not asked for pip, so a mirror or a bundle may lack it. Then the release does without.
-    """
-    asked = [*spec.pip_packages, *build_needs(spec.compiled)]
-    try:
-        return use([*asked, "pip"])
-    except Failure as failure:
-        if "Because pip was not found" not in failure.problem:  # as uv says it
-            raise
-    return use(asked)
+
+def _name_of(wheel: Path) -> str:
+    return package_name(wheel.name.partition("-")[0])
+
+
+def _environment(
+    release: Path, spec: ReleaseSpec, interpreter: str, variables: dict[str, str], toolkits: dict[str, Toolkit]
+) -> Environment:
+    mkl = open_mkl(spec.mkl_root) if spec.mkl_root else None
+    from_conda = (Path(interpreter).parents[1] / "conda-meta").is_dir()
+    authorities = system_ca_bundle() if from_conda else None
+    return environment_of(release, toolkits, spec.gpu.compat if spec.gpu else "", variables, mkl, authorities)
 
 
 def _add_hook(release: Path, env: Mapping[str, str]) -> None:
@@ -254,11 +298,11 @@ def _add_hook(release: Path, env: Mapping[str, str]) -> None:
     run([python_of(release), "-Bc", write, site], "Cannot index the release's modules.", "Run again.", env)
 
 
-def _tensorrt_wheels(toolkits: dict[str, Toolkit], python: str) -> list[str]:
+def _tensorrt_wheels(toolkits: dict[str, Toolkit], python: str) -> list[Path]:
     """TensorRT's own Python packages, from its archive. It has one `tensorrt` wheel for each Python."""
     wheels = sorted(Path(toolkits["tensorrt"].path).glob("python/*.whl")) if "tensorrt" in toolkits else []
     tags = (f"-cp{series(python).replace('.', '')}-", "py3-none-any")
-    return [str(wheel) for wheel in wheels if any(tag in wheel.name for tag in tags)]
+    return [wheel for wheel in wheels if any(tag in wheel.name for tag in tags)]
 
 
 def _copy_runtime(build: BuildRecord, entry: Path, dest: Path) -> None:

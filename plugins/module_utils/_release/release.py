@@ -13,7 +13,7 @@ from .._base.records import fingerprint
 from .chain import Chain
 
 MANIFEST = "manifest.json"
-LOCK = "requirements.lock"
+LOCK = "pylock.toml"
 ENVIRONMENT = "environment.sh"
 NAME = re.compile(r"(?P<base>[\w-]+?-(?P<version>[\d.]+)-(source|wheel|pypi)-[0-9a-f]{10})(-r(?P<revision>\d+))?")
 
@@ -40,6 +40,7 @@ class ReleaseSpec:
     blas: str = ""  # NumPy's, in a conda environment: mkl or openblas
     xla: str = ""  # built or omitted, where that is known
     compiled: tuple[str, ...] = ()  # packages that are built against it, in this order
+    lock: str = ""  # the digest of its lock's content. Empty for a release that was named before there were locks
     revision: int = 0  # from 2, for a repair, which is made from the same inputs
 
     @property
@@ -56,16 +57,19 @@ class ReleaseSpec:
     def base_name(self) -> str:
         # Fields that say nothing are left out, so that one added later renames no release.
         fields = {name: value for name, value in vars(self).items() if value and value != "venv" and name != "revision"}
+        if self.lock:  # The lock says which files these lines come to. A new password makes no new release.
+            fields = {name: value for name, value in fields.items() if name not in ("pip_packages", "constraints")}
+            fields["compiled"] = [package_name(line) for line in self.compiled]
         return f"{self.package}-{self.version}-{self.origin}-{fingerprint(fields, 10)}"
 
     @property
     def name(self) -> str:
         return self.base_name + f"-r{self.revision}" * bool(self.revision)
 
-    def main_requirement(self, wheel: Path | None = None) -> str:
+    def main_requirement(self) -> str:
         extras = f"[{','.join(self.extras)}]" if self.extras else ""
         pin = self.version + (".*" if self.version.count(".") < 2 else "")
-        return f"{wheel}{extras}" if wheel else f"{self.requirement or self.package}{extras}=={pin}"
+        return f"{self.requirement or self.package}{extras}=={pin}"
 
 
 def package_name(requirement: str) -> str:

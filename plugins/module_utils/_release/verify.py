@@ -33,9 +33,9 @@ from .instructions import TELLTALE, sets_used
 from .journal import read_entries
 from .knobs import settings_for
 from .libraries import shared_libraries, unresolved
-from .lock import lock_of
 from .profiles import applied
 from .release import MANIFEST, has_run_on, is_verified, is_whole, python_of, site_packages
+from .sbom import SBOM
 from .site_checks import PASSED, SiteCheck, due, is_site_check, run_site_checks
 
 # Kept outside every release, so that they are no part of what users get.
@@ -80,7 +80,7 @@ def verify(request: VerifyRequest, installers: Installers) -> Outcome:
         newer = () if request.tools_only else due(request.site_checks, read_json(record))
         if newer and not installers.context.check_mode:
             _pass_newer_checks(prefix, request, newer)
-        return Outcome(bool(lost or newer), {"checks": read_json(record)["checks"], "lock": lock_of(release)})
+        return Outcome(bool(lost or newer), {"checks": read_json(record)["checks"], "sbom": read_json(release / SBOM)})
     if installers.context.check_mode:
         return Outcome(True, {"checks": []})
     tools = check_libraries(installers)
@@ -109,10 +109,10 @@ def verify(request: VerifyRequest, installers: Installers) -> Outcome:
         write_json(record, {"format": 1, **passed, "host": host, "time": now(), "checks": checks})
         if failed:
             if not was_live:
-                remove(release)  # so that the next run resolves its packages afresh
+                remove(release)
                 remove(prefix.profiles(name))
             raise _refusal(f"{name} failed verification, and was not made live.", checks)
-    return Outcome(True, {"checks": checks, "lock": lock_of(release)}, warnings=warnings)
+    return Outcome(True, {"checks": checks, "sbom": read_json(release / SBOM)}, warnings=warnings)
 
 
 def _pass_newer_checks(prefix: Prefix, request: VerifyRequest, newer: Sequence[SiteCheck]) -> None:

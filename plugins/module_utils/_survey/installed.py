@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import socket
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ from .._tools.compilers import Compiler
 from .._tools.toolkits import TITLES
 from .._upkeep.runs import Run, Sharing, read_sharing, runs_in
 from .._upkeep.tidy import untidy
+from .packages import Packages, find_packages
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class LiveBuild:
     version: str
     options: dict[str, Any] = field(default_factory=dict)
     remedies: tuple[str, ...] = ()
+    python: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Installed:
     strangers: tuple[str, ...] = ()
     live_builds: dict[str, LiveBuild] = field(default_factory=dict)  # by release
     stored_builds: dict[str, LiveBuild] = field(default_factory=dict)  # by key
+    packages: Packages | None = None  # of its class's releases, and the live ones of others. An older survey lacks it
     classes: dict[str, ClassState] = field(default_factory=dict)  # as the journal has them, for the whole prefix
     faults: dict[str, str] = field(default_factory=dict)  # release that a name of its class leads to -> what is wrong
     untidy: tuple[str, ...] = ()  # paths in the prefix that are not as the journal says
@@ -74,7 +78,9 @@ class Installed:
     sharing: Sharing = field(default_factory=Sharing)
 
 
-def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str = "") -> Installed:
+def find_installed(
+    prefix: Prefix, store: Path | None = None, modulefiles: str = "", known_locks: Collection[str] = ()
+) -> Installed:
     store = store or prefix.store
     prefix.refresh(store, prefix.runs)
     builds = [build for entry in children(store) if (build := read_build(entry))]
@@ -86,6 +92,7 @@ def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str =
     tried = {each for each in named if each in live.values() or lost_parts(prefix.release(each))}
     faults = {release: fault for release in sorted(tried) if (fault := start_fault(prefix, release))}
     made = {each for own in classes.values() for each in (*own.links.values(), *own.gone.values())}
+    live_anywhere = [release for own in classes.values() for release in own.live.values()]
     manifests = {name: read_json(prefix.release(name) / MANIFEST) for name in live.values()}
     return Installed(
         format=int(read_json(prefix.marker).get("format", FORMAT)),
@@ -139,7 +146,10 @@ def find_installed(prefix: Prefix, store: Path | None = None, modulefiles: str =
             for name, manifest in manifests.items()
             if manifest.get("build")
         },
-        stored_builds={build.key: LiveBuild(build.version, build.options, build.remedies) for build in builds},
+        stored_builds={
+            build.key: LiveBuild(build.version, build.options, build.remedies, build.python) for build in builds
+        },
+        packages=find_packages(prefix, [*named, *live_anywhere], known_locks),
         classes=classes,
         faults=faults,
         untidy=tuple(str(path.relative_to(prefix.root)) for path in untidy(prefix, classes)[:5]),

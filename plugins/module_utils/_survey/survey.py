@@ -65,6 +65,7 @@ class SurveyRequest:
     modulefiles: str = ""
     prefix_state: bool = False
     hostname: str = ""  # whose class the prefix state names, if not this host's
+    known_locks: tuple[str, ...] = ()  # those that the controller has, and need not be sent
 
 
 def software_key(modules: Sequence[str]) -> str:
@@ -95,7 +96,10 @@ def survey(request: SurveyRequest) -> Survey:
         places={path: place(path) for path in (prefix, build_dir, store)},
         installed={
             prefix: find_installed(
-                Prefix(Path(prefix)), Path(store), request.modulefiles and expand(request.modulefiles, home)
+                Prefix(Path(prefix)),
+                Path(store),
+                request.modulefiles and expand(request.modulefiles, home),
+                request.known_locks,
             )
         },
         absent_packages=tuple(absent(system, request.packages)),

@@ -52,6 +52,7 @@ class Installers:
     context: Context
     channel: str = "conda-forge"
     wheelhouse: Path | None = None  # in place of every package index
+    own_cache: Path | None = None  # one that is deleted after this install
 
     def may_use(self, system: System) -> bool:
         """Whether tools may come from the distribution."""
@@ -62,10 +63,6 @@ class Installers:
         """These installers, with the controller's wheels of that name if it has them."""
         with supplied(name, what, self.context, self.prefix.cache) as folder:
             yield replace(self, wheelhouse=folder)
-
-    def requirements(self, lines: Sequence[str]) -> list[str]:
-        """A package that is named with its address is in the wheelhouse too."""
-        return [re.sub(r"^([\w.\[\],-]+)\s*@\s*\S+", r"\1", line) if self.wheelhouse else line for line in lines]
 
     def program(self, name: str) -> Path:
         path = self.prefix.tools / name
@@ -80,8 +77,10 @@ class Installers:
     def uv(
         self, arguments: Command, problem: str, remedy: str, variables: Mapping[str, str] | None = None, shown: int = 12
     ) -> str:
-        # Copies, not hard links: a file changed in one release must not change in the cache or in another release.
+        # A cache that lasts is copied from: a file that is changed in an environment must not change in the cache.
         own = {"UV_CACHE_DIR": str(self.prefix.cache / "uv"), "UV_LINK_MODE": "copy"}
+        if self.own_cache:
+            own = {"UV_CACHE_DIR": str(self.own_cache), "UV_LINK_MODE": "hardlink"}
         env = {**client_environment(), **(variables or {}), **own}
         if self.wheelhouse and arguments[1] in ("install", "compile"):
             env = {name: value for name, value in env.items() if not re.search("^UV_.*(INDEX|FIND_LINKS)", name)}

@@ -11,7 +11,7 @@ from pathlib import Path
 from .._base.context import Outcome
 from .._base.depot import entry_name
 from .._base.errors import Failure
-from .._base.files import locked, staging, write_text
+from .._base.files import locked, staging
 from .._base.process import SYSTEM_PATH
 from .._base.records import fingerprint
 from .._base.versions import numbers, series
@@ -23,8 +23,6 @@ from . import pythons
 from .conda_homes import is_complete
 from .installers import Installers, conda_home, listed
 from .pythons import Python
-
-CONSTRAINTS = "constraints.txt"
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,8 @@ def provide(request: PythonRequest, installers: Installers) -> Outcome:
             if not interpreter.exists():
                 name = build_entry(series(python.version), requirements, request.constraints, platform.machine())
                 with installers.with_wheels(name, "the build's packages") as ready, staging(home) as partial:
-                    make_venv(ready, partial, python.path, requirements, request.constraints, variables)
+                    make_venv(ready, partial, python.path, variables)
+                    _install_packages(ready, partial, requirements, request.constraints, variables)
     return Outcome(True, {"python": str(interpreter)}, after="".join(f"{line}\n" for line in requirements))
 
 
@@ -77,15 +76,7 @@ def build_requirements(tree: Tree, package: str) -> list[str]:
     return [*declared, "setuptools", "wheel", "packaging"]
 
 
-def make_venv(
-    installers: Installers,
-    home: Path,
-    python: str,
-    requirements: Sequence[str],
-    constraints: Sequence[str],
-    variables: Mapping[str, str],
-    options: Sequence[str] = (),
-) -> None:
+def make_venv(installers: Installers, home: Path, python: str, variables: Mapping[str, str]) -> None:
     """Makes an environment that still works after its folder is renamed."""
     installers.uv(
         ["venv", "--quiet", "--relocatable", "--no-project", "--allow-existing", "--python", python, home],
@@ -93,24 +84,21 @@ def make_venv(
         "Name another Python in tensorflow_python.",
         variables,
     )
-    install_packages(installers, home, requirements, constraints, variables, options)
 
 
-def install_packages(
+def _install_packages(
     installers: Installers,
     home: Path,
     requirements: Sequence[str],
     constraints: Sequence[str],
     variables: Mapping[str, str],
-    options: Sequence[str] = (),
 ) -> None:
-    write_text(home / CONSTRAINTS, "".join(f"{line}\n" for line in constraints))
-    target = ["--python", str(home / "bin/python"), "--constraints", str(home / CONSTRAINTS)]
-    with listed(installers.requirements(requirements)) as wanted:
+    with listed(requirements) as wanted, listed(constraints) as limits:
+        target = ["--python", str(home / "bin/python"), "--constraints", str(limits)]
         installers.uv(
-            ["pip", "install", "--quiet", *target, *options, "--requirements", wanted],
+            ["pip", "install", "--quiet", *target, "--requirements", wanted],
             "Cannot install the Python packages.",
-            "Check that the node reaches its package index, and that tensorflow_pip_packages suits this release.",
+            "Check that the node reaches its package index.",
             variables,
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import tempfile
 from pathlib import Path
@@ -22,24 +23,34 @@ class SupplyingAction(Action):
 
     WHOLE_NODE = False  # for a host that is reached through Slurm
 
+    @functools.cached_property
+    def _uploads(self) -> dict[str, str]:
+        return {}
+
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         return self.call(merged(arguments["request"]), variables)
 
     def call(self, request: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        return self.call_module("", request, self.prepare(dict(request)), variables)
+
+    def call_module(
+        self, module: str, request: dict[str, Any], for_module: dict[str, Any], variables: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Runs the task's own module, or the one that is named. Each file is sent once for all of a task's calls."""
         from .site import network_of, site_arguments, site_settings
 
         settings = site_settings(variables, self._templar.template)
         prepared = site_arguments(settings, self.WHOLE_NODE)
         if request.get("no_job"):  # it is for the node that the connection leads to
             prepared["site"].pop("job", None)
-        prepared["request"] = self.prepare(dict(request))
+        prepared["request"] = for_module
         supply = plain(variables.get("__tensorsmith", {}).get("supply", {}).get(variables["inventory_hostname"], {}))
         self._depot = Depot(Path(supply.get("depot", os.devnull)))
         self._offered = self._depot.entries_of(supply.get("downloads", ()))
         prepared["site"]["offer"] = {"names": self._offered, "only": supply.get("only", False)}
-        uploads: dict[str, str] = {}
+        uploads = self._uploads
         while True:
-            result = self.execute({**prepared, "uploads": uploads}, variables)
+            result = self.execute({**prepared, "uploads": uploads}, variables, module)
             name = result.get("missing_upload")
             if name is None:
                 return result

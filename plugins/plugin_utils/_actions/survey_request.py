@@ -9,6 +9,7 @@ from ...module_utils._base.records import plain
 from ...module_utils._survey.survey import SurveyRequest
 from ...module_utils._tools.toolkits import TITLES
 from .._plan.parsing import Parsed
+from .._plan.settings import LOCK_PATTERN, lock_folder
 from .site import site_arguments
 
 
@@ -32,6 +33,7 @@ def survey_request(settings: Parsed, upkeep: bool) -> dict[str, Any]:
         modulefiles=settings.base.modulefiles,
         prefix_state=upkeep,
         hostname=settings.base.slurm_node,
+        known_locks=tuple(sorted(path.name for path in lock_folder(settings.base).glob(LOCK_PATTERN))),
     )
     return {**site, "request": plain(request)}
 

@@ -11,7 +11,8 @@ from ...module_utils._base.text import host_list
 from ...module_utils._host.devices import driver_fault
 from ...module_utils._host.gpu_code import loads_on, with_ptx_of_newest
 from ...module_utils._host.machine import cpu_flags
-from ...module_utils._release.contents import Drift, ExamineRequest
+from ...module_utils._release.contents import Drift
+from ...module_utils._release.examine import ExamineRequest
 from ...module_utils._release.gpu_checks import too_old_driver
 from ...module_utils._release.history import DEFAULT, title
 from .changes import old_commands
@@ -19,12 +20,17 @@ from .damage import REPAIR, faults_of, remedy_for
 from .known import defects
 from .model import Node, Plan, each_variant
 from .orders import ExamineOrder, Orders
+from .package_changes import disagreements
 from .releases import wanted_of
 from .sharing import leaders_of
 
 FORMAT = 1
 Finding = dict[str, Any]  # hosts, kind, finding, remedy
 _RUN_SITE = "Run site.yml."
+_ONE_LOCK = (
+    "Run tensorsmith.hpc.update and site.yml, which give every class the same packages under a new name. Then add "
+    "this name to tensorflow_retired."
+)
 
 
 def findings_of(plan: Plan) -> list[Finding]:
@@ -36,6 +42,8 @@ def findings_of(plan: Plan) -> list[Finding]:
         found += [_finding([node.name], "hardware", *words) for words in _misfits(node)]
     found += [_finding([node.name], "results", *words) for node, *words in defects(plan.nodes, plan.builds)]
     found += [_finding([node.name], "prefix", *words) for node, *words in faults_of(plan.nodes, plan.builds)]
+    found += [_finding(hosts, "packages", text, _ONE_LOCK) for hosts, text in disagreements(plan)]
+    found += [_finding([node.name], "secrets", *words) for node in plan.nodes for words in _leaks(node)]
     for node in (node for node in plan.nodes if node.name in plan.work and node.installed.untidy):
         text = (
             f"In {node.prefix}, these are missing, changed or of an older version: {', '.join(node.installed.untidy)}."
@@ -77,7 +85,9 @@ def files_to_examine(plan: Plan) -> Orders:
     return orders
 
 
-def drift_findings(hosts: Sequence[str], release: str, drift: Drift | None, remedy: str = REPAIR) -> list[Finding]:
+def drift_findings(
+    hosts: Sequence[str], release: str, drift: Drift | None, remedy: str = REPAIR, sharers: Sequence[str] = ()
+) -> list[Finding]:
     if drift is None:
         return [_finding(hosts, "files", f"{release} could not be read.", "See the error above, and run again.")]
     kinds = {"changed": drift.changed, "missing": drift.missing, "added": drift.added}
@@ -87,6 +97,7 @@ def drift_findings(hosts: Sequence[str], release: str, drift: Drift | None, reme
             f"{release} has changed since it was installed.",
             *lines[:10],
             *[f"and {len(lines) - 10} more"] * (len(lines) > 10),
+            *(f"{name} shares these files, so it has changed too." for name in sharers),
         ]
     )
     return [{**_finding(hosts, "files", text, remedy), "files": kinds}] if drift else []
@@ -106,6 +117,15 @@ def as_text(findings: Sequence[Finding]) -> str:
         for each in findings
     ]
     return "\n\n".join(parts or ["The audit found nothing amiss."]) + "\n"
+
+
+def _leaks(node: Node) -> Iterator[tuple[str, str]]:
+    unlocked = node.installed.packages.unlocked if node.installed.packages else {}
+    for release in (name for name, each in unlocked.items() if each.shows_secret):
+        yield (
+            f"{release} holds a password or token in an address, which every user can read.",
+            "Change that password or token. New releases hold none.",
+        )
 
 
 def _misfits(node: Node) -> Iterator[tuple[str, str]]:

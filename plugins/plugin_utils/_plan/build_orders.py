@@ -10,15 +10,15 @@ from ...module_utils._build.job import Job
 from ...module_utils._build.repositories import RepositoriesRequest
 from ...module_utils._build.workspace import WorkspaceRequest
 from ...module_utils._host.slurm_client import Slurm
+from ...module_utils._release.locked_install import pinned_line
 from ...module_utils._tools.bazel import BazelRequest
 from ...module_utils._tools.compilers import Compiler
 from ...module_utils._tools.python_env import PythonRequest
-from ...module_utils._tools.requirements import Packages, RequirementsRequest
+from ...module_utils._tools.requirements import RequirementsRequest
 from ...module_utils._tools.toolchain import ToolchainRequest
 from .model import Build, Node, NodeVariant, Recipe
 from .orders import BuildOrder, SourceFiles
 from .recipes import source_dir
-from .releases import packages_of
 from .settings import filled
 from .toolkits import homes, toolkits_for
 
@@ -66,9 +66,7 @@ def build_order(build: Build, recipe: Recipe) -> BuildOrder:
             modules=settings.modules,
             portable=in_container,
         ),
-        requirements=None
-        if offline_builder
-        else RequirementsRequest(tree, "", settings.package, release_packages(build, builder), settings.modules),
+        requirements=_packages_to_try(build, builder),
         bazel=filled(BazelRequest, settings, version=settings.bazel and bazel, source=tree, modules=settings.modules),
         repositories=RepositoriesRequest(build.key, work_dir, recipe.setup.cache_dir) if offline_builder else None,
         workspace=WorkspaceRequest(
@@ -112,16 +110,18 @@ def toolchain_for_packages(build: Build, variant: NodeVariant) -> ToolchainReque
     )
 
 
-def release_packages(build: Build, builder: Node) -> tuple[Packages, ...]:
-    """For the builder to try, or the controller for it. It cannot judge packages of an index that it does not use."""
-    known = set(builder.survey.indexes)
-    found = (
-        packages_of(variant)
-        if builder.downloads_via_controller or known >= set(variant.node.survey.indexes)
-        else dataclasses.replace(packages_of(variant), pip_packages=())
+def _packages_to_try(build: Build, builder: Node) -> RequirementsRequest | None:
+    """Those that have no wheel. A builder cannot try the packages of an index that it does not use."""
+    lines = [
+        pinned_line(package)
         for variant in build.variants
-    )
-    return tuple(dict.fromkeys(found))
+        if variant.lock and set(builder.survey.indexes) >= set(variant.node.survey.indexes)
+        for package in variant.lock.unbuilt
+        if not package.direct
+    ]
+    if not lines or builder.downloads_via_controller:
+        return None
+    return RequirementsRequest("", tuple(dict.fromkeys(lines)), build.variants[0].settings.modules)
 
 
 def _compiler_to_provide(recipe: Recipe, on_builder: Sequence[Compiler]) -> str:

@@ -25,6 +25,7 @@ _OF_THE_NODE = (
     "prefix",
     "build_dir",
     "pip_packages",
+    "asked_by",
     "system_packages",
     "bazel_jobs",
     "bazel_memory",

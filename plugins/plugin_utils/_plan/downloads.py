@@ -12,16 +12,14 @@ from ...module_utils._base.depot import entry_name
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.records import plain
 from ...module_utils._build.repositories import repositories_entry
-from ...module_utils._release.install import wheels_entry
+from ...module_utils._release.locked_install import wheels_entry
 from ...module_utils._release.profile_setup import FROM_CONDA
 from ...module_utils._tools import python_env, toolchain
 from ...module_utils._tools.compilers import Compiler
-from ...module_utils._tools.requirements import Packages
-from .build_orders import build_order, release_packages, toolchain_for_packages
+from .build_orders import build_order, toolchain_for_packages
 from .model import Build, FindingsCollector, Node, NodeVariant, Plan, Recipe
 from .orders import BuildOrder, ToolkitOrder
-from .releases import is_installed, release_of, toolkit_orders
-from .work import transit
+from .releases import is_installed, lock_path, release_of, toolkit_orders
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,6 @@ class BuildSetup:
     order: BuildOrder
     compiler: Compiler
     python: str  # its version
-    releases: tuple[Packages, ...]
     toolkits: tuple[ToolkitOrder, ...]
     known: tuple[str, ...]  # the names of the known incompatibilities that apply
 
@@ -145,9 +142,8 @@ def _to_deploy(build: Build, variant: NodeVariant, everything: bool) -> Iterator
         f"the packages of {spec.base_name}",
         spec.base_name,
         spec=plain(spec),
-        python=variant.python,
+        lock_file=lock_path(variant),
         wheel=settings.wheel if variant.inputs.wheel else "",
-        build_copy=transit(build) if build.recipe else "",
     )
 
 
@@ -173,7 +169,6 @@ def _to_build(build: Build, recipe: Recipe) -> Iterator[Download]:
         build_order(build, recipe),
         recipe.compiler,
         variant.python,
-        release_packages(build, node),
         tuple(toolkits),
         tuple(row.name for row in recipe.rows),
     )

@@ -20,6 +20,7 @@ _INPUTS = (
     *("march", "compiler", "compiler_flags", "libcxx", "bazel_flags", "system_libs", "cuda_version", "cudnn_version"),
     *("compiled_packages", "constraint_lines"),
 )
+_IN_THE_LOCK = ("pip_packages", "compiled_packages", "constraint_lines")
 
 
 def with_fixed_names(builds: Sequence[Build]) -> list[Build]:
@@ -64,4 +65,9 @@ def _digest(variant: NodeVariant) -> str:
     files = (
         [source.sha256, source.ref, source.repositories, *(each.digest for each in source.patches)] if source else []
     )
+    if (
+        variant.lock and not variant.lock.adopted
+    ):  # It stands for the packages and the Python, however they were asked for.
+        rest = {name: value for name, value in given.items() if name not in _IN_THE_LOCK}
+        return fingerprint([rest, variant.lock.family, files, wheel and wheel.sha256])
     return fingerprint([given, variant.settings.python and series(variant.python), files, wheel and wheel.sha256])

@@ -19,6 +19,7 @@ from ...module_utils._known.model import Facts, Row
 from ...module_utils._known.table import rows_for
 from ...module_utils._release.chain import Chain
 from ...module_utils._release.history import DEFAULT, ClassState, Entry, variant_of
+from ...module_utils._release.lock import Lock
 from ...module_utils._survey.installed import Installed
 from ...module_utils._survey.software import Software
 from ...module_utils._survey.survey import Survey, software_key
@@ -174,6 +175,7 @@ class NodeVariant:
     head: bool = True  # whether it is what its variant's name gives
     default: bool = False  # whether it is what users get who name nothing
     fixed: str = ""  # the module name that never changes
+    lock: Lock | None = None  # None while its packages are not resolved
 
     @property
     def variant(self) -> str:
@@ -351,6 +353,7 @@ class Plan:
     holds: tuple[Hold, ...] = ()
     caller: Caller = field(default_factory=Caller)
     sick: Mapping[str, Failure] = field(default_factory=dict)  # hosts that are left out, and why
+    locks: Mapping[str, Lock] = field(default_factory=dict)  # all that are known, by their files' names
 
     @cached_property
     def to_compile(self) -> frozenset[str]:

@@ -82,7 +82,10 @@ def node_variant(node: Node, name: str, inputs: Inputs, findings: FindingsCollec
         variant = with_chain
     heed(variant.rows, variant, [node.name], findings)
     asked = *settings.pip_packages, *settings.compiled_packages, *settings.constraint_lines
-    for clash in clashes(asked, variant.pins, f"{settings.package} {inputs.version}"):
+    own = (
+        f"{settings.distribution or settings.package}=={inputs.version}{'.*' if inputs.version.count('.') < 2 else ''}"
+    )
+    for clash in clashes(asked, (*variant.pins, own), f"{settings.package} {inputs.version}", dict(settings.asked_by)):
         findings.refuse([node.name], clash)
     return variant
 

@@ -28,6 +28,7 @@ class Operation:
     needs_releases: bool = False  # refuses a node that has pending work
     fetches: bool = False  # works out what the controller downloads
     makes_bundle: bool = False  # does so as if the nodes had nothing, and no network
+    updates: bool = False  # resolves the packages again
     does_work: bool = False  # its plays get the pending work
     audits: bool = False  # the plan's problems are findings, and stop nothing
     deletes: bool = False  # so it tries the locks afresh
@@ -72,6 +73,7 @@ def _package(node: Node) -> PackageOrder:
 
 OPERATIONS = {
     "plan": Operation(takes_saved_surveys=True, fetches=True, needs_every_host=False),
+    "update": Operation(takes_saved_surveys=True, fetches=True, updates=True, needs_every_host=False),
     "site": Operation(
         fetches=True, does_work=True, orders=run_orders, measurements=functools.partial(plan_tuning, everything=False)
     ),

@@ -11,7 +11,7 @@ from ...module_utils._build.job import Job
 from ...module_utils._build.repositories import RepositoriesRequest
 from ...module_utils._build.workspace import WorkspaceRequest
 from ...module_utils._release.activation import ActivateRequest, RollbackRequest
-from ...module_utils._release.contents import ExamineRequest
+from ...module_utils._release.examine import ExamineRequest
 from ...module_utils._release.install import InstallRequest
 from ...module_utils._release.measure import MeasureRequest
 from ...module_utils._release.profile_setup import ProfilesRequest

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -97,12 +97,14 @@ def parse(
         try:
             taken = borrow(settings) if settings.like else {}
             unset = {key: value for key, value in taken.items() if (given | own).get(key) is None}
-            settings = complete(_apply(settings, unset, "{} of tensorflow_like", problems)[0])
+            settings = _apply(settings, unset, "{} of tensorflow_like", problems)[0]
+            versions = {each: complete(its) for each, its in _each_version(name, settings, own).items()}
+            _check_locks_used(settings, versions.values())
         except Failure as failure:
             problems.append(failure)
             continue
         if not ((broken - set(own)) | also_broken) & _DECISIVE:
-            variants |= _each_version(name, settings, own)
+            variants |= versions
     if base.versions and variants and not any("@" in name for name in variants):
         problems.append(
             Failure(
@@ -114,11 +116,21 @@ def parse(
 
 
 def _each_version(name: str, settings: Settings, own: Mapping[str, Any]) -> dict[str, Settings]:
-    tied = settings.source, settings.source_ref, settings.source_sha256, settings.wheel, settings.like, settings.lock
+    tied = settings.source, settings.source_ref, settings.source_sha256, settings.wheel, settings.like, own.get("lock")
     if not settings.versions or own.get("version") or any(tied):
-        return {name: settings}
+        return {name: dataclasses.replace(settings, versions=())}
     listed = filter(None, (settings.version, *settings.versions))
     return {f"{name}@{version}": dataclasses.replace(settings, version=version) for version in listed}
+
+
+def _check_locks_used(settings: Settings, versions: Iterable[Settings]) -> None:
+    """Each version keeps only the lock that is for it."""
+    used = {path for each in versions for path in each.lock}
+    if unused := [path for path in settings.lock if path not in used]:
+        raise Failure(
+            f"The lock {unused[0]} is for none of the versions in the settings, or another lock is for the same one.",
+            "Add its version to tensorflow_versions, or take it out of tensorflow_lock.",
+        )
 
 
 def _apply(base: Settings, given: Mapping[str, Any], label: str, problems: list[Failure]) -> tuple[Settings, set[str]]:

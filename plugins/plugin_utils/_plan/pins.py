@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
@@ -11,18 +11,21 @@ from packaging.utils import canonicalize_name
 from ...module_utils._base.errors import Failure
 
 
-def clashes(pip_packages: Iterable[str], pins: Iterable[str], subject: str) -> Iterator[Failure]:
+def clashes(
+    pip_packages: Iterable[str], pins: Iterable[str], subject: str, asked_by: Mapping[str, str]
+) -> Iterator[Failure]:
     limits = {canonicalize_name(pin.name): pin for pin in map(Requirement, pins)}
     for line in pip_packages:
         try:
-            wanted = Requirement(line)
+            wanted = Requirement(line.partition(" --hash")[0])
         except InvalidRequirement:  # a path or an address, which only the installer can judge
             continue
         pin = limits.get(canonicalize_name(wanted.name))
         if pin and not wanted.marker and not _has_a_version(wanted.specifier & pin.specifier):
+            where = asked_by.get(canonicalize_name(wanted.name), "tensorflow_pip_packages")
             yield Failure(
-                f"The site asks for {line}, but {subject} needs {pin}.",
-                "Leave that version open in tensorflow_pip_packages or its file, or choose another TensorFlow.",
+                f"{where} asks for {line}, but {subject} needs {pin}.",
+                "Leave that version open there, or choose another tensorflow_version.",
             )
 
 

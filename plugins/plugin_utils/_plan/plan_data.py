@@ -14,6 +14,7 @@ from .gpus import installed_cudnn
 from .known import handled
 from .maths import mkl_effect
 from .model import Build, Findings, Plan
+from .package_changes import package_changes
 from .releases import release_of
 from .toolkits import from_wheels
 from .work import transit
@@ -30,6 +31,7 @@ def as_data(plan: Plan) -> dict[str, Any]:
         "format": FORMAT,
         "classes": [{"name": name, "hosts": hosts} for name, hosts in sorted(classes.items())],
         "builds": [_build(build, plan) for build in plan.builds],
+        "would_change": bool(plan.pending or plan.changes or plan.work),
         "old_commands": old_commands(plan),
         "changes": changes_as_data(plan),
         "holds": _holds(plan),
@@ -51,6 +53,7 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
             "default": each.default,
             "head": each.head,
             "module": each.fixed,
+            "lock": each.lock.file_name if each.lock else None,
         }
         entry = releases.setdefault(
             (each.node.prefix, spec.name, each.default), {**place, "hosts": [], "verification": None, "tuning": {}}
@@ -97,6 +100,7 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "deferred": build.deferred,
         "hosts": [each.node.name for each in build.variants],
         "pending": [each.node.name for each in build.variants if (each.node.name, each.name) in plan.pending],
+        "packages": package_changes(build, plan),
         "releases": list(releases.values()),
     }
 

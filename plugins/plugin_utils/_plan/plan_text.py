@@ -30,6 +30,7 @@ def as_text(data: Mapping[str, Any]) -> str:
         for each in data["builds"]
         if (notes := _notes(each))
     ]
+    parts += [_packages(build, each) for build in data["builds"] for each in build["packages"]]
     parts += map(_change, data["changes"])
     for writer in dict.fromkeys(data["writers"].values()):
         hosts = host_list(name for name, its in data["writers"].items() if its == writer)
@@ -44,6 +45,22 @@ def findings_as_text(data: Mapping[str, Any]) -> list[str]:
         *(_paragraph("Warning", each["hosts"], each["warning"]) for each in data["warnings"]),
         *(_paragraph("Problem", each["hosts"], f"{each['problem']}\n{each['remedy']}") for each in data["problems"]),
     ]
+
+
+def _packages(build: Mapping[str, Any], change: Mapping[str, Any]) -> str:
+    listed = {
+        "+": [f"{name}=={version}" for name, version in sorted(change["added"].items())],
+        "-": [f"{name}=={version}" for name, version in sorted(change["removed"].items())],
+    }
+    lines = [f"~ {name}: {before} -> {after}" for name, (before, after) in sorted(change["changed"].items())]
+    for sign, names in listed.items():
+        lines += textwrap.wrap(
+            " ".join(names), 110, initial_indent=f"{sign} ", subsequent_indent="  ", break_on_hyphens=False
+        )
+    roughly = "At least" if change["unsized"] else "About"
+    size = f"{change['disk_bytes'] / (1 << 20):,.0f} MiB"
+    lines.append(f"{roughly} {size} more in each prefix. The lock is {change['lock']}.")
+    return _paragraph(f"Packages of {build['variant']} {build['version']}", change["hosts"], "\n".join(lines))
 
 
 def _change(change: Mapping[str, Any]) -> str:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from ...module_utils._base.errors import Failure
 from ...module_utils._release.history import variant_of
+from ...module_utils._release.lock import Lock
 from ...module_utils._release.module_names import CURRENT
 from .builds import group_builds
 from .changes import plan_changes
@@ -16,7 +17,7 @@ from .fixed_names import with_fixed_names
 from .holds import heed_rollbacks
 from .inputs import Inputs
 from .known import defects
-from .model import Build, Caller, FindingsCollector, Host, Node, NodeVariant, Plan
+from .model import Build, Caller, Findings, FindingsCollector, Host, Node, NodeVariant, Plan
 from .operations import OPERATIONS, Operation
 from .orders import Work
 from .readiness import obstacles
@@ -27,6 +28,19 @@ from .side_by_side import node_variants_of
 from .work import assign_work
 
 
+@dataclass(frozen=True)
+class Fitted:
+    """The first half of planning: what each variant is on each node. The variants' locks are chosen from this."""
+
+    nodes: tuple[Node, ...]
+    variants: tuple[NodeVariant, ...]
+    findings: Findings
+    unreachable: tuple[str, ...]
+    sick: Mapping[str, Failure]
+    has_builders: bool
+    locks: Mapping[str, Lock] = field(default_factory=dict)
+
+
 def make_plan(
     hosts: Sequence[Host],
     inputs: Mapping[Settings, Inputs],
@@ -34,6 +48,11 @@ def make_plan(
     operation: Operation = OPERATIONS["plan"],
     caller: Caller = Caller(),  # noqa: B008, as it is frozen
 ) -> Plan:
+    """Both halves at once, with no locks."""
+    return complete_plan(fit(hosts, inputs, has_builders), operation, caller)
+
+
+def fit(hosts: Sequence[Host], inputs: Mapping[Settings, Inputs], has_builders: bool) -> Fitted:
     """`inputs` has an entry for each variant of each host that is a target."""
     findings = FindingsCollector()
     for host in hosts:
@@ -48,7 +67,15 @@ def make_plan(
         findings.warn(unreachable, "This host cannot be reached, and is left out. The next run catches up.")
 
     nodes, variants, sick = _fit_nodes(nodes, inputs, findings)
-    builds = with_fixed_names(group_builds(variants, nodes, has_builders, findings))
+    return Fitted(tuple(nodes), tuple(variants), findings.frozen(), unreachable, sick, has_builders)
+
+
+def complete_plan(fitted: Fitted, operation: Operation, caller: Caller) -> Plan:
+    nodes = fitted.nodes
+    unreachable = fitted.unreachable
+    sick = fitted.sick
+    findings = FindingsCollector.after(fitted.findings)
+    builds = with_fixed_names(group_builds(fitted.variants, nodes, fitted.has_builders, findings))
     check_retired(nodes, builds, findings)
     builds, holds = heed_rollbacks(builds, findings)
     leaders, shared = leaders_of(nodes), sharers(nodes)
@@ -77,6 +104,7 @@ def make_plan(
         holds,
         caller,
         sick,
+        fitted.locks,
     )
 
 

@@ -10,48 +10,53 @@ from ...module_utils._base.destination import Destination
 from ...module_utils._release.history import Wanted
 from ...module_utils._release.release import NAME, ReleaseSpec
 from ...module_utils._release.site_checks import due
-from ...module_utils._tools.requirements import Packages
 from ...module_utils._tools.toolkit import ToolkitRequest
 from .maths import blas_of, has_slow_onednn, mkl_request, mkl_root
 from .model import Build, Node, NodeVariant
 from .orders import ToolkitOrder
+from .settings import lock_folder
 from .toolkits import gpu_packages, homes, toolkits_for
 
 Tuning = dict[str, dict[str, Any]]
 
 
-def release_of(build: Build, variant: NodeVariant) -> ReleaseSpec:
+def packages_spec(variant: NodeVariant) -> ReleaseSpec:
+    """The part of its release that decides which packages it has."""
     settings = variant.settings
     name, extras, more = gpu_packages(variant)
-    spec = ReleaseSpec(
+    return ReleaseSpec(
         package=settings.package,
         version=variant.inputs.version,
         python=variant.interpreter,
+        pip_packages=(*more, *settings.pip_packages),
+        constraints=(*variant.pins, *settings.constraint_lines),
+        requirement=(settings.origin == "pypi" and settings.distribution) or name,
+        extras=extras,
+        kind=settings.environment,
+        blas=blas_of(variant),
+        compiled=settings.compiled_packages,
+    )
+
+
+def release_of(build: Build, variant: NodeVariant) -> ReleaseSpec:
+    spec = dataclasses.replace(
+        packages_spec(variant),
         node_class=variant.node.node_class,
         build_key=build.key if build.recipe else "",
         wheel_sha256=variant.inputs.wheel.sha256 if variant.inputs.wheel else "",
-        pip_packages=(*more, *settings.pip_packages),
-        constraints=(*variant.pins, *settings.constraint_lines),
-        modules=settings.modules,
-        requirement=(settings.origin == "pypi" and settings.distribution) or name,
-        extras=extras,
+        modules=variant.settings.modules,
         gpu=variant.gpu,
         toolkits=homes(variant.node, toolkits_for(variant.node, variant, to_build=False)),
         mkl_root=mkl_root(variant),
-        kind=settings.environment,
-        blas=blas_of(variant),
         xla=_xla(variant),
-        compiled=settings.compiled_packages,
+        lock=variant.lock.content if variant.lock and not variant.lock.adopted else "",
     )
     return dataclasses.replace(spec, revision=_revision(spec.base_name, variant.node))
 
 
-def packages_of(variant: NodeVariant) -> Packages:
-    _name, extras, more = gpu_packages(variant)
-    settings = variant.settings
-    return Packages(
-        (*more, *settings.pip_packages), (*variant.pins, *settings.constraint_lines), extras, settings.environment
-    )
+def lock_path(variant: NodeVariant) -> str:
+    """On the controller."""
+    return str(lock_folder(variant.settings) / variant.lock.file_name) if variant.lock else ""
 
 
 def _revision(base_name: str, node: Node) -> int:

@@ -6,15 +6,18 @@ import dataclasses
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ...module_utils._build.options import PACKAGES
 from ...module_utils._in_release.engines import CONVERTED
 from ...module_utils._release.knobs import PROFILES
+from ...module_utils._release.lock import Lock
 from ...module_utils._tools.mkl import VERSION as MKL_VERSION
 from . import values
 
 PREFIX = "tensorflow_"
+LOCK_PATTERN = "pylock.*.toml"
 T = TypeVar("T")
 
 
@@ -110,8 +113,29 @@ class Settings:
     constraints: tuple[str, ...] = setting(
         values.paths, (), "Constraints files on the controller. They limit versions, and install nothing."
     )
-    lock: str = setting(
-        values.controller_path, "", "A release's lock file on the controller, to install the same packages again."
+    lock: tuple[str, ...] = setting(
+        values.paths,
+        (),
+        "Locks on the controller, to install exactly their files. Each holds one version of TensorFlow.",
+    )
+    lock_dir: str = setting(
+        values.controller_path,
+        "",
+        "The controller's folder of locks. Keep it under version control.",
+        "`locks/` in `tensorflow_report_dir`",
+        variant=False,
+    )
+    update_packages: tuple[str, ...] = setting(
+        values.words, (), "The packages that the playbook `update` resolves again.", "all", variant=False
+    )
+    fail_on_changes: bool = setting(
+        values.switch, False, "Whether `plan` ends with an error if `site.yml` would change anything.", variant=False
+    )
+    vulnerabilities: str = setting(
+        values.controller_path,
+        "",
+        "A copy of the OSV database on the controller. `audit` then lists the live packages' known vulnerabilities.",
+        variant=False,
     )
     compiled_packages: tuple[str, ...] = setting(
         values.requirements, (), "Packages to compile against the release or the site's MPI, such as `mpi4py`."
@@ -558,10 +582,17 @@ class Settings:
         "A folder of saved surveys (`HOST.json`) to plan from, without reaching the nodes.",
         variant=False,
     )
-    constraint_lines: tuple[str, ...] = ()  # no setting, but what the files above say
+    # These are no settings, but what the files above say.
+    constraint_lines: tuple[str, ...] = ()
+    asked_by: tuple[tuple[str, str], ...] = ()  # each package, with the file or setting that names it
+    pinned: Lock | None = dataclasses.field(default=None, hash=False)  # the lock of this version in `lock`
 
 
 FIELDS = {field.name: field for field in dataclasses.fields(Settings) if field.metadata}
+
+
+def lock_folder(settings: Settings) -> Path:
+    return Path(settings.lock_dir or f"{settings.report_dir}/locks")
 
 
 def filled(kind: type[T], settings: Settings, **more: Any) -> T:

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.versions import major, numbers, series
+from ...module_utils._release.lock import PTXAS_PACKAGE
 from ...module_utils._tools.toolkit import CONDA_COMPILER_FROM, ToolkitRequest, home_of
 from ...module_utils._tools.toolkits import TITLES, Toolkit, check_made_for, made_for_other, same_cuda
 from .model import Node, NodeVariant
@@ -29,7 +30,7 @@ def gpu_packages(variant: NodeVariant) -> tuple[str, tuple[str, ...], tuple[str,
     if from_wheels(variant):
         return "", (variant.release.gpu_wheel.extra or "and-cuda",), ()
     # CUDA's run-time libraries come without ptxas, which XLA calls.
-    ptxas = ("nvidia-cuda-nvcc-cu11",) if not variant.inputs.source and major(variant.gpu.cuda) == 11 else ()
+    ptxas = (PTXAS_PACKAGE,) if not variant.inputs.source and major(variant.gpu.cuda) == 11 else ()
     return variant.release.gpu_wheel.name if variant.settings.origin == "pypi" else "", (), ptxas
 
 

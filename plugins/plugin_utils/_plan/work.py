@@ -21,6 +21,7 @@ from .releases import (
     is_pending,
     is_unproven,
     lacks_fixed_name,
+    lock_path,
     newest_tuning,
     release_of,
     system_packages,
@@ -75,11 +76,8 @@ def assign_work(
 def _assign_build(build: Build, recipe: Recipe, installers: Sequence[Node], work: _Lists) -> None:
     supplier = recipe.holder or recipe.builder
     lacking = [node for node in installers if build.key not in node.installed.wheels]
-    # The controller reads the wheel to compare it with its model, or to fetch its dependencies.
-    to_read = bool(installers and build.variants[0].settings.like) or any(
-        node.base.downloads == "controller" or (node.base.downloads == "auto" and len(installers) > 1)
-        for node in installers
-    )
+    # The controller reads the wheel to compare it with its model.
+    to_read = bool(installers and build.variants[0].settings.like)
     if lacking and recipe.holder is None and build.key not in work.compiled:
         work.compiled.add(build.key)
         toolkits = toolkit_orders(supplier, build.variants[0], to_build=True)
@@ -117,6 +115,7 @@ def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: b
             system_packages=() if node.writer else system_packages(variant),
             store=node.store,
             build_copy=transit(build) if build.recipe else "",
+            lock_file=lock_path(variant),
             toolchain=toolchain_for_packages(build, variant),
         ),
         profiles=filled(

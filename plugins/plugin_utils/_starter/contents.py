@@ -44,6 +44,9 @@ tensorflow_origin: {origin}
 # After a rollback, site.yml does not bring the same release back.
 tensorflow_hold_rollbacks: true
 
+# The exact packages of each release are recorded here. Keep this folder under version control.
+tensorflow_lock_dir: locks
+
 # Whether to use root on the nodes. Without it, missing tools come from conda-forge.
 # ansible_become: true
 

@@ -13,8 +13,10 @@ from ...module_utils._base.records import plain
 from .._plan.downloads import Download, Renamed, build_download_name, renamed
 from .._plan.inputs import Bundled
 from .._plan.model import FindingsCollector, Plan
+from .._plan.releases import lock_path
 from .._plan.settings import Settings
-from .bundle import folder_for
+from .bundle import LOCKS, folder_for
+from .collect import is_fetched
 from .depot import Depot
 from .own_files import OwnFiles
 
@@ -35,7 +37,7 @@ def arrange(
             "downloads": [download.name for download in own],
             "only": node.downloads_via_controller,
         }
-        lacking = [download for download in own if not Depot(folder).recorded(download.name)]
+        lacking = [download for download in own if not is_fetched(download, Depot(folder))]
         if base.bundle and lacking:
             problem = f"{base.bundle} lacks {'; '.join(download.what for download in lacking)}."
             remedy = "Make it again, with these settings and with these nodes' surveys in tensorflow_surveys."
@@ -44,7 +46,7 @@ def arrange(
             to_fetch |= {
                 download.name: download for download in lacking if not (download.optional and download.name in to_fetch)
             }
-    # A build comes after the tools that it uses, and before the release that needs its requirements.
+    # A build comes after the tools that it uses.
     return supply, plain(
         sorted(to_fetch.values(), key=lambda download: (download.stage != "build", download.kind == "build"))
     )
@@ -77,4 +79,6 @@ def own_files(plan: Plan, given: Mapping[str, Mapping[str, Any]], findings: Find
         with findings.noting(variant.node.name):
             commit = variant.inputs.source.ref if variant.inputs.source else ""
             found.note(given[variant.node.name], variant.variant, variant.settings, commit)
+            if variant.lock:
+                found.inputs[f"{LOCKS}/{variant.lock.file_name}"] = lock_path(variant)
     return found

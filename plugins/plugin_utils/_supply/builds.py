@@ -25,7 +25,6 @@ from ...module_utils._source.tree import Tree, read_folder
 from ...module_utils._tools import bazel, python_env, toolchain
 from ...module_utils._tools import toolkit as toolkits
 from ...module_utils._tools.installers import Installers
-from ...module_utils._tools.requirements import placeholder, with_extras
 from .._plan.downloads import BuildSetup, Download, Target
 from .._plan.orders import ToolkitOrder
 from . import conda, wheels
@@ -63,7 +62,6 @@ def fetch_build(wanted: Download, depot: Depot, scratch: Path) -> None:
     tools = bench.run(lambda here: toolchain.provide(_toolchain(setup), here))
     source, entries = _source(bench, tools["path"])
     tree = read_folder(Path(source["source"]))
-    _resolve_releases(bench, tree)
     request, more = _bazel(bench, source["source"])
     entries += [*more, _python_packages(bench, tree)]
     python = python_env.PythonRequest(setup.python, source["source"], order.python.package, order.python.constraints)
@@ -81,17 +79,7 @@ def fetch_build(wanted: Download, depot: Depot, scratch: Path) -> None:
     cache = depot.root / "bazel" / order.job.key  # kept, so that a fetch that fails loses nothing
     files = fetch_repositories(workspace.open_workspace(place), source["repositories"], cache, order.job.offline)
     entries.append(depot.add(repositories_entry(order.job.key), files))
-    lite = order.python.package == "tflite_runtime"
-    requirements = (tree.lite_requirements or ("numpy",)) if lite else tree.requirements
-    depot.record(wanted.name, entries, requirements=requirements, known=setup.known)
-
-
-def _resolve_releases(bench: _Bench, tree: Tree) -> None:
-    """A builder that downloads via the controller has no index to try the wheel's requirements on."""
-    wheel = placeholder(tree, bench.setup.order.python.package, bench.scratch)
-    for each in bench.setup.releases:
-        wanted = [with_extras(wheel, each.extras), *each.pip_packages]
-        wheels.resolve(wanted, each.constraints, bench.setup.python, bench.target, bench.scratch)
+    depot.record(wanted.name, entries, known=setup.known)
 
 
 def _toolchain(setup: BuildSetup) -> toolchain.ToolchainRequest:
@@ -150,8 +138,9 @@ def _python_packages(bench: _Bench, tree: Tree) -> str:
     requirements, constraints = python_env.build_requirements(tree, python.package), python.constraints
     entry = python_env.build_entry(version, requirements, constraints, target.architecture)
     if not bench.depot.digests(entry):
-        pins = wheels.resolve(requirements, constraints, version, target, bench.scratch)
-        bench.depot.name(entry, wheels.fetch(pins, version, target, bench.depot, bench.scratch))
+        bench.depot.name(
+            entry, wheels.fetch_tools(requirements, constraints, version, target, bench.depot, bench.scratch)
+        )
     return entry
 
 

@@ -30,6 +30,7 @@ from .depot import Depot
 
 FORMAT = 1
 INDEX = "bundle.json"
+LOCKS = "locks"  # the folder of its releases' locks
 
 
 def write_bundle(

@@ -3,35 +3,35 @@
 from __future__ import annotations
 
 import contextlib
-import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...module_utils._base import limits
 from ...module_utils._base.depot import entry_name
-from ...module_utils._base.download import Unreachable, check_digest, download, fetch, file_name, is_url
+from ...module_utils._base.download import Unreachable, download, file_name, is_url
 from ...module_utils._base.errors import Failure
-from ...module_utils._base.files import locked, remove, sha256
+from ...module_utils._base.files import locked, remove
 from ...module_utils._base.records import load
-from ...module_utils._build.store import read_build
-from ...module_utils._release.conda import conda_specs
-from ...module_utils._release.install import wheels_entry, with_requirements_beside
-from ...module_utils._release.release import ReleaseSpec, package_name
+from ...module_utils._release.lock import Lock
+from ...module_utils._release.locked_install import site_lines, wheels_entry
+from ...module_utils._release.release import ReleaseSpec
 from ...module_utils._release.verify import CHECK_LIBRARIES, checks_entry
 from ...module_utils._tools import mkl
 from ...module_utils._tools import toolkit as toolkits
-from .._plan.downloads import Download, build_download_name
+from .._plan.downloads import Download
+from .._plan.package_files import read_typed
+from .._plan.pylock import read_lock
 from . import conda, programs, wheels
 from .builds import fetch_build
 from .depot import Depot
 
-_SOURCE_ARCHIVE = re.compile(r"[^@]+@\s*((?:https?|file)://\S+\.(?:tar\.gz|zip)(?:#sha256=\w+)?)")
 OLDEST_PYTHON = "3.9"  # for packages that the node's own Python installs, which suit every later one
 
 
 def collect(wanted: Download, depot: Depot) -> None:
     with locked(depot.root / "needs" / wanted.name, for_hours=True):
-        if depot.recorded(wanted.name):
+        if is_fetched(wanted, depot):
             return
         # Not in the report folder: Bazel and conda cope with neither NFS nor spaces in a path.
         scratch = Path(tempfile.mkdtemp(prefix="tensorsmith-fetch-", dir="/var/tmp"))
@@ -65,8 +65,7 @@ def _checks(wanted: Download, depot: Depot, scratch: Path) -> list[str]:
 
 
 def _for_any_python(entry: str, requirements: Sequence[str], wanted: Download, depot: Depot, scratch: Path) -> str:
-    pins = wheels.resolve(requirements, (), OLDEST_PYTHON, wanted.target, scratch)
-    return depot.name(entry, wheels.fetch(pins, OLDEST_PYTHON, wanted.target, depot, scratch))
+    return depot.name(entry, wheels.fetch_tools(requirements, (), OLDEST_PYTHON, wanted.target, depot, scratch))
 
 
 def _toolkit(wanted: Download, depot: Depot, scratch: Path) -> list[str]:
@@ -93,51 +92,33 @@ def _toolkit(wanted: Download, depot: Depot, scratch: Path) -> list[str]:
 
 
 def _release(wanted: Download, depot: Depot, scratch: Path) -> list[str]:
-    spec, python, location = (
-        load(ReleaseSpec, wanted.arguments["spec"]),
-        wanted.arguments["python"],
-        wanted.arguments["wheel"],
-    )
-    wheel, entries = Path(location) if location else None, []
+    spec, location, lock = load(ReleaseSpec, wanted.arguments["spec"]), wanted.arguments["wheel"], _lock_of(wanted)
+    entries = []
     if is_url(location):
         wheel = download(location, scratch / file_name(location), spec.wheel_sha256)
         entries.append(depot.add(entry_name("file", spec.wheel_sha256), {"file": wheel}))
-    elif spec.build_key and (build := read_build(copy := Path(wanted.arguments["build_copy"]))):
-        wheel = copy / build.wheel
-
-    # Asking such a package what it needs would run its setup.py, which may import TensorFlow.
-    archives = {line: found[1] for line in spec.compiled if (found := _SOURCE_ARCHIVE.fullmatch(line))}
-    to_compile = sorted(map(package_name, spec.compiled))
-
-    def resolve(*requirements: str) -> list[str]:
-        lines = [*requirements, *(line for line in spec.compiled if line not in archives)]
-        return with_requirements_beside(
-            spec, lambda beside: wheels.resolve([*lines, *beside], spec.constraints, python, wanted.target, scratch)
-        )
-
-    if wheel:
-        sets = [wheels.without(resolve(spec.main_requirement(wheel)), wheel.name.partition("-")[0])]
-    elif spec.build_key:
-        # The wheel is yet to be compiled. Its tree declares what it needs, and so does its official twin, if any.
-        sets = [resolve(*depot.recorded(build_download_name(spec.build_key)).get("requirements", ()))]
-        with contextlib.suppress(Failure):
-            sets.append(wheels.without(resolve(spec.main_requirement()), spec.package))
-    else:
-        sets = [resolve(spec.main_requirement())]
-    files = {
-        name: digest
-        for pins in sets
-        for name, digest in wheels.fetch(pins, python, wanted.target, depot, scratch, to_compile).items()
-    }
-    for address in archives.values():
-        address, _hash, digest = address.partition("#sha256=")
-        fetch(address, path := scratch / file_name(address))
-        check_digest(path, digest or sha256(path), address)
-        files |= depot.digests(depot.add(entry_name("file", sha256(path), path.name), {path.name: path}))
-    if spec.kind == "conda":
-        for numpy in {name.split("-")[1] for name in files if name.startswith("numpy-")}:
-            entries.append(conda.fetch(conda_specs(spec, numpy), wanted.target, depot, scratch))
+    if lock.conda:
+        entries.append(conda.fetch(list(lock.conda), wanted.target, depot, scratch))
+    files = wheels.fetch_locked(lock.packages, site_lines(spec), lock.python, wanted.target, depot, scratch)
+    if not all(each.is_wheel for each in lock.packages):  # The node builds these, with no index at hand.
+        tools = [name for name in ("setuptools", "wheel") if name not in lock.versions]
+        files = wheels.fetch_tools(tools, (), lock.python, wanted.target, depot, scratch) | files
     return [*entries, depot.name(wheels_entry(spec), files)]
+
+
+def is_fetched(wanted: Download, depot: Depot) -> bool:
+    """A release that is named without its lock may have been fetched from other files before."""
+    if not depot.recorded(wanted.name):
+        return False
+    if wanted.kind != "release" or not wanted.arguments["lock_file"]:
+        return True
+    there = set(depot.digests(wheels_entry(load(ReleaseSpec, wanted.arguments["spec"]))).values())
+    return all(each.sha256 in there for each in _lock_of(wanted).packages if each.sha256)
+
+
+def _lock_of(wanted: Download) -> Lock:
+    path = Path(wanted.arguments["lock_file"])
+    return read_lock(read_typed(path, "The plan", limits.PACKAGE_LIST), path)
 
 
 _FETCH = {"programs": _programs, "conda": _conda, "checks": _checks, "toolkit": _toolkit, "release": _release}

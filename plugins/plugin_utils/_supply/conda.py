@@ -27,16 +27,20 @@ def fetch(specs: Sequence[str], target: Target, depot: Depot, scratch: Path) -> 
     entry = conda_entry(specs, target.architecture, target.glibc)
     if depot.digests(entry):
         return entry
-    try:
-        records: Any = asyncio.run(solve(specs, target.architecture, target.glibc, target.conda_channel))
-    except Exception as error:  # rattler's errors have no common base
-        raise Failure(
-            f"Cannot get {' '.join(specs)} from {target.conda_channel}: {error}",
-            "Check that the controller reaches the channel, or name a mirror in tensorflow_conda_channel.",
-        ) from None
+    records = records_for(specs, target)
     with ThreadPoolExecutor(4) as pool:
         files = dict(zip((record.file_name for record in records), pool.map(one, records), strict=True))
     names = {record.name.normalized: record.file_name for record in records}
     ordered = (names[record.name.normalized] for record in rattler.PackageRecord.sort_topologically(records))
     (scratch / ORDER).write_text("\n".join(ordered))
     return depot.add(entry, {**files, ORDER: scratch / ORDER})
+
+
+def records_for(specs: Sequence[str], target: Target) -> list[Any]:
+    try:
+        return asyncio.run(solve(specs, target.architecture, target.glibc, target.conda_channel))
+    except Exception as error:  # rattler's errors have no common base
+        raise Failure(
+            f"Cannot get {' '.join(specs)} from {target.conda_channel}: {error}",
+            "Check that the controller reaches the channel, or name a mirror in tensorflow_conda_channel.",
+        ) from None

@@ -24,15 +24,23 @@ class Depot:
     root: Path
 
     def add(self, entry: str, files: Mapping[str, Path]) -> str:
+        return self.name(entry, self.keep(files))
+
+    def keep(self, files: Mapping[str, Path]) -> dict[str, str]:
+        """Returns each one's digest."""
         digests = {name: sha256(path) for name, path in files.items()}
         for name, digest in digests.items():
-            if not self.file(digest).exists():
+            if not self.has(digest):
                 with replacing(self.file(digest)) as temporary:
                     shutil.copyfile(files[name], temporary)
-        return self.name(entry, digests)
+        return digests
+
+    def has(self, digest: str) -> bool:
+        return self.file(digest).is_file() and sha256(self.file(digest)) == digest
 
     def name(self, entry: str, digests: Mapping[str, str]) -> str:
         """Makes an entry of files that are here already."""
+        (self.root / "packed" / f"{entry}.tar").unlink(missing_ok=True)
         write_json(self.root / "entries" / f"{entry}.json", digests)
         return entry
 

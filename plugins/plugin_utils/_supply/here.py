@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import platform
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from ...module_utils._base.context import Context, Missing, Offer
+from ...module_utils._base.errors import explained
 from ...module_utils._base.layout import Prefix
 from ...module_utils._tools.installers import Installers
+from ...module_utils._tools.resolver import Resolved, ResolveRequest, resolve
 from . import programs
 
 T = TypeVar("T")
@@ -32,3 +35,10 @@ def run_here(
             if path is None or name in uploads:
                 raise
             uploads[name] = str(path)
+
+
+def resolve_here(request: ResolveRequest) -> Resolved:
+    import uv
+
+    with explained(), tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+        return resolve(request, Path(uv.find_uv_bin()), Path(scratch))

@@ -9,12 +9,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...module_utils._base import limits
 from ...module_utils._base.errors import Failure
+from ...module_utils._base.files import write_text
+from ...module_utils._base.process import redact
 from ...module_utils._base.records import fingerprint
 from ...module_utils._source.origin import is_git
 from ...module_utils._tools.toolkits import TITLES
 from .._plan import values
-from .._plan.package_files import Listing
+from .._plan.package_files import Listing, read_typed
 from .._plan.settings import PREFIX, Settings
 
 _FILES = (
@@ -50,7 +53,11 @@ class OwnFiles:
             if name == "repository_overrides":
                 self._replace(name, typed[name], {name: {key: self._carry(path) for key, path in value}})
             elif name in ("requirements", "constraints"):
-                self._replace(name, typed[name], {name: [self._carry_list(path) for path in value]})
+                self._replace(
+                    name, typed[name], {name: [self._carry_list(path, settings.report_dir) for path in value]}
+                )
+            elif name == "lock":  # The settings of one version name only its own.
+                self._replace(name, typed[name], {name: [self._carry(path) for path in values.paths(typed[name])]})
             elif isinstance(value, tuple):
                 self._replace(name, typed[name], {name: [self._carry(path) for path in value]})
             elif os.path.isabs(value):
@@ -61,11 +68,14 @@ class OwnFiles:
         self.inputs[name] = path
         return _HERE + name
 
-    def _carry_list(self, path: str) -> str:
-        """With the files that it includes, each in the same place beside it."""
+    def _carry_list(self, path: str, report_dir: str) -> str:
+        """With the files that it includes, each in the same place beside it. A copy that has no password is carried."""
         folder = f"inputs/{fingerprint(path, 8)}"
         for each in map(os.path.normpath, Listing().read(Path(path), "A setting").files):
-            self.inputs[folder + each] = each
+            text = read_typed(Path(each), "A setting", limits.PACKAGE_LIST)
+            copy = Path(report_dir, ".cache", f"list-{fingerprint(redact(text))}.txt")
+            write_text(copy, redact(text))
+            self.inputs[folder + each] = str(copy)
         return _HERE + folder + path
 
     def _replace(self, name: str, typed: Any, replacement: dict[str, Any]) -> None:

@@ -1,66 +1,81 @@
-"""Python packages for a node's Python and system, which need not be the controller's. uv resolves, and pip fetches."""
+"""Python packages for a node's Python and system, which need not be the controller's. pip fetches them by hash."""
 
 from __future__ import annotations
 
 import os
-import re
 import sys
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ...module_utils._base.depot import entry_name
+from ...module_utils._base.download import download
+from ...module_utils._base.errors import Failure
 from ...module_utils._base.process import run
 from ...module_utils._base.versions import numbers
-from ...module_utils._tools.clients import client_environment, uv_flags
+from ...module_utils._release.lock import LockedPackage
+from ...module_utils._release.locked_install import UPDATE, address_line, explained, pinned_line
+from ...module_utils._tools.clients import client_environment
 from ...module_utils._tools.installers import listed
+from ...module_utils._tools.resolver import ResolveRequest
 from .._plan.downloads import Target
 from .depot import Depot
+from .here import resolve_here
+from .uv_output import packages_in
 
-_UV_KNOWS = (17, 28, *range(31, 41))  # the glibc 2.x that it can resolve for
-_REMEDY = "Check that the controller reaches its package index, and that tensorflow_pip_packages suits this release."
+_REMEDY = (
+    "Check that the controller reaches its package index. If the index has lost a file, put it back. To take other "
+    f"versions under a new name, run {UPDATE}."
+)
 
 
-def resolve(
-    requirements: Sequence[str],
-    constraints: Sequence[str],
+def fetch_tools(
+    requirements: Sequence[str], constraints: Sequence[str], python: str, target: Target, depot: Depot, scratch: Path
+) -> dict[str, str]:
+    """For packages that are no part of a release, so need no lock."""
+    if not requirements:
+        return {}
+    request = ResolveRequest(python, target.architecture, target.glibc, tuple(requirements), tuple(constraints))
+    packages = packages_in(resolve_here(request), request, {})
+    return fetch_locked(packages, (), python, target, depot, scratch)
+
+
+def fetch_locked(
+    packages: Sequence[LockedPackage],
+    site_lines: Iterable[str],
     python: str,
     target: Target,
+    depot: Depot,
     scratch: Path,
-    variables: Mapping[str, str] | None = None,
-    problem: str = "Cannot resolve the Python packages' versions.",
-) -> list[str]:
-    import uv
-
-    (scratch / "wanted.txt").write_text("\n".join(requirements))
-    (scratch / "limits.txt").write_text("\n".join(constraints))
-    glibc = max((minor for minor in _UV_KNOWS if minor <= numbers(target.glibc)[1]), default=17)
-    command = [
-        *(uv.find_uv_bin(), "pip", "compile", "--quiet", "--no-annotate", "--no-header", "--python", sys.executable),
-        *(f"--python-version={python}", f"--python-platform={target.architecture}-manylinux_2_{glibc}"),
-        *(*uv_flags(), "--constraints=limits.txt", "wanted.txt"),
-    ]
-    return run(command, problem, _REMEDY, {**client_environment(), **(variables or {})}, scratch).splitlines()
-
-
-def fetch(
-    pins: Sequence[str], python: str, target: Target, depot: Depot, scratch: Path, to_compile: Sequence[str] = ()
 ) -> dict[str, str]:
-    """The files' digests by name. Classes that need the same packages cost one download."""
-    entry = entry_name("pins", pins, python, target.architecture, target.glibc, *to_compile)
-    if pins and not depot.digests(entry):
-        folder = scratch / entry
-        _download([*(f"--no-binary {name}" for name in to_compile), *pins], python, target, folder)
-        if any(path.suffix != ".whl" for path in folder.iterdir()):  # the node builds these, with no index at hand
-            _download(resolve(["setuptools", "wheel"], (), python, target, scratch), python, target, folder)
-        depot.add(entry, {path.name: path for path in sorted(folder.iterdir())})
-    return depot.digests(entry)
-
-
-def without(pins: Sequence[str], name: str) -> list[str]:
-    return [pin for pin in pins if re.split(r"[=@ ]", pin)[0] != name.replace("_", "-").lower()]
+    """The files' digests by name. A file that the depot has intact is not asked for again."""
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    lacking = [each for each in packages if not depot.has(each.sha256)]
+    from_index = [each for each in lacking if not each.direct]
+    try:
+        kinds = [f"--no-binary {each.name}" for each in from_index if not each.is_wheel]
+        _download([*kinds, *map(pinned_line, from_index)] if from_index else [], python, target, folder)
+    except Failure as failure:
+        try:  # The index may have stopped listing a file that is still at its address.
+            for each in from_index:
+                download(each.url, folder / each.file, each.sha256)
+        except Failure:
+            raise explained(failure) from None
+    for each in (each for each in lacking if each.direct):
+        line = address_line(each, site_lines)
+        if each.commit:
+            _download([line], python, target, folder)
+        else:  # pip would run its setup.py, which may import TensorFlow.
+            download(line.split()[2].partition("#")[0], folder / each.file, each.sha256)
+    fetched = depot.keep({path.name: path for path in folder.iterdir()})
+    files = {each.file: each.sha256 for each in packages if each.sha256}
+    if wrong := [name for name, digest in files.items() if not depot.file(digest).exists()]:
+        raise Failure(f"The index did not give {wrong[0]}, which the lock names.", _REMEDY)
+    return fetched | files
 
 
 def _download(pins: Sequence[str], python: str, target: Target, folder: Path) -> None:
+    if not pins:
+        return
     kinds = [*(f"manylinux_2_{minor}" for minor in range(numbers(target.glibc)[1], 4, -1)), "manylinux2014", "linux"]
     env = {**os.environ, "PIP_CONSTRAINT": os.devnull, "PIP_FIND_LINKS": ""}
     for ours, pips in (("INDEX_URL", "INDEX_URL"), ("DEFAULT_INDEX", "INDEX_URL"), ("FIND_LINKS", "FIND_LINKS")):

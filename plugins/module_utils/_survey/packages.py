@@ -1,0 +1,60 @@
+"""Which packages a prefix's releases have: by their locks, or by their manifests if they were made without one."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from .._base.files import read_json, read_text
+from .._base.layout import Prefix
+from .._base.process import redact
+from .._base.records import load
+from .._release.lock import Asked, asked_of
+from .._release.release import LOCK, MANIFEST, ReleaseSpec, package_name
+from .._release.version_list import commits_of
+
+
+@dataclass(frozen=True)
+class Unlocked:
+    """What the manifest of a release without a lock says."""
+
+    asked: Asked
+    python: str
+    node_class: str
+    versions: dict[str, str] = field(default_factory=dict)
+    digests: dict[str, str] = field(default_factory=dict)
+    commits: dict[str, str] = field(default_factory=dict)  # of the packages that came from git
+    shows_secret: bool = False
+
+
+@dataclass(frozen=True)
+class Packages:
+    lock_files: dict[str, str] = field(default_factory=dict)  # release -> the name of its lock
+    texts: dict[str, str] = field(default_factory=dict)  # by name, of the locks that the controller lacks
+    unlocked: dict[str, Unlocked] = field(default_factory=dict)  # by release
+
+
+def find_packages(prefix: Prefix, releases: Iterable[str], known_locks: Collection[str]) -> Packages:
+    found = Packages()
+    for name in sorted(set(releases)):
+        release = prefix.release(name)
+        manifest = read_json(release / MANIFEST)
+        # This record outlives a manifest that is damaged.
+        lock_file = manifest.get("lock_file") or (read_text(prefix.state(name) / "lock") or "").strip()
+        if lock_file:
+            found.lock_files[name] = lock_file
+            if lock_file not in known_locks:
+                found.texts[lock_file] = read_text(prefix.locks / lock_file) or read_text(release / LOCK) or ""
+        elif "packages" in manifest and (sites := sorted(release.glob("env/lib/python3*/site-packages"))):
+            spec = load(ReleaseSpec, manifest)
+            recorded = [read_json(path).get("url", "") for path in sites[0].glob("*.dist-info/direct_url.json")]
+            found.unlocked[name] = Unlocked(
+                asked=asked_of(spec, spec.origin),
+                python=sites[0].parent.name.removeprefix("python"),
+                node_class=spec.node_class,
+                versions={package_name(each): version for each, version in manifest["packages"].items()},
+                digests=manifest.get("digests", {}),
+                commits=commits_of(release),
+                shows_secret=any(redact(text) != text for text in (*spec.constraints, *recorded)),
+            )
+    return found

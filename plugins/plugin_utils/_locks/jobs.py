@@ -1,0 +1,61 @@
+"""The making of locks as plain data, so that the controller or a node's task can do it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ...module_utils._base.errors import Failure
+from ...module_utils._base.records import fingerprint
+from ...module_utils._release.lock import Asked, Lock, LockedPackage
+from ...module_utils._tools.resolver import Placeholder
+
+
+@dataclass(frozen=True)
+class Part:
+    """One lock to make. Its lines are as the site wrote them, with any password."""
+
+    architecture: str
+    glibc: str
+    flavour: tuple[str, ...]
+    main: str  # the requirement that stands for TensorFlow
+    requirements: tuple[str, ...] = ()
+    compiled: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    placeholder: Placeholder | None = None
+    same_as_manifest: bool = False  # whether the held packages were installed on this very kind of system
+
+
+@dataclass(frozen=True)
+class LockJob:
+    """Locks of one family."""
+
+    asked: Asked
+    pythons: tuple[str, ...]  # to choose from, the best first
+    parts: tuple[Part, ...]
+    wheel_needs: str = ""
+    family: str = ""  # empty for a new one
+    number: int = 1
+    adopted: bool = False
+    held: tuple[LockedPackage, ...] = ()  # what the family has already, and must keep
+    held_conda: dict[str, str] = field(default_factory=dict)  # by architecture and spec, joined by a space
+    preferred: dict[str, str] = field(default_factory=dict)  # the versions of the lock before, to keep if they fit
+    seen: dict[str, str] = field(default_factory=dict)  # a file's name -> its hash in the lock before
+    asked_by: dict[str, str] = field(default_factory=dict)  # a package -> the file or setting that names it
+    conda_channel: str = "conda-forge"
+
+    @cached_property
+    def name(self) -> str:
+        return fingerprint(self)
+
+
+@dataclass(frozen=True)
+class JobOutcome:
+    locks: tuple[Lock, ...] = ()
+    problem: str = ""
+    remedy: str = ""
+    is_conflict: bool = False  # The index answered, so another machine would find the same.
+
+    @property
+    def failure(self) -> Failure:
+        return Failure(self.problem, self.remedy)
