@@ -4,13 +4,11 @@ import os
 import shutil
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import prefixes
 import uv
 from _base.files import read_json
 from _locks.locking import Runner, with_locks
-from _plan.pylock import read_lock
 from _release import examine, verify
 from _release.release import site_packages
 from _survey.software import Software
@@ -61,14 +59,10 @@ class LockedSite(prefixes.Site):
         return with_locks(fitted, operation, Runner(operation.fetches, (), answered={}))
 
     def install(self, request, prefix):
-        """As the action plugin sends it."""
         if not (prefix.tools / "uv").exists():
             prefix.claim()
             prefix.tools.mkdir(exist_ok=True)
             (prefix.tools / "uv").symlink_to(uv.find_uv_bin())
-        if request.lock_file:
-            text = Path(request.lock_file).read_text()
-            request = replace(request, lock=read_lock(text, request.lock_file), lock_text=text)
         return super().install(request, prefix)
 
     def live(self, node=None):

@@ -10,6 +10,7 @@ import re
 import socket
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 from _base.context import Context
 from _base.errors import Failure
@@ -26,6 +27,7 @@ from _plan.operations import OPERATIONS
 from _plan.plan_data import as_data
 from _plan.plan_text import as_text
 from _plan.planner import complete_plan, fit
+from _plan.pylock import read_lock
 from _release import activation, install, profile_setup, verify
 from _release.contents import file_digests, record_files
 from _release.journal import read_states
@@ -42,13 +44,15 @@ def fill(release, request, *_more):
     write_text(release / "env/bin/python", f"#!/bin/sh\necho {request.spec.name}\n", executable=True)
     for path in ("env/lib/python3.11/site-packages/a.py", "environment.sh", startup.IN_USE):
         write_text(release / path, "")
+    write_text(release / "pylock.toml", request.lock_text)
     write_json(
         release / "manifest.json",
         {
             **plain(request.spec),
             "programs": ["python"],
             "name": request.spec.name,
-            "packages": {},
+            "packages": request.lock.versions if request.lock else {},
+            "lock_file": request.lock.file_name if request.lock else "",
             "environment": {},
             "files_sha256": record_files(release, file_digests(release, {})),
         },
@@ -104,6 +108,10 @@ class Site:
         return fitted
 
     def install(self, request, prefix):
+        """As the action plugin sends it."""
+        if request.lock_file:
+            text = Path(request.lock_file).read_text()
+            request = replace(request, lock=read_lock(text, request.lock_file), lock_text=text)
         return install.install(request, Installers(prefix, CONTEXT))
 
     def steps(self, plan):

@@ -2,18 +2,22 @@
 
 import contextlib
 import fcntl
+import functools
 import itertools
 import os
 import random
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 from _base.errors import Failure
-from _base.files import link_target, remove
+from _base.files import link_target, read_json, remove
+from _locks import locking
 from _release.history import DEFAULT, is_fixed, is_of_version
 from _release.journal import link_of, link_text, read_entries, read_states
 from _release.release import base_name, version_of
+from _tools.resolver import Resolved
 from prefixes import Refused
 
 LENGTH = 50
@@ -22,9 +26,28 @@ VERSIONS = ("2.17", "2.18", "2.19", "2.20")
 ENDED = ("this",)
 
 
+class MovingIndex:
+    """A stand-in for uv and an index, whose NumPy keeps getting newer. It answers in uv's own form."""
+
+    newest = 0
+
+    def resolve(self, request):
+        pinned = dict(line.split("==") for line in (*request.requirements, *request.constraints) if "==" in line)
+        versions = {"numpy": f"1.{self.newest}", **dict.fromkeys(filter(str.isalpha, request.requirements), "1")}
+        versions = {name: request.preferred.get(name, each) for name, each in versions.items()}
+        versions |= {name: pinned[name] for name in (*versions, "tensorflow") if name in pinned}
+        entries = (
+            f'[[packages]]\nname = "{name}"\nversion = "{version}"\n'
+            f'wheels = [{{ url = "file:///{name}-{version}-py3-none-any.whl", hashes = {{ sha256 = "{version}" }} }}]\n'
+            for name, version in versions.items()
+        )
+        return Resolved("".join(entries), "/")
+
+
 class Years:
-    def __init__(self, site, seed):
-        self.site, self.random = site, random.Random(seed)
+    def __init__(self, site, index, seed):
+        self.site, self.index, self.random = site, index, random.Random(seed)
+        self.packages = {}  # fixed name -> what it had when it was first seen
         self.settings = {"versions": ["2.18"], "retired": [], "hold_rollbacks": bool(seed % 2)}
         self.promised = {}  # module -> its version, or for a fixed name its release
         self.to_undo = {}  # name -> where a rollback must take it. None where that is not known
@@ -74,6 +97,15 @@ class Years:
 
     def change(self):
         self.random.choice([self.install, self.promote, self.retire])()
+        self.apply()
+
+    def index_moves_on(self):
+        self.index.newest += 1
+        if self.random.random() < 0.3:
+            remove(Path("reports/locks"))  # Another admin takes over, with a project that has no locks.
+
+    def update(self):
+        self.site.plan(operation="update", **self.settings)
         self.apply()
 
     def rollback(self):
@@ -152,6 +184,9 @@ class Years:
         for module, promise in self.promised.items():
             started = self.site.load(module)
             assert base_name(started) == promise or started.startswith(f"tensorflow-{promise}."), module
+            if "." in module and base_name(started) == promise:
+                packages = read_json(prefix.release(started) / "manifest.json")["packages"]
+                assert self.packages.setdefault(module, packages) == packages and "numpy" in packages, module
         assert not self.job or (self.job[1] / "files.json").exists()
         ((node_class, state),) = read_states(prefix).items()
         for name in (*state.live, DEFAULT):
@@ -161,9 +196,13 @@ class Years:
 
 
 @pytest.mark.parametrize("seed", range(STEPS // LENGTH))
-def test_promised_versions_start_jobs_keep_their_files_and_the_journal_agrees_with_the_links(site, seed):
-    years = Years(site, seed)
+def test_promised_versions_start_jobs_keep_their_files_and_the_journal_agrees_with_the_links(site, monkeypatch, seed):
+    index = MovingIndex()
+    monkeypatch.setattr(locking, "run_job", functools.partial(locking.run_job, resolver=index.resolve))
+    site.locked = lambda fitted, operation: locking.with_locks(fitted, operation, locking.Runner(operation.fetches, ()))
+    years = Years(site, index, seed)
     steps = [*[years.change] * 4, *[years.rollback, years.prune, years.kill] * 2, years.damage, years.start_job]
+    steps += [years.index_moves_on, years.index_moves_on, years.update]
     try:
         for _ in range(LENGTH):
             step = years.random.choice(steps)

@@ -167,10 +167,10 @@ def test_a_lock_gives_the_same_packages(lab):
     listing = "/shared/small/bin/pip list --format=freeze"
     lab.play("site.yml", **SMALL, tensorflow_version="2.13", tensorflow_pip_packages="cowsay==6.0,packaging<24")
     before, first = types(lab, listing), live(lab, "/shared/small")
-    lock = lab.scratch / f"reports/locks/{first}.txt"
-    assert lock.read_text().strip() == types(lab, f"cat /shared/small/releases/{first}/requirements.lock")
+    lock = lab.scratch / "reports/locks" / lab.plan()["builds"][0]["releases"][0]["lock"]
+    assert lock.read_text().strip() == types(lab, f"cat /shared/small/releases/{first}/pylock.toml")
     lab.play("site.yml", **SMALL, tensorflow_lock=str(lock), tensorflow_pip_packages="cowsay")
-    assert types(lab, listing) == before and live(lab, "/shared/small") != first
+    assert types(lab, listing) == before and live(lab, "/shared/small") == first
 
 
 def test_a_failed_check_or_build_leaves_the_live_release(lab):

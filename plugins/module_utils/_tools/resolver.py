@@ -16,7 +16,7 @@ from .._base.archives import members
 from .._base.context import Outcome
 from .._base.download import check_digest, fetch, file_name
 from .._base.files import sha256
-from .._base.process import run
+from .._base.process import redact, run
 from .._base.versions import numbers
 from .._source.origin import resolve_ref
 from .clients import client_environment, uv_flags
@@ -65,7 +65,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Resolved:
-    pylock: str  # as uv writes it, with any secrets
+    pylock: str  # as uv writes it, but without passwords and queries
     folder: str  # to which its paths are relative
     sources: tuple[Source, ...] = ()
 
@@ -93,7 +93,7 @@ def resolve(request: ResolveRequest, uv: Path, scratch: Path) -> Resolved:
     ]
     env = {"UV_HTTP_CONNECT_TIMEOUT": "5", **client_environment(), "UV_CACHE_DIR": str(scratch / "cache")}
     run(command, "The packages cannot be resolved.", _REMEDY, env, scratch, shown=30)
-    return Resolved(output.read_text(encoding="utf-8"), str(scratch), sources)
+    return Resolved(redact(output.read_text(encoding="utf-8")), str(scratch), sources)
 
 
 def resolve_on_node(request: ResolveRequest, installers: Installers) -> Outcome:

@@ -119,7 +119,7 @@ def _lock(job: LockJob, part: Part, python: str, resolver: Resolve) -> Lock:
 
 
 def _request(job: LockJob, part: Part, python: str) -> ResolveRequest:
-    held = {each.name: each for each in job.held}
+    held = {each.name: each for each in job.held if each.name != package_name(part.main) or job.asked.origin == "pypi"}
     lines = [_held_commit(_HASH.sub("", line), held) for line in (*part.requirements, *part.compiled)]
     sources = [line for line in lines[len(part.requirements) :] if ADDRESS.match(line)]
     limits = [_HASH.sub("", line) for line in part.constraints]
@@ -258,4 +258,7 @@ def _explained(job: LockJob, request: ResolveRequest, failure: Failure) -> Failu
             f"Every class must have the versions that are locked already. Put them back on the index, or run {UPDATE} "
             "to resolve all classes again under a new name.",
         )
-    return Conflict(problem, "Change those packages, tensorflow_python or the version of TensorFlow.")
+    remedy = "Change those packages, tensorflow_python or the version of TensorFlow."
+    if job.asked.origin == "source" and request.placeholder is None:
+        remedy += " The official wheel stood in for the source. If that is the cause, put the source on the controller."
+    return Conflict(problem, remedy)

@@ -61,7 +61,10 @@ def complete_part(part: Part, variant: NodeVariant) -> Part:
     elif source is None or _has_official_twin(variant):
         return part
     else:
-        placeholder = Placeholder(settings.package, variant.inputs.version, _tree_requirements(variant))
+        try:
+            placeholder = Placeholder(settings.package, variant.inputs.version, _tree_requirements(variant))
+        except Failure:  # Perhaps only the builder can fetch the source. It reports any fault of it.
+            return part
     return replace(part, main=f"{placeholder.name}{extras}", placeholder=placeholder)
 
 
