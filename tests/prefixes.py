@@ -29,7 +29,7 @@ from _plan.plan_text import as_text
 from _plan.planner import complete_plan, fit
 from _plan.pylock import read_lock
 from _release import activation, install, profile_setup, verify
-from _release.contents import file_digests, record_files
+from _release.contents import file_digests, package_digests, record_files
 from _release.journal import read_states
 from _survey.installed import find_installed
 from _tools.installers import Installers
@@ -38,6 +38,12 @@ from fleet import host, survey
 
 CONTEXT = Context()
 THIS_RUN = runs.Run("this", "admin@head", "head", 1)
+
+
+def record_contents(release):
+    """What a manifest says of the files that the release has now."""
+    files = file_digests(release, {})
+    return {"digests": package_digests(release, files), "files_sha256": record_files(release, files)}
 
 
 def fill(release, request, *_more):
@@ -54,7 +60,7 @@ def fill(release, request, *_more):
             "packages": request.lock.versions if request.lock else {},
             "lock_file": request.lock.file_name if request.lock else "",
             "environment": {},
-            "files_sha256": record_files(release, file_digests(release, {})),
+            **record_contents(release),
         },
     )
 

@@ -13,7 +13,6 @@ from _base.errors import Failure
 from _base.files import read_json, write_json, write_text
 from _in_release import adaptations, startup
 from _release import install
-from _release.contents import record_contents
 from _release.programs import working_programs
 from _release.release import site_packages
 from _release.scripts import own_python
@@ -38,7 +37,9 @@ def site(site, monkeypatch):
         for name in request.spec.pip_packages:
             write_text(release / "env/bin" / name, "#!/bin/sh\necho ours\n", executable=True)
         own = {"programs": list(request.spec.pip_packages), "environment": {}, "name": "", "packages": {}}
-        write_json(release / "manifest.json", {**prefixes.plain(request.spec), **own, **record_contents(release)})
+        write_json(
+            release / "manifest.json", {**prefixes.plain(request.spec), **own, **prefixes.record_contents(release)}
+        )
 
     monkeypatch.setattr(install, "_fill", fill)
     site.site(variants=TWO)

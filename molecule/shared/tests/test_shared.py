@@ -69,7 +69,9 @@ def test_damage_to_a_shared_file_is_mended_only_from_the_locked_wheel(lab, mirro
         archive.writestr("numpy/altered.py", "")
     try:
         assert "not the one that the lock names" in lab.play("playbooks/repair.yml", *everyone, succeeds=False).words
-        assert "not the one that the lock names" in lab.play("playbooks/bundle.yml", succeeds=False).words
+        no_copies = {"tensorflow_report_dir": str(lab.scratch / "no-copies")}
+        bundling = lab.play("playbooks/bundle.yml", succeeds=False, **no_copies)
+        assert "not the one that the lock names" in bundling.words
     finally:
         publish(mirror, "numpy==1.24.4")
     lab.play("playbooks/repair.yml", *everyone)
