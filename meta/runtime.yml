@@ -26,6 +26,8 @@ plugin_routing:
       action_plugin: tensorsmith.hpc._show_messages
     _follow:
       action_plugin: tensorsmith.hpc._show_messages
+    _holdings:
+      action_plugin: tensorsmith.hpc._show_messages
     _prune:
       action_plugin: tensorsmith.hpc._show_messages
     _rollback:

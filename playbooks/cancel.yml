@@ -3,7 +3,7 @@
 - name: Look at the builds
   import_playbook: stages/plan.yml
   vars:
-    __tensorsmith_operation: status
+    __tensorsmith_operation: cancel
 
 - name: Cancel
   hosts: "{{ groups | tensorsmith.hpc._hosts('acting') }}"

@@ -1,5 +1,5 @@
 ---
-# Removes releases, but for those that are live, the ones before, and those that are kept, pinned or in use.
+# Removes the releases that are retired, or were never live. What is pinned or in use stays.
 - name: Survey and plan
   import_playbook: stages/plan.yml
   vars:

@@ -75,7 +75,7 @@ def stand_in(monkeypatch):
     monkeypatch.setattr(verify, "_run_checks", lambda *_: ([], ()))
     monkeypatch.setattr(verify, "check_libraries", provide_tools)
     monkeypatch.setattr(Installers, "program", lambda *_: None)
-    monkeypatch.setattr(prefix_state, "used_here", lambda _prefix: set())  # jobs show by their locks
+    monkeypatch.setattr(prefix_state, "holders_here", lambda _prefix: set())  # jobs show by their locks
     monkeypatch.setattr(os, "fsync", lambda _handle: None)
 
 

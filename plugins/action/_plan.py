@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from ansible import context
 
 from ..module_utils._base.errors import Failure
 from ..module_utils._base.records import plain
 from ..module_utils._tools.clients import own_indexes
 from ..plugin_utils._actions.base import Action
+from ..plugin_utils._actions.inventory_checks import check_groups, check_project
 from ..plugin_utils._actions.secrets import hidden
 
 if TYPE_CHECKING:
-    from ..plugin_utils._plan.model import Cluster, Upkeep
+    from ..plugin_utils._plan.model import Upkeep
 
 
 class ActionModule(Action):
@@ -21,10 +25,22 @@ class ActionModule(Action):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         from ..plugin_utils._actions.play_data import members
 
+        self._check_inventory(variables)
         token = os.urandom(8).hex()
         result = self._planned(arguments.get("operation") or "plan", bool(arguments.get("tried")), token, variables)
         picked = members(result.pop("groups"), variables["groups"], variables["inventory_hostname"])
         return {"leaders": {}, **hidden(result), "members": picked, "put_off": f"_tensorsmith_put_off_{token}"}
+
+    def _check_inventory(self, variables: dict[str, Any]) -> None:
+        def is_defined(name: str) -> bool:
+            return name in variables or any(name in variables["hostvars"][host] for host in variables["groups"]["all"])
+
+        check_groups(variables["groups"])
+        sources = [Path(source) for source in variables.get("ansible_inventory_sources", ()) if os.path.exists(source)]
+        read = [source if source.is_dir() else source.parent for source in sources]
+        beside = [variables.get("ansible_config_file"), *context.CLIARGS.get("args", ())]
+        projects = [Path.cwd(), *(Path(path).parent for path in beside if path and os.path.isfile(path))]
+        check_project(projects, [*read, Path(variables["playbook_dir"])], is_defined)
 
     def _planned(self, name: str, tried: bool, token: str, variables: dict[str, Any]) -> dict[str, Any]:
         """Or, if nodes must first resolve packages or show who shares a prefix, what they are to do."""
@@ -34,6 +50,7 @@ class ActionModule(Action):
         from ..plugin_utils._plan.operations import OPERATIONS
         from ..plugin_utils._plan.plan_text import as_text
         from ..plugin_utils._plan.trials import plan_trials
+        from ..plugin_utils._plan.upkeep import missed_hosts
 
         operation, groups, results = OPERATIONS[name], variables["groups"], survey_results(variables)
         targets = set(groups["tensorflow"]) if "tensorflow" in groups else None
@@ -45,7 +62,7 @@ class ActionModule(Action):
             return before_planning
         if operation.upkeep:
             cluster = surveyed_cluster(hosts, variables)
-            return self._upkeep(name, operation.upkeep(cluster), cluster)
+            return self._upkeep(name, operation.upkeep(cluster), missed_hosts(hosts, cluster, operation.needs_sleepers))
         try:
             with site_network(variables, self._templar.template):
                 runner = Runner(operation.fetches, own_indexes(), nodes_answers(variables) if tried else None)
@@ -76,7 +93,7 @@ class ActionModule(Action):
             )
         return result
 
-    def _upkeep(self, name: str, planned: Upkeep, cluster: Cluster) -> dict[str, Any]:
+    def _upkeep(self, name: str, planned: Upkeep, missed: list[str]) -> dict[str, Any]:
         from ..plugin_utils._actions.play_data import UNREACHABLE, for_play
         from ..plugin_utils._plan.plan_data import findings_as_data
         from ..plugin_utils._plan.plan_text import findings_as_text
@@ -89,6 +106,6 @@ class ActionModule(Action):
             self._display.display(planned.text)
         return {
             "orders": for_play(planned.orders),
-            "left_out": dict.fromkeys(cluster.unreachable, UNREACHABLE),
-            "groups": {"acting": planned.orders, "ending": cluster.unreachable},
+            "left_out": dict.fromkeys(missed, UNREACHABLE),
+            "groups": {"acting": planned.orders, "ending": missed},
         }

@@ -43,7 +43,10 @@ class ActionModule(Action):
         try:
             return {"settings": hidden(given), **self._survey(given, variables)}
         except (AnsibleConnectionFailure, Busy) as error:
-            self._warn_once(str(error), variables["inventory_hostname"])
+            from ..plugin_utils._plan.parsing import parse
+
+            if self._display.verbosity or not parse(given).base.may_sleep:
+                self._warn_once(str(error), variables["inventory_hostname"])
             return {"settings": hidden(given)}
         except Failure as failure:
             return {"settings": hidden(given), **hidden(failure.as_data())}

@@ -9,7 +9,7 @@ short_description: Remove the releases that nobody needs
 version_added: 0.1.0
 author: The Tensorsmith developers
 description:
-  - Keeps what is live, the one before, and what is in C(tensorflow_versions), pinned or in use.
+  - Keeps what has been live and is not retired, and what is pinned or in use.
   - Private to the collection, and may change. Use the playbook C(tensorsmith.hpc.prune).
 extends_documentation_fragment: [tensorsmith.hpc.request, tensorsmith.hpc.site]
 """

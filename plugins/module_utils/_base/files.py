@@ -180,6 +180,11 @@ def adopt_umask(folder: Path) -> None:
     os.umask(0o002 if _is_a_groups(nearest_folder(folder).stat().st_mode) else 0o022)
 
 
+def close_umask() -> None:
+    """Whatever the admin's umask, no other user may change the plans, locks and wheels that go to the nodes."""
+    os.umask(os.umask(0o077) | stat.S_IWOTH)
+
+
 def _is_a_groups(mode: int) -> bool:
     return bool(mode & stat.S_ISGID and mode & stat.S_IWGRP)
 

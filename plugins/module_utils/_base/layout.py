@@ -14,7 +14,7 @@ FORMAT = 2
 SOURCE_MARKER = ".tensorsmith-source.json"  # in each source tree that we prepared
 OWN_NAMES = (
     *("activate", "bin", "modules", "nodes", "live", "releases", "state", "tuning", "wheels", "tools", "cache"),
-    *("journal.jsonl", ".journal.jsonl.next", ".runs", ".sharing.json", ".locks"),
+    *("journal.jsonl", ".journal.jsonl.next", ".runs", ".sharing.json", ".locks", ".modules.json", ".reserve"),
 )
 
 
@@ -57,6 +57,14 @@ class Prefix:
     def locks(self) -> Path:
         """The lock of every release that was ever installed here."""
         return self.root / ".locks"
+
+    @property
+    def module_style(self) -> Path:
+        return self.root / ".modules.json"
+
+    @property
+    def reserve(self) -> Path:
+        return self.root / ".reserve"
 
     @property
     def tools(self) -> Path:
@@ -105,6 +113,10 @@ class Prefix:
     def needs(self, node_class: str) -> Path:
         """The system and the CPU flags that a node of the class has."""
         return self.live(node_class) / ".needs"
+
+    def asleep(self, node_class: str) -> Path:
+        """If this exists, the class has missed an install while its nodes were switched off."""
+        return self.live(node_class) / ".asleep"
 
     def node(self, hostname: str) -> Path:
         return self.root / "nodes" / hostname

@@ -38,6 +38,8 @@ def find_spec(name: str) -> Any:
     execute = spec.loader.exec_module
 
     def execute_and_adapt(module: Any) -> None:
+        if name == "tensorflow":
+            _name_shadows()
         if name in ("tensorflow", "keras") and gc.isenabled() and os.environ.get("TENSORSMITH_IMPORT_INDEX") != "0":
             _spare_the_file_server()
             with _annotations_compiled_once():
@@ -49,6 +51,15 @@ def find_spec(name: str) -> Any:
 
     spec.loader.exec_module = execute_and_adapt  # type: ignore[method-assign]
     return spec
+
+
+def _name_shadows() -> None:
+    """A module that sets PYTHONPATH may be loaded after ours, where no module system can object."""
+    folders = [folder for folder in os.environ.get("PYTHONPATH", "").split(":") if folder and folder in sys.path]
+    for package in ("tensorflow", "keras", "numpy"):
+        spec = PathFinder.find_spec(package, folders)
+        if spec and spec.origin:
+            sys.stderr.write(f"tensorsmith: PYTHONPATH puts {spec.origin} in place of the verified {package}.\n")
 
 
 @functools.lru_cache(maxsize=None)

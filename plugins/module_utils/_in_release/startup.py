@@ -136,6 +136,22 @@ class Adapter:
         return __import__(ADAPTATIONS).find_spec(name) if name in self.names else None
 
 
+class UsersFirst:
+    """Asks the finders of a user's environment for a package that would otherwise come from the release."""
+
+    def __init__(self, finders: list[object]) -> None:
+        self.finders = finders
+
+    def find_spec(self, name: str, path: object = None, _target: object = None) -> object:
+        from _frozen_importlib_external import PathFinder  # Any other import would come back here.
+
+        usual = None if path else PathFinder.find_spec(name)
+        if usual is None or not (usual.origin or "").startswith(own_release() + "/"):
+            return None
+        specs = (finder.find_spec(name, None) for finder in self.finders if hasattr(finder, "find_spec"))
+        return next((spec for spec in specs if spec), None)
+
+
 def own_release() -> str:
     return __file__.rpartition("/env/lib")[0]
 
@@ -160,8 +176,15 @@ def enter_venv(home: str) -> None:
         sys.stderr.write(f"tensorsmith: {home} was made for another Python. Make it again with `tensorsmith venv`.\n")
     sys.prefix = sys.exec_prefix = home
     sys.executable = home + "/bin/python"
+    # The user's .pth files, as of an editable install, add paths and finders at the end. They belong in front of ours.
     sys.path.insert(sys.path.index(os.path.dirname(__file__)), own)
+    ours = sys.path.index(os.path.dirname(__file__))
+    paths, finders = list(sys.path), list(sys.meta_path)
     site.addsitedir(own)
+    sys.path[:] = [*paths[:ours], *(path for path in sys.path if path not in paths), *paths[ours:]]
+    added = [finder for finder in sys.meta_path if finder not in finders]
+    if added:
+        sys.meta_path.insert(0, UsersFirst(added))  # type: ignore[arg-type]
 
 
 def start() -> None:
@@ -170,11 +193,11 @@ def start() -> None:
     vars(sys).setdefault("_base_executable", sys.executable)
     if os.environ.pop(LAUNCHED, None):
         sys.executable = f"{own_release()}/{OWN_PYTHON}"
-    if VENV in os.environ:
-        enter_venv(os.environ.pop(VENV))
     if os.environ.get(INDEX) != "0" and not sys.flags.optimize:  # the packed bytecode has its assertions
         __import__(PACKED).install(os.path.dirname(__file__))
     sys.meta_path.insert(0, Adapter({"pip", "venv", "tensorflow", "keras", "openvino", "openvino_telemetry"}))  # type: ignore[arg-type]
+    if VENV in os.environ:
+        enter_venv(os.environ.pop(VENV))
     if os.environ.get("TENSORSMITH_PROFILE") != "none":
         set_threads()
     forget_preloads()

@@ -13,7 +13,8 @@ from .._base.layout import Prefix
 from .._host.machine import operating_system, this_user
 from . import journal, modulefiles
 from .health import start_fault
-from .history import DEFAULT, ClassState, Entry, Wanted, entries_for, require_not_overtaken
+from .history import DEFAULT, ClassState, Entry, Wanted, entries_for, require_not_overtaken, title
+from .module_style import ModuleStyle, is_restyled, read_style
 from .offers import LAUNCHER
 from .release import MANIFEST, is_verified
 from .serving import out_of_order, programs, refresh_modules, switching
@@ -27,6 +28,8 @@ class ActivateRequest(Wanted):
     hostnames: tuple[str, ...] = ()  # the nodes on which it has run; without any, this one
     modulefiles: str = ""  # a folder of the site's
     module_refresh: tuple[str, ...] = ()  # a command
+    module_style: ModuleStyle | None = None  # without one, the prefix keeps its own
+    hold_rollbacks: bool = True
     seen: int | None = None  # the count of its class's entries when the run was planned
     number: int | None = None  # this and the rest are for the journal
     change: str = ""
@@ -58,18 +61,26 @@ def activate(prefix: Prefix, request: ActivateRequest, context: Context) -> Outc
     nodes = {prefix.node(name): f"../live/{node_class}" for name in hostnames}
     states = journal.read_states(prefix)
     state = states.get(node_class, ClassState())
+    if request.hold_rollbacks and request.seen is None and request.head and state.is_held(variant, release):
+        held = (  # Our playbooks' plan sees to this itself, for all nodes together.
+            f"A rollback took {title(variant)} away from {release}, and stays in force. To lift the hold, run once "
+            "with tensorflow_runtime_hold_rollbacks: false."
+        )
+        return Outcome(False, values, warnings=(held,))
+    module_name = (request.module_style or read_style(prefix)).name
     changed = bool(
         entries_for(node_class, state, request)
         or out_of_order(prefix, states)
         or any(read_text(path) != text for path, text in texts.items())
         or any(link_target(path) != target for path, target in nodes.items())
-        or (request.modulefiles and not modulefiles.is_published(prefix, request.modulefiles))
+        or is_restyled(prefix, request.module_style)
+        or (request.modulefiles and not modulefiles.is_published(prefix, request.modulefiles, module_name))
     )
     warnings: tuple[str, ...] = ()
     if changed and not context.check_mode:
-        with switching(prefix) as states:
+        with switching(prefix, request.module_style) as states:
             if request.modulefiles:
-                modulefiles.publish(prefix, request.modulefiles)
+                modulefiles.publish(prefix, request.modulefiles, module_name)
             entries = _entries(node_class, states, request)
             for path, text in texts.items():
                 write_text(path, text)
@@ -89,7 +100,7 @@ def roll_back(prefix: Prefix, request: RollbackRequest, context: Context) -> Out
     before, after = (f"{entry.name}: {each}\n" for each in (entry.before, entry.after))
     if context.check_mode:
         return Outcome(True, {}, before, after)
-    with switching(prefix) as states:
+    with switching(prefix, urgent=True) as states:
         links = states.get(entry.node_class, ClassState()).links
         if links.get(entry.name, "") not in (entry.before, entry.after):
             raise Failure("Another run has switched it since this rollback was planned.", "Run the rollback again.")

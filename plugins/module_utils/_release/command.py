@@ -37,11 +37,16 @@ def install_command(prefix: Prefix, digest: str, context: Context) -> bool:
         # Not a release's Python: that may be 3.7, or be the very thing that is broken.
         start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from tensorsmith.plugin_utils._cli.main import main; "
         words = shlex.join(["-ISBc", start + "sys.exit(main())", str(home)])
+        usual = shlex.join([os.path.realpath(sys.executable), "/usr/bin/python3"])
+        tools = shlex.quote(str(prefix.tools))
         script = (
             f"#!/bin/sh\n{_MARK}{digest}\n"
-            f"_python={shlex.quote(os.path.realpath(sys.executable))}\n"
-            '[ -x "$_python" ] || _python=/usr/bin/python3\n'
-            f'TENSORSMITH_PREFIX={shlex.quote(str(prefix.root))} exec "$_python" {words} "$@"\n'
+            f"for _python in {usual} {tools}/python-3.1*/bin/python3 {tools}/python-3.9-*/bin/python3; do\n"
+            '    [ -x "$_python" ] || continue\n'
+            f'    TENSORSMITH_PREFIX={shlex.quote(str(prefix.root))} exec "$_python" {words} "$@"\n'
+            "done\n"
+            'echo "tensorsmith: this node has no Python 3.9 or newer, which the command needs." >&2\n'
+            "exit 127\n"
         )
         write_text(prefix.root / "bin/tensorsmith", script, executable=True)
     return True

@@ -18,12 +18,13 @@ from .._base.errors import Failure
 from .release import base_name, version_of
 
 DEFAULT = ".default"
+ACTIONS = ("add", "keep", "replace", "promote", "retire", "rollback", "found", "name", "prune")
 
 
 @dataclass(frozen=True)
 class Entry:
     node_class: str
-    action: str  # add, keep, replace, promote, retire, rollback, or found. Also name and prune, which are no changes
+    action: str  # one of ACTIONS. The last two of those are no changes
     name: str
     before: str = ""
     after: str = ""
@@ -69,6 +70,10 @@ class ClassState:
     def order(self) -> tuple[int, str]:
         """Of its latest change."""
         return max((switch.order for switch in self.switches.values()), default=(0, ""))
+
+    def is_held(self, name: str, target: str) -> bool:
+        """Whether a rollback has taken the name away from that target."""
+        return base_name(target) in map(base_name, self.switches.get(name, Switch()).undone)
 
     def after(self, *entries: Entry) -> ClassState:
         links, switches, gone, defaults = dict(self.links), dict(self.switches), dict(self.gone), self.defaults
@@ -171,6 +176,11 @@ def is_named(words: str, variant: str, version: str) -> bool:
     """As the modules are: by the variant, by the version, or by both."""
     asked, dash, of = words.partition("-")
     return words == variant or (is_of_version(version, asked) and (not dash or of == variant))
+
+
+def is_meant(words: str, name: str, release: str) -> bool:
+    """Whether an admin's words name this link: by its release, its fixed name, its variant or its version."""
+    return words in (release, name.partition("@")[2]) or is_named(words, variant_of(name), version_of(release))
 
 
 def variant_of(name: str) -> str:

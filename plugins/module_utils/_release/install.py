@@ -74,6 +74,7 @@ class InstallRequest:
     lock_file: str = ""  # on the controller. The action plugin reads it into the next two
     lock: Lock | None = None
     lock_text: str = ""
+    own_python: bool = False  # one in the prefix, even if this node has that version
     toolchain: ToolchainRequest = field(default_factory=ToolchainRequest)  # for the packages that are compiled
 
 
@@ -185,7 +186,7 @@ def _fill(
     if spec.kind == "conda":
         interpreter, version = str(python_of(release)), series(spec.python)
     else:
-        wanted = python_env.PythonRequest(spec.python)
+        wanted = python_env.PythonRequest(spec.python, portable=request.own_python)
         python = python_env.interpreter_for(wanted, installers, variables, needs_headers=bool(spec.compiled))[0]
         interpreter, version = python.path, series(python.version)
     lock, lock_text = _lock_for(request, version, wheel, installers)

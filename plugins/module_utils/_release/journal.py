@@ -6,7 +6,6 @@ So after a kill between the two, the link shows which of the journals is true.
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import re
@@ -14,11 +13,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from .._base.errors import Failure
 from .._base.files import children, link, link_target, read_json, read_text, write_text
 from .._base.layout import Prefix, newer_format
-from .._base.records import load, now, plain
-from .history import DEFAULT, ClassState, Entry, is_fixed, is_variant, states_of
-from .release import version_of
+from .._base.records import fingerprint, load, now, plain
+from .history import ACTIONS, DEFAULT, ClassState, Entry, is_fixed, is_variant, states_of
+from .release import MANIFEST, base_name, version_of
 
 _LINK = re.compile(r"\.default|\w[\w.+-]*|\.\w[\w.+-]*@\d[\w.-]*")
 _RELEASES = "../../releases/"
@@ -40,6 +40,22 @@ def read_entries(prefix: Prefix) -> list[Entry]:
     """Those that are written, and then those that explain any link that was switched without one."""
     written = _parsed(prefix, _text(prefix))
     return [*written, *_found(prefix, states_of(written))]
+
+
+def damaged_lines(prefix: Prefix) -> tuple[int, ...]:
+    """Their numbers."""
+    numbered = enumerate(_text(prefix).splitlines(), 1)
+    return tuple(number for number, line in numbered if line.strip() and _entry(prefix, line) is None)
+
+
+def journal_damaged(prefix: str, lines: Sequence[int]) -> Failure:
+    which = f"Line {lines[0]}" if len(lines) == 1 else f"Each of the lines {', '.join(map(str, lines[:10]))}"
+    return Failure(
+        f"{which} of {prefix}/journal.jsonl is damaged. It may have recorded a rollback or a retirement, so nothing "
+        "is switched or removed.",
+        f"Restore the line from a backup, or delete it. Without it, the links in {prefix}/live count, and one that "
+        "leads back to an earlier release is held as a rollback.",
+    )
 
 
 def catch_up(prefix: Prefix) -> None:
@@ -74,20 +90,30 @@ def _text(prefix: Prefix) -> str:
 
 
 def _parsed(prefix: Prefix, text: str) -> list[Entry]:
-    """A damaged line is passed over, and stays in the file. The links make up for it."""
-    entries = []
-    for line in text.splitlines():
-        with contextlib.suppress(ValueError, TypeError):
-            entries.append(load(Entry, json.loads(line)))
-            if entries[-1].format > Entry.format:
-                raise newer_format(str(prefix.journal), entries[-1].format)
-    return entries
+    """Without the damaged lines. Whoever switches or removes anything asks for those first."""
+    entries = (_entry(prefix, line) for line in text.splitlines())
+    return [entry for entry in entries if entry]
+
+
+def _entry(prefix: Prefix, line: str) -> Entry | None:
+    """None for a line that is damaged. The lines of format 2's first release have no checksum."""
+    try:
+        fields = json.loads(line.lstrip("\ufeff"))
+        entry = load(Entry, fields)
+    except (ValueError, TypeError):
+        return None
+    if fields.pop("checksum", None) not in (None, fingerprint(fields, 8)):
+        return None
+    if entry.format > Entry.format:
+        raise newer_format(str(prefix.journal), entry.format)
+    return entry if entry.action in ACTIONS else None
 
 
 def _extended(text: str, entries: Iterable[Entry]) -> str:
     lines = text.splitlines()
     for entry in entries:
-        lines.append(json.dumps({"sequence": len(lines) + 1, **plain(replace(entry, time=now()))}))
+        fields = {"sequence": len(lines) + 1, **plain(replace(entry, time=now()))}
+        lines.append(json.dumps({**fields, "checksum": fingerprint(fields, 8)}))
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -110,15 +136,40 @@ def _found(prefix: Prefix, states: dict[str, ClassState]) -> Iterator[Entry]:
             plain_version = is_fixed(name) or name.endswith(f"@{version_of(target)}")
             entry = Entry(folder.name, "name" if plain_version else "found", name, state.links.get(name, ""), target)
             entry = replace(entry, number=known.count and known.order[0] + 1, why="The link was found so.")
-            entries = _of_format_1(folder, entry) if is_variant(name) and not known.count else [entry]
+            if entry.action == "found" and entry.before and _has_been_live(name, target, known):
+                entry = replace(entry, action="rollback", number=known.switches[name].number)
+            entries = _without_journal(prefix, entry) if is_variant(name) and not known.count else [entry]
             state = state.after(*entries)
             yield from entries
 
 
-def _of_format_1(folder: Path, found: Entry) -> Sequence[Entry]:
-    """It kept the release before, the time of the latest change, and whether that was rolled back."""
-    other, record = _target(folder / f".previous-{found.name}"), read_json(folder / f".switched-{found.name}")
+def _has_been_live(name: str, target: str, state: ClassState) -> bool:
+    earlier = state.defaults if name == DEFAULT else state.links.values()
+    return name in state.switches and target in earlier
+
+
+def _without_journal(prefix: Prefix, found: Entry) -> Sequence[Entry]:
+    """Format 1 kept the release before, the time of the latest change, and whether that was rolled back."""
+    folder = prefix.live(found.node_class)
+    other = _target(folder / f".previous-{found.name}")
+    record = read_json(folder / f".switched-{found.name}")
+    if not other:
+        other = _later_release(prefix, found)
+        record = {**record, "rolled_back": True}
     last = replace(found, before=other, change=str(record.get("change", "")))
     if not other:
         return [last]
     return [replace(found, after=other), replace(last, action="rollback") if record.get("rolled_back") else last]
+
+
+def _later_release(prefix: Prefix, found: Entry) -> str:
+    """Where the journal is lost, a release that is newer than the live one may have been rolled back."""
+    links = {path.name[1:]: _target(path) for path in prefix.live(found.node_class).glob(f".{found.name}@*")}
+    kept = {release for name, release in links.items() if name.count(".") == 1}
+    named = {release for name, release in links.items() if is_fixed(name)}
+    made = {
+        release: (read_json(prefix.release(release) / MANIFEST).get("created", ""), release == found.after)
+        for release in (*(named - kept), found.after)
+    }
+    newest = max(made, key=made.__getitem__)
+    return newest if base_name(newest) != base_name(found.after) and made[found.after][0] else ""

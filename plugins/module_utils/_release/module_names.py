@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from .history import DEFAULT, ClassState, is_fixed
 from .release import version_of
 
-NAME = "tensorflow"
 CURRENT = "current"  # both module systems keep the name `default` for themselves
 
 
@@ -31,6 +30,10 @@ def modules_of(states: Iterable[ClassState]) -> dict[str, Module]:
                 elif state.links or module not in retired:
                     retired[module] = Module(*chosen, instead_of(state, name))
     return retired | working
+
+
+def working_modules(state: ClassState) -> set[str]:
+    return {name for name, module in modules_of([state]).items() if state.links and not module.instead}
 
 
 def without_variant(state: ClassState, links: dict[str, str]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from .._base.files import read_json
 from .._base.layout import Prefix
 from .history import DEFAULT, ClassState
 from .module_names import Module, modules_of, without_variant
-from .release import MANIFEST
+from .release import MANIFEST, version_of
 
 LAUNCHER = ".launch"
 ONLY = "bin/.only"
@@ -27,6 +27,8 @@ class Offer:
     programs: frozenset[str]
     site_modules: tuple[str, ...]  # those that every class needs
     folder: Path  # for PATH
+    links: tuple[tuple[str, str], ...] = ()  # each name that leads to one of its releases, with that release
+    same_as: str = ""  # for a module that names no version, the one that does and gives every class the same
 
 
 def offers_of(prefix: Prefix, states: Iterable[ClassState]) -> dict[str, Offer]:
@@ -35,8 +37,10 @@ def offers_of(prefix: Prefix, states: Iterable[ClassState]) -> dict[str, Offer]:
         release: read_json(prefix.release(release) / MANIFEST) for state in states for release in _releases(state)
     }
     everything, offers = programs_in(manifests.values()), {}
-    for name, module in modules_of(states).items():
-        own = [manifests[release] for state in states if (release := _leads_to(state, module))]
+    modules = modules_of(states)
+    targets = {name: [_leads_to(state, module) for state in states] for name, module in modules.items()}
+    for name, module in modules.items():
+        own = [manifests[release] for release in targets[name] if release]
         needed = [manifest.get("runtime_modules", []) for manifest in own] or [[]]
         programs = programs_in(own)
         offers[name] = Offer(
@@ -44,8 +48,16 @@ def offers_of(prefix: Prefix, states: Iterable[ClassState]) -> dict[str, Offer]:
             programs,
             tuple(each for each in needed[0] if all(each in other for other in needed)),
             own_folder(prefix, module) if own and programs != everything else prefix.root / "bin",
+            tuple(pair for state in states for pair in state.links.items() if pair[1] in targets[name]),
+            _with_version(module, targets[name], targets),
         )
     return offers
+
+
+def _with_version(module: Module, releases: list[str], targets: Mapping[str, list[str]]) -> str:
+    version = version_of(max(releases, default=""))
+    name = f"{version}-{module.variant}" if module.variant else version
+    return name if not module.version and version and targets.get(name) == releases else ""
 
 
 def own_folder(prefix: Prefix, module: Module) -> Path:

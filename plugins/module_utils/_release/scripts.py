@@ -63,6 +63,23 @@ find_class() {
     [ -h "$class/.default" ] && suits "${wanted%%sm[1-9][0-9]*}" || class=$(best_class)
 }
 
+# For a class that slept through an install: the release of a class with the same system and GPUs that this CPU can run.
+borrow_release() {
+    own=$(cd -P "$class" && echo "${PWD##*/}") most=-1 best=
+    read -r here <"$class/.needs"
+    for needs in "$_prefix"/live/*-glibc"${own##*-glibc}"/.needs; do
+        other=$(cd -P "${needs%/*}/$name" 2>/dev/null && printf %s "$PWD") || continue
+        { read -r system && read -r wanted; } <"$needs"
+        case ${other##*/} in *-pypi-*) suits "${wanted%%sm[1-9][0-9]*}" || wanted= ;; esac # an official wheel suits any
+        [ "$system" = "$here" ] && suits "${wanted%%sm[1-9][0-9]*}" && [ "$count" -gt "$most" ] || continue
+        most=$count best=$other
+    done
+    lack="nodes like $host were off when this TensorFlow was installed, and get it at the next run of site.yml."
+    [ -n "$best" ] || fail "$lack Until then, only earlier versions run here."
+    echo "tensorsmith: $lack Until then, they use ${best##*/}, which was verified on another kind of node." >&2
+    printf %s "$best"
+}
+
 # The link is followed once, here. A switch after this moment does not reach the running job.
 find_release() {
     find_class
@@ -76,6 +93,7 @@ find_release() {
     cd -P "$class/$name" 2>/dev/null && { printf %s "$PWD"; return; }
     [ ! -r "$class/.retired/$name" ] || fail "$(cat "$class/.retired/$name")"
     [ ! -h "$class/$name" ] || fail "its release is gone from $_prefix. Ask for site.yml to be run."
+    [ ! -e "$class/.asleep" ] || { borrow_release; return; }
     [ -d "$class/$variant" ] || fail "$host has no variant $variant. It has: $(cd "$class" && echo *)"
     fail "$host has no version $version of this variant."
 }
@@ -156,6 +174,8 @@ else
     _release=$(find_release) || exit
 fi
 [ -r "$_release/environment.sh" ] || fail "the release $_release is missing or damaged."
+[ -x "$_release/env/bin/python" ] ||
+    fail "this node lacks $(readlink -m "$_release/env/bin/python"), the Python that ${_release##*/} needs."
 [ "${0##*/}" = .launch ] || [ -x "$_release/env/bin/${0##*/}" ] || next_on_path "$@"
 [ -z "${TENSORSMITH_VENV-}" ] || export _TENSORSMITH_PARENT="${_release##*/} $_venv"
 forget_inherited

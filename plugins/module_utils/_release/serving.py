@@ -16,9 +16,12 @@ from .._base.records import fingerprint
 from . import journal, modulefiles
 from .activate_script import activate_script
 from .history import DEFAULT, ClassState
-from .module_names import NAME, instead_of, without_variant
+from .module_names import instead_of, without_variant
+from .module_style import ModuleStyle, read_style, restyle
+from .moved import moved_from, was_moved
 from .offers import LAUNCHER, ONLY, Offer, offers_of, own_folder, programs_in
 from .release import MANIFEST
+from .reserve import keep_reserve, spend_reserve
 from .scripts import launcher
 
 
@@ -34,13 +37,15 @@ class Files:
 
 
 def files_for(prefix: Prefix, states: Mapping[str, ClassState]) -> Files:
-    files, root = Files(), prefix.root
+    files = Files()
+    root = prefix.root
+    style = read_style(prefix)
     for node_class, state in states.items():
         live = prefix.live(node_class)
         for name, target in _with_bare_versions(state, state.links).items():
             files.links[journal.link_of(prefix, node_class, name)] = journal.link_text(name, target)
         for name in (name for name in state.gone if name != DEFAULT and state.links):
-            advice = f"this TensorFlow was retired. Load the module {NAME}/{instead_of(state, name)} instead.\n"
+            advice = f"this TensorFlow was retired. Load the module {style.name}/{instead_of(state, name)} instead.\n"
             for each in _with_bare_versions(state, {name: ""}):
                 if (path := journal.link_of(prefix, node_class, each)) not in files.links:
                     files.texts[live / ".retired" / path.name] = advice
@@ -50,7 +55,7 @@ def files_for(prefix: Prefix, states: Mapping[str, ClassState]) -> Files:
         files.texts |= {root / "bin" / LAUNCHER: launcher(str(root)), root / "activate": activate_script(str(root))}
         offers = offers_of(prefix, states.values())
         files.links |= program_links(prefix, offers.values())
-        files.texts |= modulefiles.modulefiles(prefix, offers)
+        files.texts |= modulefiles.modulefiles(prefix, offers, style)
         files.surplus += modulefiles.ours_in(prefix)
         files.surplus += [path for path in entries_in(root / "bin") if link_target(path) == LAUNCHER]
     files.surplus = [path for path in files.surplus if path not in files.links and path not in files.texts]
@@ -90,14 +95,37 @@ def out_of_order(prefix: Prefix, states: Mapping[str, ClassState]) -> list[Path]
 
 
 @contextlib.contextmanager
-def switching(prefix: Prefix) -> Iterator[dict[str, ClassState]]:
-    """For `journal.switch`. It migrates an older prefix first, and brings all else in line afterwards."""
+def switching(
+    prefix: Prefix, style: ModuleStyle | None = None, urgent: bool = False
+) -> Iterator[dict[str, ClassState]]:
+    """For `journal.switch`. An `urgent` switch may use the room that is set aside for a full disk."""
     with locked(prefix.live("")):
         prefix.refresh()
+        require_sound(prefix)
+        if urgent:
+            spend_reserve(prefix)
+        restyle(prefix, style)
+        with serving(prefix) as states:
+            yield states
+
+
+@contextlib.contextmanager
+def serving(prefix: Prefix) -> Iterator[dict[str, ClassState]]:
+    """Migrates an older prefix first, and brings all else in line afterwards. The caller holds the links' lock."""
+    try:
         prefix.claim(upgrade=True)
         journal.catch_up(prefix)
         yield _serve(prefix)
         _serve(prefix)
+    finally:
+        keep_reserve(prefix)
+
+
+def require_sound(prefix: Prefix) -> None:
+    if lines := journal.damaged_lines(prefix):
+        raise journal.journal_damaged(str(prefix.root), lines)
+    if earlier := moved_from(prefix):
+        raise was_moved(str(prefix.root), earlier)
 
 
 def programs(prefix: Prefix, release: str) -> list[Path]:

@@ -19,9 +19,11 @@ from .._release.chain import Chain
 from .._release.command import command_digest
 from .._release.health import lost_tools, start_fault
 from .._release.history import DEFAULT, ClassState
-from .._release.journal import link_of, read_states
+from .._release.journal import damaged_lines, link_of, read_states
 from .._release.knobs import ONEDNN
-from .._release.modulefiles import is_published
+from .._release.module_style import ModuleStyle, read_style
+from .._release.modulefiles import is_published, is_taken
+from .._release.moved import moved_from
 from .._release.profiles import applied
 from .._release.release import MANIFEST, has_run_on, is_verified, lost_parts
 from .._tools import bazels
@@ -66,6 +68,11 @@ class Installed:
     gpus: dict[str, Chain] = field(default_factory=dict)  # live release -> what it needs of them
     gpu_code: dict[str, tuple[Kernels, ...]] = field(default_factory=dict)  # by live release, if its manifest has it
     published: str = ""  # the site's folder of modulefiles, if ours are linked there
+    module_name_taken: bool = False  # in that folder
+    module_style: ModuleStyle | None = None  # An older survey lacks it.
+    asleep: tuple[str, ...] = ()  # the classes that are marked as having missed an install
+    damaged_lines: tuple[int, ...] = ()  # of the journal
+    moved_from: str = ""
     strangers: tuple[str, ...] = ()
     live_builds: dict[str, LiveBuild] = field(default_factory=dict)  # by release
     stored_builds: dict[str, LiveBuild] = field(default_factory=dict)  # by key
@@ -79,7 +86,11 @@ class Installed:
 
 
 def find_installed(
-    prefix: Prefix, store: Path | None = None, modulefiles: str = "", known_locks: Collection[str] = ()
+    prefix: Prefix,
+    store: Path | None = None,
+    modulefiles: str = "",
+    known_locks: Collection[str] = (),
+    module_name: str = ModuleStyle.name,
 ) -> Installed:
     store = store or prefix.store
     prefix.refresh(store, prefix.runs)
@@ -139,7 +150,12 @@ def find_installed(
             for name, manifest in manifests.items()
             if manifest.get("gpu_code")
         },
-        published=modulefiles if modulefiles and is_published(prefix, modulefiles) else "",
+        published=modulefiles if modulefiles and is_published(prefix, modulefiles, module_name) else "",
+        module_name_taken=bool(modulefiles) and is_taken(prefix, modulefiles, module_name),
+        module_style=read_style(prefix),
+        asleep=tuple(name for name in classes if prefix.asleep(name).exists()),
+        damaged_lines=damaged_lines(prefix),
+        moved_from=moved_from(prefix),
         strangers=prefix.strangers(),
         live_builds={
             name: load(LiveBuild, {**manifest["build"], "version": manifest["version"]})

@@ -32,6 +32,7 @@ class Packages:
     lock_files: dict[str, str] = field(default_factory=dict)  # release -> the name of its lock
     texts: dict[str, str] = field(default_factory=dict)  # by name, of the locks that the controller lacks
     unlocked: dict[str, Unlocked] = field(default_factory=dict)  # by release
+    pythons: dict[str, str] = field(default_factory=dict)  # release -> the path or version that it asked for
 
 
 def find_packages(prefix: Prefix, releases: Iterable[str], known_locks: Collection[str]) -> Packages:
@@ -39,6 +40,7 @@ def find_packages(prefix: Prefix, releases: Iterable[str], known_locks: Collecti
     for name in sorted(set(releases)):
         release = prefix.release(name)
         manifest = read_json(release / MANIFEST)
+        found.pythons[name] = manifest.get("python", "")
         # This record outlives a manifest that is damaged.
         lock_file = manifest.get("lock_file") or (read_text(prefix.state(name) / "lock") or "").strip()
         if lock_file:

@@ -63,6 +63,7 @@ class SurveyRequest:
     containers: bool = False
     images: tuple[str, ...] = ()
     modulefiles: str = ""
+    module_name: str = "tensorflow"
     prefix_state: bool = False
     hostname: str = ""  # whose class the prefix state names, if not this host's
     known_locks: tuple[str, ...] = ()  # those that the controller has, and need not be sent
@@ -77,6 +78,7 @@ def survey(request: SurveyRequest) -> Survey:
     prefix = expand(request.prefix or default_prefix(root, home), home)
     build_dir = expand(request.build_dir or default_build_dir(user_name(os.geteuid())), home)
     store = expand(request.store, home) if request.store else f"{prefix}/wheels"
+    modulefiles = request.modulefiles and expand(request.modulefiles, home)
     programs = [expand(path, home) for path in request.programs]
     toolkits = [expand(path, home) for path in request.toolkits]
     module_sets = dict.fromkeys([(), *request.module_sets])
@@ -93,13 +95,10 @@ def survey(request: SurveyRequest) -> Survey:
         system=system,
         devices=find_devices(toolkits),
         software={software_key(modules): find_software(modules, programs, toolkits, prefix) for modules in module_sets},
-        places={path: place(path) for path in (prefix, build_dir, store)},
+        places={path: place(path) for path in (prefix, build_dir, store, modulefiles) if path},
         installed={
             prefix: find_installed(
-                Prefix(Path(prefix)),
-                Path(store),
-                request.modulefiles and expand(request.modulefiles, home),
-                request.known_locks,
+                Prefix(Path(prefix)), Path(store), modulefiles, request.known_locks, request.module_name
             )
         },
         absent_packages=tuple(absent(system, request.packages)),

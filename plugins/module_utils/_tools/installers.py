@@ -26,6 +26,7 @@ from .._host.packages import can_install
 from .clients import client_environment, uv_flags
 from .conda_homes import is_complete, is_intact
 
+MICROMAMBA = "micromamba>=2,<3"
 ORDER = "order.txt"  # in an entry of conda packages: their names, dependencies first
 
 

@@ -18,6 +18,7 @@ from .._release.command import command_digest
 from .._release.contents import find_drift
 from .._release.history import DEFAULT
 from .._release.journal import read_states
+from .._release.module_style import read_style
 from .._release.modulefiles import modulefiles
 from .._release.offers import LAUNCHER, offers_of
 from .._release.outside import needed_paths, tool_home
@@ -34,6 +35,7 @@ class Payload:
     links: dict[str, str]
     outside: dict[str, str]  # a file that is needed beyond the prefix -> the distribution's package of it, if known
     digest: str
+    module_name: str
 
 
 def describe(prefix: Prefix, node_class: str) -> Payload:
@@ -53,7 +55,8 @@ def describe(prefix: Prefix, node_class: str) -> Payload:
         *(prefix.tuning / node_class).glob("*/*.json"),
         *{home for path in needed for each in (path, os.path.realpath(path)) if (home := tool_home(prefix, each))},
     ]
-    texts = {str(path): text for path, text in modulefiles(prefix, offers_of(prefix, [state])).items()}
+    style = read_style(prefix)
+    texts = {str(path): text for path, text in modulefiles(prefix, offers_of(prefix, [state]), style).items()}
     names = tuple(sorted(map(str, paths)))
     return Payload(
         version=manifests[links[links[DEFAULT]]]["version"],
@@ -61,6 +64,7 @@ def describe(prefix: Prefix, node_class: str) -> Payload:
         paths=names,
         texts=texts,
         links=served,
+        module_name=style.name,
         outside={
             path: _owner(path)
             for path in sorted(needed)

@@ -10,7 +10,7 @@ from .._base.layout import Prefix
 from .._release.history import Entry
 from .._release.journal import read_entries
 from .._release.release import MANIFEST, is_verified, is_whole
-from .usage import used_here
+from .usage import Holder, holders_here
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class PrefixState:
     sound: dict[str, str] = field(default_factory=dict)  # release that is whole and not known as damaged -> its class
     unverified: tuple[str, ...] = ()  # those of them that have no record of verification
     in_use: tuple[str, ...] = ()  # by this node's processes
+    holders: tuple[Holder, ...] = ()
     hostnames: tuple[str, ...] = ()  # of all nodes that have been given a class
 
 
@@ -33,6 +34,7 @@ def read_prefix_state(prefix: Prefix, hostname: str) -> PrefixState:
         if is_whole(release) and not prefix.drift(release.name).exists()
     }
     ours = "format" in read_json(prefix.marker)
+    holders = holders_here(prefix)
     return PrefixState(
         exists=bool(children(prefix.root)),
         ours=ours,
@@ -41,6 +43,7 @@ def read_prefix_state(prefix: Prefix, hostname: str) -> PrefixState:
         entries=tuple([entry for entry in read_entries(prefix) if entry.action != "name"][-10:]),
         sound=sound,
         unverified=tuple(name for name in sound if not is_verified(prefix, name)),
-        in_use=tuple(sorted(used_here(prefix))),
+        in_use=tuple(sorted({holder.release for holder in holders})),
+        holders=tuple(holders),
         hostnames=tuple(node.name for node in children(prefix.node(""))),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,16 +10,20 @@ from pathlib import Path
 
 from .._base.context import Context, Outcome
 from .._base.errors import Failure
-from .._base.files import children, is_held, link_target, read_json, remove
+from .._base.files import children, is_held, link_target, locked, read_json, remove
 from .._base.layout import Prefix
 from .._release import journal
-from .._release.history import DEFAULT, ClassState, Entry, is_fixed, is_of_version, variant_of
+from .._release.history import ClassState, Entry, is_of_version, is_variant
+from .._release.module_style import read_style
 from .._release.release import MANIFEST, NAME, version_of
-from .._release.serving import refresh_modules, switching
+from .._release.reserve import spend_reserve
+from .._release.serving import refresh_modules, require_sound, serving
+from .once_live import once_live
 from .runs import require_idle
 from .usage import unused
 
 States = Mapping[str, ClassState]
+ONCE_LIVE = "it has been live, and is not retired"
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,8 @@ class PruneRequest:
     pins: tuple[str, ...] = ()  # names of releases, fixed names, or versions
     in_use: tuple[str, ...] = ()  # as seen on the nodes that share the prefix
     unseen: str = ""  # the nodes, if there are any, whose jobs neither a survey nor a lock would show
-    variants: tuple[str, ...] = ()  # those in the settings
+    retired: tuple[str, ...] = ()  # as the settings have them
+    keep_newest: int = 0  # retires all but so many releases of each variant
     ended: tuple[str, ...] = ()  # runs that left their marks
     module_refresh: tuple[str, ...] = ()
     by: str = ""
@@ -38,51 +44,34 @@ def is_pinned(release: str, pin: str, states: States) -> bool:
     return pin == release or is_of_version(version_of(release), pin) or any(n.endswith(f"@{pin}") for n in names)
 
 
-def reason_to_keep(release: str, node_class: str, states: States, request: PruneRequest) -> str:
-    if not NAME.fullmatch(release):
-        return "not one of ours"
-    reasons = {
-        "live": any(release in state.live.values() for state in states.values()),
-        "its version is in tensorflow_versions": any(release in _promised(state) for state in states.values()),
-        "the one before": any(
-            release == switch.before and name in state.live and not _is_retired(release, state)
-            for state in states.values()
-            for name, switch in state.switches.items()
-        ),
-        "pinned": any(is_pinned(release, pin, states) for pin in request.pins),
-        "in use": release in request.in_use,
-        "nothing shows what is live on its class": node_class not in ("", *states),
-    }
-    return next((reason for reason, holds in reasons.items() if holds), "")
-
-
 def prune(prefix: Prefix, request: PruneRequest, context: Context) -> Outcome:
+    """It deletes before it writes, as the disk may be full."""
     prefix.require_ours()
     _require_no_links(prefix)
-    require_idle(prefix, request.ended)
-    states = journal.read_states(prefix)
-    by_hand = list(_retired_by_hand(prefix, states, request))
-    if context.check_mode:
-        states = {
-            name: own.after(*(each for each in by_hand if each.node_class == name)) for name, own in states.items()
-        }
-        fates, litter = _set_aside(prefix, states, request, check_mode=True), _litter(prefix)
-    else:
-        with switching(prefix):  # no run can begin meanwhile, and no switch can make one of them live
-            require_idle(prefix, request.ended)
-            for entry in by_hand:
-                journal.switch(prefix, entry)
-            states = journal.read_states(prefix)
-            fates = _set_aside(prefix, states, request, check_mode=False)
-            for entry in _dead_names(prefix, states, request):
-                journal.switch(prefix, entry)
-            for path in (litter := _litter(prefix)):
+    # Under this lock no run can begin, and no switch can make a doomed release live.
+    with contextlib.nullcontext() if context.check_mode else locked(prefix.live("")):
+        prefix.refresh()
+        require_idle(prefix, request.ended)
+        require_sound(prefix)
+        states = journal.read_states(prefix)
+        _require_live_links(prefix, states)
+        if not context.check_mode:
+            spend_reserve(prefix)
+        fates = _set_aside(prefix, states, request, context.check_mode)
+        litter = _litter(prefix)
+        if not context.check_mode:
+            for path in litter:
                 remove(path)
+            with serving(prefix):
+                for entry in _dead_names(prefix, states, request):
+                    journal.switch(prefix, entry)
     gone = [name for name, reason in fates.items() if not reason]
     verb = "would remove" if context.check_mode else "removed"
     messages = [f"kept {name}: {reason}" if reason else f"{verb} {name}" for name, reason in fates.items()]
     held = [path for path in litter if os.path.lexists(path) and not context.check_mode]
     messages += [f"left {path}: a process here has a file of it open. The next prune removes it" for path in held]
+    if ONCE_LIVE in fates.values() and not request.keep_newest:
+        messages.append("To retire all but the newest three of each variant, prune with -e tensorflow_keep_newest=3")
     return Outcome(
         bool(gone or len(litter) > len(held)),
         {"messages": messages},
@@ -92,7 +81,8 @@ def prune(prefix: Prefix, request: PruneRequest, context: Context) -> Outcome:
 
 
 def _require_no_links(prefix: Prefix) -> None:
-    for path in (prefix.release(""), prefix.state(""), prefix.live(""), prefix.modules, prefix.modules / "tensorflow"):
+    modules = prefix.modules / read_style(prefix).name
+    for path in (prefix.release(""), prefix.state(""), prefix.live(""), prefix.modules, modules):
         if path.is_symlink():
             raise Failure(
                 f"{path} is a link to {link_target(path)}, which Tensorsmith did not make, and will not follow.",
@@ -100,41 +90,15 @@ def _require_no_links(prefix: Prefix) -> None:
             )
 
 
-def _is_retired(release: str, state: ClassState) -> bool:
-    return release in state.gone.values() and release not in state.links.values()
-
-
-def _promised(state: ClassState) -> set[str]:
-    """The releases behind the fixed names of the kept versions, which papers may cite."""
-    kept = [name.split("@") for name in state.live if "@" in name]
-    return {
-        release
-        for name, release in state.links.items()
-        for variant, version in kept
-        if is_fixed(name) and name.startswith(f"{variant}@") and is_of_version(version_of(release), version)
-    }
-
-
-def _retired_by_hand(prefix: Prefix, states: States, request: PruneRequest) -> Iterator[Entry]:
-    """0.1.0 retired a variant that was out of the settings and had its link deleted. Any other loss is refused."""
-    lost = [prefix.live("")] if children(prefix.release("")) and not prefix.live("").is_dir() else []
-    for node_class, state in states.items():
-        begun = set(map(variant_of, state.live)) - set(state.links)  # a kill came before the variant's own link
-        for variant in sorted(set(map(variant_of, state.links)) - set(state.gone) - begun):
-            if (path := prefix.live(node_class) / variant).is_symlink():
-                continue
-            if variant in (*request.variants, DEFAULT, state.links.get(DEFAULT)):
-                lost.append(path)
-            for name in (name for name in state.links if variant_of(name) == variant):
-                why = "Its link was deleted."
-                yield Entry(
-                    node_class, "retire", name, state.links[name], "", state.order[0] + 1, by=request.by, why=why
-                )
-    if lost:
-        raise Failure(
-            f"{lost[0]} is missing, so it is not certain what is live. Nothing was removed.",
-            "Run site.yml, which makes it again. To retire something, name it in tensorflow_retired for that run.",
-        )
+def _require_live_links(prefix: Prefix, states: States) -> None:
+    expected = [prefix.live("")] if children(prefix.release("")) else []
+    expected += [prefix.live(each) / name for each, state in states.items() for name in state.links if is_variant(name)]
+    for path in expected:
+        if not os.path.lexists(path):
+            raise Failure(
+                f"{path} is missing, so it is not certain what is live. Nothing was removed.",
+                "Run site.yml, which makes it again. To retire something, name it in tensorflow_retired for that run.",
+            )
 
 
 def _dead_names(prefix: Prefix, states: States, request: PruneRequest) -> Iterator[Entry]:
@@ -146,12 +110,10 @@ def _dead_names(prefix: Prefix, states: States, request: PruneRequest) -> Iterat
 
 def _set_aside(prefix: Prefix, states: States, request: PruneRequest, check_mode: bool) -> dict[str, str]:
     """Each release, with the reason to keep it. The others are renamed, so none is ever seen half removed."""
+    relied_on = once_live(prefix, request.retired, request.keep_newest)
     fates = {}
     for release in children(prefix.release("")):
-        node_class = read_json(release / MANIFEST).get("node_class", "")
-        fates[release.name] = reason_to_keep(release.name, node_class, states, request)
-        if not fates[release.name] and _is_worked_on(release):
-            fates[release.name] = "being installed"
+        fates[release.name] = _reason_to_keep(release, states, relied_on, request)
         if not fates[release.name]:
             with unused(release) as free:
                 unproven = request.unseen and f"a job on {request.unseen} may be using it"
@@ -159,6 +121,22 @@ def _set_aside(prefix: Prefix, states: States, request: PruneRequest, check_mode
                 if not fates[release.name] and not check_mode:
                     release.rename(release.with_name(f".{release.name}.{os.urandom(4).hex()}.removed"))
     return fates
+
+
+def _reason_to_keep(release: Path, states: States, relied_on: set[str], request: PruneRequest) -> str:
+    name = release.name
+    if not NAME.fullmatch(name):
+        return "not one of ours"
+    node_class = read_json(release / MANIFEST).get("node_class", "")
+    reasons = {
+        "live": any(name in state.live.values() for state in states.values()),
+        "pinned": any(is_pinned(name, pin, states) for pin in request.pins),
+        "in use": name in request.in_use,
+        "nothing shows what is live on its class": node_class not in ("", *states),
+        ONCE_LIVE: name in relied_on,
+        "being installed": _is_worked_on(release),
+    }
+    return next((reason for reason, holds in reasons.items() if holds), "")
 
 
 def _is_worked_on(release: Path) -> bool:

@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._base.context import Context, Outcome
-from .._base.files import close_to_others
+from .._base.files import close_to_others, write_text
 from .._base.layout import Prefix
 from .._release import journal
 from .._release.contents import UV_LOCK
 from .._release.history import DEFAULT, ClassState, Entry
+from .._release.module_style import ModuleStyle, is_restyled
 from .._release.serving import out_of_order, refresh_modules, switching
 
 
@@ -21,6 +22,8 @@ from .._release.serving import out_of_order, refresh_modules, switching
 class TidyRequest:
     retirements: tuple[Entry, ...] = ()
     module_refresh: tuple[str, ...] = ()
+    module_style: ModuleStyle | None = None
+    asleep: dict[str, bool] = field(default_factory=dict)  # class -> whether it is missing an install, if that is news
 
 
 def untidy(prefix: Prefix, states: Mapping[str, ClassState]) -> list[Path]:
@@ -30,10 +33,15 @@ def untidy(prefix: Prefix, states: Mapping[str, ClassState]) -> list[Path]:
 def tidy(prefix: Prefix, request: TidyRequest, context: Context) -> Outcome:
     states = journal.read_states(prefix)
     due = [entry for entry in request.retirements if _is_due(entry, states)]
-    changed = bool(due or untidy(prefix, states))
+    changed = bool(due or request.asleep or untidy(prefix, states) or is_restyled(prefix, request.module_style))
     if not changed or context.check_mode:
         return Outcome(changed)
-    with switching(prefix) as states:
+    with switching(prefix, request.module_style) as states:
+        for node_class, is_asleep in request.asleep.items():
+            if is_asleep:
+                write_text(prefix.asleep(node_class), "")
+            else:
+                prefix.asleep(node_class).unlink(missing_ok=True)
         for entry in request.retirements:
             if _is_due(entry, states):
                 journal.switch(prefix, entry)

@@ -11,10 +11,10 @@ from .._base.context import Context, Outcome
 from .._base.errors import Failure
 from .._base.files import children, entries_in, link_target, locked, read_json, read_text, remove
 from .._base.layout import OWN_NAMES, Prefix
-from .._release import module_names, modulefiles
+from .._release import modulefiles
 from .._release.offers import LAUNCHER, ONLY
-from .._release.release import NAME
 from .build_folder import own_leftovers
+from .own_paths import own_content, shared_folders
 from .runs import require_idle
 from .usage import unused
 
@@ -37,8 +37,8 @@ def uninstall(prefix: Prefix, request: UninstallRequest, context: Context) -> Ou
         if whole:
             _check(prefix, request)
         doomed = own_leftovers(Path(request.build_dir), prefix, request.stored) if request.build_dir else []
-        if request.modulefiles and modulefiles.is_published(prefix, request.modulefiles):
-            doomed.append(Path(request.modulefiles, module_names.NAME))
+        if request.modulefiles:
+            doomed += modulefiles.published_links(prefix, request.modulefiles)
         doomed += _ours_in(prefix) if whole else []
         for path in () if context.check_mode else doomed:
             remove(path)
@@ -69,8 +69,8 @@ def in_use(release: str) -> Failure:
 
 def _ours_in(prefix: Prefix) -> list[Path]:
     """What leads users to a release comes first, so that nobody starts one that is half removed."""
-    root, mixed = prefix.root, ("activate", "bin", "modules", "releases")
-    modules = [] if prefix.modules.is_symlink() else entries_in(prefix.modules / module_names.NAME)
+    root = prefix.root
+    mixed = ("activate", "bin", "modules", *(folder.name for folder in shared_folders(prefix)))
     paths = [
         *([root / "activate"] if "Written by Tensorsmith" in (read_text(root / "activate") or "") else []),
         *(
@@ -78,13 +78,9 @@ def _ours_in(prefix: Prefix) -> list[Path]:
             for path in entries_in(root / "bin")
             if LAUNCHER in (link_target(path), path.name) or path in (root / "bin/tensorsmith", root / ONLY)
         ),
-        *sorted(set(modules) & set(modulefiles.ours_in(prefix))),
+        *modulefiles.ours_in(prefix),
         *(root / name for name in ("live", "nodes")),
-        *(
-            path
-            for path in entries_in(prefix.release(""))
-            if NAME.fullmatch(path.name) or (NAME.match(path.name, 1) and path.name[0] == ".")
-        ),
+        *own_content(prefix),
         *(root / name for name in OWN_NAMES if name not in (*mixed, "live", "nodes")),
         root / ".live.lock",
     ]
@@ -93,10 +89,8 @@ def _ours_in(prefix: Prefix) -> list[Path]:
 
 def _finish(prefix: Prefix) -> list[str]:
     """Returns what is left. The marker goes last, so that a run that is killed can be run again."""
-    if not prefix.modules.is_symlink():
-        _remove_if_empty(prefix.modules / module_names.NAME)
-    for name in ("modules", "bin", "releases"):
-        _remove_if_empty(prefix.root / name)
+    for folder in (*entries_in(prefix.modules), prefix.modules, prefix.root / "bin", *shared_folders(prefix)):
+        _remove_if_empty(folder)
     made_folder = read_json(prefix.marker).get("made_folder")
     prefix.marker.unlink()
     if made_folder:

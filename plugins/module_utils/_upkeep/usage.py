@@ -6,26 +6,50 @@ import contextlib
 import fcntl
 import os
 import re
+import socket
 import struct
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from .._base.files import children, read_text, try_lock
 from .._base.layout import Prefix
+from .._host.machine import user_name
 from .._in_release.startup import IN_USE
 
 
-def used_here(prefix: Prefix) -> set[str]:
-    """By this node's processes. Every user's command lines can be read, and with root also what they have loaded.
+@dataclass(frozen=True)
+class Holder:
+    release: str
+    host: str
+    user: str
+    job: str = ""  # Slurm's number for it
+
+
+def holders_here(prefix: Prefix) -> set[Holder]:
+    """Every user's command lines can be read, and with root also what they have loaded.
 
     A job that has changed its command line shows by its lock, even on a mount whose locks no other node sees.
     """
     roots = "|".join(re.escape(str(root)) for root in (prefix.root, prefix.root.resolve()))
-    pattern, found = re.compile(rf"(?:{roots})/releases/([\w.-]+)/"), set()
-    for process in filter(str.isdigit, os.listdir("/proc")):
-        for name in ("cmdline", "maps"):
-            found.update(pattern.findall(read_text(Path("/proc", process, name)) or ""))
-    return found | {release.name for release in children(prefix.release("")) if _is_locked(release / IN_USE)}
+    pattern = re.compile(rf"(?:{roots})/releases/([\w.-]+)/")
+    host = socket.gethostname()
+    found = set()
+    for process in (Path("/proc", name) for name in os.listdir("/proc") if name.isdigit()):
+        releases = pattern.findall(_read(process, "cmdline", "maps"))
+        with contextlib.suppress(OSError):  # It has ended meanwhile.
+            found |= {Holder(each, host, user_name(process.stat().st_uid), _job_of(process)) for each in set(releases)}
+    locked = {release.name for release in children(prefix.release("")) if _is_locked(release / IN_USE)}
+    return found | {Holder(each, "by its lock", "someone") for each in locked - {holder.release for holder in found}}
+
+
+def _job_of(process: Path) -> str:
+    found = re.search(r"(?:/job_|\bSLURM_JOB_ID=)(\d+)", _read(process, "cgroup", "environ"))
+    return found[1] if found else ""
+
+
+def _read(process: Path, *names: str) -> str:
+    return "\n".join(read_text(process / name) or "" for name in names)
 
 
 def _is_locked(path: Path) -> bool:

@@ -16,6 +16,7 @@ from ansible import constants
 from ansible.plugins.action import ActionBase
 
 from ...module_utils._base.errors import Failure
+from ...module_utils._base.files import close_umask
 from ...module_utils._base.process import redact
 from ...module_utils._base.versions import numbers
 from .putting_off import put_off, reason
@@ -39,6 +40,7 @@ class Action(ActionBase):
                 f"With Python 3.11 or newer, run: pip install 'ansible-core>={OLDEST_ANSIBLE}'",
             )
             return {"failed": True, "msg": str(failure)}
+        close_umask()
         variables = task_vars or {}
         result = self._result(variables)
         if _explained(result) and not self._task.ignore_errors and self._in_our_play():

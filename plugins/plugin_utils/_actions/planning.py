@@ -10,19 +10,20 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import Failure
-from ...module_utils._base.files import write_json
+from ...module_utils._base.files import write_json, write_text
 from ...module_utils._base.network import using
 from ...module_utils._base.process import redact
 from ...module_utils._base.records import load, plain, with_texts
 from .._locks.jobs import JobOutcome
 from .._locks.locking import Runner, require_locks, with_locks
+from .._plan import mirror_list
 from .._plan.downloads import downloads_of
 from .._plan.inputs import resolve
 from .._plan.model import FindingsCollector, Host
 from .._plan.operations import Operation
 from .._plan.plan_data import as_data
 from .._plan.planner import Fitted, complete_plan, fit
-from .._supply.arrange import arrange, bundled_builds, own_files
+from .._supply.arrange import arrange, bundled_builds, bundled_pythons, own_files
 from .caller import caller_of, remember_number
 from .play_data import play_data
 from .saved_surveys import survey_file
@@ -34,7 +35,10 @@ def locked_variants(
 ) -> Fitted:
     """What is left for nodes to resolve is noted in `runner`."""
     wanted = {settings for host in hosts if host.target for settings in host.settings.variants.values()}
-    inputs = {settings: resolve(settings, bundled_builds(settings)) for settings in wanted}
+    inputs = {
+        settings: replace(resolve(settings, bundled_builds(settings)), bundled_pythons=bundled_pythons(settings))
+        for settings in wanted
+    }
     return with_locks(fit(hosts, inputs, has_builders), operation, runner, dry_run)
 
 
@@ -72,6 +76,7 @@ def plan_run(
 
     data = with_texts(as_data(replace(plan, findings=findings.frozen())), redact)
     _save(data, hosts, reports)
+    write_text(reports / "mirror.txt", mirror_list.as_text(mirror_list.mirror_list(plan)))
     if operation.does_work:
         remember_number(plan, str(reports))
     return {

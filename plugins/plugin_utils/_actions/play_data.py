@@ -23,7 +23,8 @@ def play_data(plan: Plan, operation: Operation) -> dict[str, Any]:
     measurements, orders = operation.measurements(plan.builds), operation.orders(plan)
     behind = {name for name, _variant in plan.pending}
     writers = {node.name: node.writer.name for node in plan.nodes if node.writer}
-    left_out = dict.fromkeys(plan.unreachable if operation.needs_every_host else (), UNREACHABLE)
+    lost = [name for name in plan.unreachable if name not in plan.asleep]
+    left_out = dict.fromkeys(lost if operation.needs_every_host else (), UNREACHABLE)
     left_out |= {name: f"This host was left out. {failure}" for name, failure in plan.sick.items()}
     switching = rollout.hosts if work else ()
     sharing = [

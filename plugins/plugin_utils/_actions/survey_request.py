@@ -31,6 +31,7 @@ def survey_request(settings: Parsed, upkeep: bool) -> dict[str, Any]:
         containers=any(each.container for each in variants),
         images=_each_once(each.container_image or each.container_base for each in variants),
         modulefiles=settings.base.modulefiles,
+        module_name=settings.base.module_name,
         prefix_state=upkeep,
         hostname=settings.base.slurm_node,
         known_locks=tuple(sorted(path.name for path in lock_folder(settings.base).glob(LOCK_PATTERN))),

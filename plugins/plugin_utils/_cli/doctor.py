@@ -6,7 +6,7 @@ import argparse
 import json
 import os
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ...module_utils._base.files import read_json
@@ -20,6 +20,7 @@ from ...module_utils._release.checks import Check, compute, suite_for
 from ...module_utils._release.environment import Environment
 from ...module_utils._release.gpu_checks import device_links, library_link
 from ...module_utils._release.release import MANIFEST, is_verified, site_packages
+from .._running.layering import is_layer
 from .options import add_json, add_prefix, print_json
 
 EXAMPLES = (
@@ -27,6 +28,7 @@ EXAMPLES = (
     "srun --gres=gpu:1 tensorsmith doctor --json",
 )
 STATUSES = {"0": "all is well", "1": "a check failed"}
+_OWN = ("tensorflow", "tflite_runtime")
 _WHERE = """
 import importlib.util, json, sys
 def origin(name):
@@ -34,7 +36,7 @@ def origin(name):
         return importlib.util.find_spec(name).origin
     except Exception:
         return None
-print(json.dumps([sys.prefix, {name: origin(name) for name in sys.argv[1:]}]))
+print(json.dumps([origin("_tensorsmith_startup") or "", {name: origin(name) for name in sys.argv[1:]}]))
 """
 
 
@@ -58,29 +60,25 @@ def run(options: argparse.Namespace) -> int:
 
 def examine(prefix: Prefix) -> Iterator[Check]:
     """Everything goes through the launcher and the user's own environment, as a job would."""
-    python, env = prefix.root / "bin/python", dict(os.environ)
-    done = attempt([python, "-c", _WHERE, "tensorflow", "tflite_runtime", "numpy", "google.protobuf"], env, timeout=120)
+    env = dict(os.environ)
+    active = Path(env["VIRTUAL_ENV"]) if env.get("VIRTUAL_ENV") else None
+    if active and not is_layer(active):
+        detail = f"the active environment {active} does not see this TensorFlow"
+        yield Check("environment", False, detail, "Leave it, or make one with: tensorsmith venv DIR")
+        return
+    python = (active or prefix.root) / "bin/python"
+    done = attempt([python, "-c", _WHERE, *_OWN, "keras", "numpy", "google.protobuf"], env, timeout=120)
     if done.returncode != 0:
         yield Check("release", False, last_lines(done.stderr, 1).strip(), "Run site.yml for this node.")
         return
-    home, origins = json.loads(done.stdout.splitlines()[-1])
-    release = Path(home).parent
+    hook, origins = json.loads(done.stdout.splitlines()[-1])
+    release = Path(hook.rpartition("/env/lib")[0])
     manifest = read_json(release / MANIFEST)
     if not is_verified(prefix, release.name):
         yield Check("release", False, f"{release} is damaged, or was never verified", "Run site.yml for this node.")
         return
     yield Check("release", True, release.name)
-    if strangers := [
-        f"{name} from {origin}" for name, origin in origins.items() if origin and not origin.startswith(home)
-    ]:
-        yield Check(
-            "python path",
-            False,
-            "; ".join(strangers),
-            "Unset PYTHONPATH, unload the module that sets it, or leave this folder.",
-        )
-    else:
-        yield Check("python path", True, "nothing shadows the release's packages")
+    yield _shadows(origins, release, active)
 
     suite = suite_for(manifest)
     if manifest.get("gpu"):
@@ -91,6 +89,20 @@ def examine(prefix: Prefix) -> Iterator[Check]:
         suite = "gpu" if any(link.name == "driver" for link in links) else suite
     tools = sorted(prefix.tools.glob("checks-*"))
     yield from compute(python, suite, env, tools, manifest)
+
+
+def _shadows(origins: Mapping[str, str | None], release: Path, active: Path | None) -> Check:
+    """A user may want another NumPy in their environment. A second TensorFlow hides the one that was built here."""
+    others = {name: path for name, path in origins.items() if path and not Path(path).is_relative_to(release)}
+    searched = [folder for folder in (*os.environ.get("PYTHONPATH", "").split(":"), os.getcwd()) if folder]
+    on_path = {name for name, path in others.items() if {*map(str, Path(path).parents[1:3])} & {*searched}}
+    detail = "; ".join(f"{name} from {path}" for name, path in others.items())
+    if on_path or (others and not active):
+        remedy = "Unset PYTHONPATH, unload the module that sets it, or leave this folder."
+        return Check("python path", False, detail, remedy)
+    if second := [name for name in _OWN if name in others]:
+        return Check("python path", False, detail, f"Take it out of {active}: pip uninstall {second[0]}")
+    return Check("python path", True, f"your own: {detail}" if others else "nothing shadows the release's packages")
 
 
 def _gpu_links(

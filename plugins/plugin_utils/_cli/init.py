@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...module_utils._base.errors import Failure
+from ...module_utils._base.files import close_umask
 from .._starter.contents import project_files
 from .._starter.controller import collections_folder, playbook_program
 from .._starter.host_lists import expand
@@ -40,6 +41,7 @@ def run(options: argparse.Namespace) -> int:
     if builders and not hosts:
         raise Failure("There are builders, but no hosts to build for.", "Add them, as in: --hosts 'node[01-64]'")
     files = project_files(hosts, builders, collections_folder())
+    close_umask()
     write_project(options.folder, files)
 
     aim = "gives this machine the official wheel"

@@ -22,6 +22,7 @@ class Package:
     system_packages: tuple[str, ...]
     rpm_based: bool  # the node's distribution, whose package names the two above are
     modulefiles: str = ""
+    module_name: str = "tensorflow"
 
     @property
     def name(self) -> str:
@@ -35,8 +36,9 @@ class Package:
         """Unpacks the payload with its times, which its bytecode depends on. Returns the links to the modulefiles."""
         root.mkdir()
         run(["tar", "-xpf", archive, "--no-same-owner", "-C", root], "Cannot unpack the release.", "Run again.")
-        links = [f"{folder}/tensorflow" for folder in ((self.modulefiles,) if self.modulefiles else module_folders)]
+        folders = (self.modulefiles,) if self.modulefiles else module_folders
+        links = [f"{folder}/{self.module_name}" for folder in folders]
         for link in (root / path.lstrip("/") for path in links):
             link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(f"{self.prefix}/modules/tensorflow")
+            link.symlink_to(f"{self.prefix}/modules/{self.module_name}")
         return links

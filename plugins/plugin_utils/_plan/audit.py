@@ -23,6 +23,7 @@ from .orders import ExamineOrder, Orders
 from .package_changes import disagreements
 from .releases import wanted_of
 from .sharing import leaders_of
+from .site_modules import has_old_style
 
 FORMAT = 1
 Finding = dict[str, Any]  # hosts, kind, finding, remedy
@@ -35,7 +36,8 @@ _ONE_LOCK = (
 
 def findings_of(plan: Plan) -> list[Finding]:
     """All that the surveys show."""
-    found = [_finding(plan.unreachable, "unreachable", "Cannot be reached.", "Check with: ansible all -m ping")]
+    lost = [name for name in plan.unreachable if name not in plan.asleep]
+    found = [_finding(lost, "unreachable", "Cannot be reached.", "Check with: ansible all -m ping")]
     found += [_finding(hosts, "plan", *words) for words, hosts in plan.findings.problems.items()]
     found += [_finding([name], "hardware", each.problem, each.remedy) for name, each in plan.sick.items()]
     for node in (node for node in plan.nodes if node.host.target):
@@ -49,6 +51,8 @@ def findings_of(plan: Plan) -> list[Finding]:
             f"In {node.prefix}, these are missing, changed or of an older version: {', '.join(node.installed.untidy)}."
         )
         found.append(_finding([node.name], "prefix", text, _RUN_SITE))
+    restyled = [node.name for node in plan.nodes if node.host.target and has_old_style(node)]
+    found.append(_finding(restyled, "settings", "The modulefiles are not as the settings ask.", _RUN_SITE))
     found.append(_finding(old_commands(plan), "settings", "The tensorsmith command is of another version.", _RUN_SITE))
     for change in plan.changes:
         for release in {each.before for each in change.entries if each.action == "retire" and each.name != DEFAULT}:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ...module_utils._base.records import fingerprint
-from ...module_utils._release.history import DEFAULT, ClassState, Entry, is_fixed, variant_of
-from ...module_utils._release.module_names import modules_of
+from ...module_utils._release.history import DEFAULT, Entry, is_fixed, variant_of
+from ...module_utils._release.module_names import working_modules
 from .model import Change, Plan
 from .releases import release_of
 
@@ -32,7 +32,7 @@ def changes_as_data(plan: Plan) -> list[dict[str, Any]]:
 
 def _change(change: Change, compiled: dict[str, str]) -> dict[str, Any]:
     after = change.before.after(*change.entries)
-    then, now = _working_modules(change.before), _working_modules(after)
+    then, now = working_modules(change.before), working_modules(after)
     # A release's other names follow those that the admin has set. They show among the modules.
     main = [each for each in change.entries if each.name in (DEFAULT, *change.before.live, *after.live)]
     others = {each.before: each for each in change.entries if each.action == "retire" and not is_fixed(each.name)}
@@ -40,6 +40,7 @@ def _change(change: Change, compiled: dict[str, str]) -> dict[str, Any]:
     return {
         "class": change.node_class,
         "switches": [_switch(entry, compiled) for entry in shown if entry.name != DEFAULT or entry.action == "promote"],
+        "module_name": change.node.base.module_name,
         "modules_added": sorted(now - then),
         "modules_removed": sorted(then - now),
         "unlisted": sorted(
@@ -57,12 +58,4 @@ def _switch(entry: Entry, compiled: dict[str, str]) -> dict[str, Any]:
         "before": entry.before or None,
         "after": entry.after or None,
         "compiled_on": compiled.get(entry.after),
-    }
-
-
-def _working_modules(state: ClassState) -> set[str]:
-    return {
-        name
-        for name, module in modules_of([state] if state.links else []).items()
-        if state.links and not module.instead
     }

@@ -13,6 +13,8 @@ from .model import Caller, Change, FindingsCollector, Node, Plan
 from .orders import Order, Work
 from .retiring import retirements
 from .sharing import by_volume, choose_leader
+from .site_modules import has_old_style, style_of
+from .sleepers import sleep_marks
 
 
 class Numbering:
@@ -35,11 +37,17 @@ class Numbering:
 
 
 def plan_changes(
-    work: Mapping[str, Work], leaders: Mapping[Node, Node], caller: Caller, whole: bool, findings: FindingsCollector
+    work: Mapping[str, Work],
+    leaders: Mapping[Node, Node],
+    caller: Caller,
+    whole: bool,
+    sleepers: Sequence[str],
+    findings: FindingsCollector,
 ) -> tuple[dict[str, Work], tuple[Change, ...]]:
     """The work, with its switches numbered and the tidying added. `whole` says that the run sees every node."""
     numbering, planned, changes = Numbering(leaders, caller), dict(work), []
     for team_leaders in by_volume(dict.fromkeys(leaders.values())):
+        awake = {node.node_class: _as_left(node, work.get(node.name, Work())) for node in team_leaders}
         for node in team_leaders:
             own, state, orders, entries = work.get(node.name, Work()), node.state, [], []
             # The default goes first, so that users of a new prefix never get another.
@@ -65,11 +73,21 @@ def plan_changes(
                 retired += gone
                 if all_entries := (*(entries if name == node.node_class else ()), *gone):
                     changes.append(Change(node, name, before, all_entries))
-            tidying = [Order(Destination(node.prefix), TidyRequest(tuple(retired), node.base.module_refresh))]
-            due = retired or node.installed.untidy or (has_old_command(node) and not orders)  # a switch brings it
+            marks = sleep_marks(node, awake, sleepers, findings) if node is choose_leader(team_leaders) else {}
+            tidy = TidyRequest(tuple(retired), node.base.module_refresh, style_of(node.base), marks)
+            tidying = [Order(Destination(node.prefix), tidy)]
+            is_dated = has_old_command(node) or has_old_style(node)  # A switch brings both up to date.
+            due = retired or marks or node.installed.untidy or (is_dated and not orders)
             if due or orders:
                 planned[node.name] = replace(own, releases=tuple(orders), tidying=tuple(tidying if due else ()))
     return planned, tuple(changes)
+
+
+def _as_left(node: Node, work: Work) -> ClassState:
+    state = node.state
+    for order in work.releases:
+        state = state.after(*entries_for(node.node_class, state, order.activate))
+    return state
 
 
 def old_commands(plan: Plan) -> list[str]:

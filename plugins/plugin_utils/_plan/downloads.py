@@ -96,6 +96,13 @@ def downloads_of(
     return {name: downloads for name, downloads in chosen.items() if downloads}
 
 
+def all_downloads(build: Build, variant: NodeVariant) -> Iterator[Download]:
+    """Whoever downloads them, and whatever the node has."""
+    yield from _to_deploy(build, variant, everything=True)
+    if build.recipe:
+        yield from _to_build(build, build.recipe)
+
+
 def renamed(plan: Plan) -> Iterator[Renamed]:
     """A row that corrects a wheel's results changes its key, and so the names of downloads that stay the same."""
     for both in ((earlier, build) for build in plan.builds for earlier in build.as_known_earlier):
@@ -124,7 +131,8 @@ def _to_deploy(build: Build, variant: NodeVariant, everything: bool) -> Iterator
         yield from _toolkit(node, variant, toolkit, "deploy")
     if everything:
         yield download("programs", "uv and micromamba", ())
-    if node.downloads_via_controller and settings.allocator == "tcmalloc" and settings.package == "tensorflow":
+    wants_tcmalloc = settings.allocator == "tcmalloc" and settings.package == "tensorflow"
+    if wants_tcmalloc and (everything or node.downloads_via_controller):
         yield download("conda", "tcmalloc", FROM_CONDA[1], specs=FROM_CONDA[1])
     if is_installed(build, variant) and not (everything or node.installed.lost_tools):
         return

@@ -11,6 +11,7 @@ from .model import Build, FindingsCollector, Hold, NodeVariant
 from .releases import wanted_of
 
 LIFT = "To lift the hold, run once with -e tensorflow_hold_rollbacks=false."
+LIFTED = "tensorflow_hold_rollbacks is false, so this run undoes that rollback."
 
 
 def heed_rollbacks(builds: Sequence[Build], findings: FindingsCollector) -> tuple[list[Build], tuple[Hold, ...]]:
@@ -27,8 +28,7 @@ def heed_rollbacks(builds: Sequence[Build], findings: FindingsCollector) -> tupl
     def allowed(build: Build, variant: NodeVariant) -> NodeVariant | None:
         node, held = variant.node, []
         for name, target in wanted_of(build, variant).links.items():
-            own = node.state.switches[name].undone if name in node.state.switches else ()
-            if base_name(target) not in map(base_name, own) and (name, base_name(target)) not in everywhere:
+            if not node.state.is_held(name, target) and (name, base_name(target)) not in everywhere:
                 continue
             what = f"A rollback took {title(name)} away from {target}"
             if node.base.hold_rollbacks:
@@ -38,11 +38,7 @@ def heed_rollbacks(builds: Sequence[Build], findings: FindingsCollector) -> tupl
                     [node.name], f"{what}. The rollback stays in force until that release's settings change.\n{LIFT}"
                 )
             else:
-                findings.warn(
-                    [node.name],
-                    f"{what}. The settings still ask for that release, so site.yml UNDOES THE ROLLBACK.\nTo keep the "
-                    "rollback, restore the earlier settings, or set tensorflow_hold_rollbacks: true.",
-                )
+                findings.warn([node.name], f"{what}. {LIFTED}")
         if variant.name in held:
             return None
         head = variant.head and variant.variant not in held

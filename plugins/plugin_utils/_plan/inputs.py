@@ -74,6 +74,7 @@ class Inputs:
     catalog: Catalog | None = None
     archives: dict[str, tuple[Archive, ...]] = field(default_factory=dict)  # of each GPU toolkit
     checks: tuple[SiteCheck, ...] = ()
+    bundled_pythons: frozenset[str] = frozenset()  # the names of the downloads that may be one
 
 
 def resolve(settings: Settings, bundled: Bundled = frozenset()) -> Inputs:

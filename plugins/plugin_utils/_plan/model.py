@@ -47,6 +47,10 @@ class Host:
     target: bool = True
     builder: bool = False
 
+    @property
+    def is_asleep(self) -> bool:
+        return self.survey is None and self.failure is None and self.settings.base.may_sleep
+
 
 @dataclass(frozen=True, eq=False)
 class Node:
@@ -175,6 +179,7 @@ class NodeVariant:
     head: bool = True  # whether it is what its variant's name gives
     default: bool = False  # whether it is what users get who name nothing
     fixed: str = ""  # the module name that never changes
+    own_python: bool = False  # whether its release gets a Python in the prefix, and not the node's
     lock: Lock | None = None  # None while its packages are not resolved
 
     @property
@@ -354,6 +359,7 @@ class Plan:
     caller: Caller = field(default_factory=Caller)
     sick: Mapping[str, Failure] = field(default_factory=dict)  # hosts that are left out, and why
     locks: Mapping[str, Lock] = field(default_factory=dict)  # all that are known, by their files' names
+    asleep: tuple[str, ...] = ()  # those of the unreachable hosts that may be switched off
 
     @cached_property
     def to_compile(self) -> frozenset[str]:

@@ -15,7 +15,7 @@ from .orders import Order, Orders, PackageOrder
 from .rollback import plan_rollback
 from .runs import run_orders
 from .sharing import choose_leader
-from .status import plan_status
+from .status import plan_cancel, plan_status
 from .upkeep import plan_prune, plan_uninstall
 from .work import check_order
 
@@ -33,6 +33,7 @@ class Operation:
     audits: bool = False  # the plan's problems are findings, and stop nothing
     deletes: bool = False  # so it tries the locks afresh
     needs_every_host: bool = True  # ends with an error if one could not be reached
+    needs_sleepers: bool = False  # even if that host may sleep, unless another node has acted on its prefix
     orders: Callable[[Plan], Orders] = lambda _plan: {}
     measurements: Callable[[Sequence[Build]], Mapping[str, Measurements]] = lambda _builds: {}
 
@@ -89,7 +90,8 @@ OPERATIONS = {
     "tune": Operation(needs_releases=True, measurements=plan_tuning, needs_every_host=False),
     "benchmark": Operation(needs_releases=True, measurements=plan_benchmarks, needs_every_host=False),
     "status": Operation(upkeep=plan_status),
-    "rollback": Operation(upkeep=plan_rollback),
+    "cancel": Operation(upkeep=plan_cancel),
+    "rollback": Operation(upkeep=plan_rollback, needs_sleepers=True),
     "prune": Operation(upkeep=plan_prune, deletes=True),
-    "uninstall": Operation(upkeep=plan_uninstall, deletes=True),
+    "uninstall": Operation(upkeep=plan_uninstall, deletes=True, needs_sleepers=True),
 }

@@ -37,6 +37,7 @@ def as_data(plan: Plan) -> dict[str, Any]:
         "holds": _holds(plan),
         **findings_as_data(plan.findings),
         "unreachable": list(plan.unreachable),
+        "asleep": list(plan.asleep),
         "sick": list(plan.sick),
         "writers": {node.name: node.writer.name for node in plan.nodes if node.writer},
     }
@@ -53,6 +54,7 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
             "default": each.default,
             "head": each.head,
             "module": each.fixed,
+            "module_name": each.node.base.module_name,
             "lock": each.lock.file_name if each.lock else None,
         }
         entry = releases.setdefault(

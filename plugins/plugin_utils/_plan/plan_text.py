@@ -35,6 +35,8 @@ def as_text(data: Mapping[str, Any]) -> str:
     for writer in dict.fromkeys(data["writers"].values()):
         hosts = host_list(name for name, its in data["writers"].items() if its == writer)
         parts.append(f"For {hosts}, the prefix is written through the connection of {writer}.")
+    if data["asleep"]:
+        parts.append(f"Asleep, and left for a later run: {host_list(data['asleep'])}.")
     if data["old_commands"]:
         parts.append(f"The tensorsmith command is replaced on {host_list(data['old_commands'])}.")
     return "\n\n".join([*parts, *findings_as_text(data)]) + "\n"
@@ -66,9 +68,8 @@ def _packages(build: Mapping[str, Any], change: Mapping[str, Any]) -> str:
 def _change(change: Mapping[str, Any]) -> str:
     lines = [_switch(**each) for each in change["switches"]]
     for words, key in (("appear", "modules_added"), ("go", "modules_removed")):
-        lines += [f"Modules that {words}: {', '.join(f'tensorflow/{name}' for name in change[key])}"] * bool(
-            change[key]
-        )
+        if modules := [f"{change['module_name']}/{name}" for name in change[key]]:
+            lines.append(f"Modules that {words}: {', '.join(modules)}")
     lines += [
         f"No longer in the settings, but live until you add it to tensorflow_retired: {title(name)}"
         for name in change["unlisted"]

@@ -20,11 +20,14 @@ from .known import defects
 from .model import Build, Caller, Findings, FindingsCollector, Host, Node, NodeVariant, Plan
 from .operations import OPERATIONS, Operation
 from .orders import Work
+from .prefix_faults import prefix_faults
+from .pythons import needs_own_python
 from .readiness import obstacles
 from .retiring import check_retired
 from .settings import Settings
 from .sharing import check_sharing, leaders_of, sharers, with_writers
 from .side_by_side import node_variants_of
+from .site_modules import check_modules
 from .work import assign_work
 
 
@@ -39,6 +42,7 @@ class Fitted:
     sick: Mapping[str, Failure]
     has_builders: bool
     locks: Mapping[str, Lock] = field(default_factory=dict)
+    asleep: tuple[str, ...] = ()
 
 
 def make_plan(
@@ -59,15 +63,16 @@ def fit(hosts: Sequence[Host], inputs: Mapping[Settings, Inputs], has_builders: 
         _note_settings(host, inputs, findings)
     nodes = [node for host in hosts if (node := _node(host, findings))]
     unreachable = tuple(host.name for host in hosts if host.survey is None and host.failure is None)
+    asleep = tuple(host.name for host in hosts if host.is_asleep)
     if unreachable and len(unreachable) == len(hosts):
         findings.refuse(
             unreachable, Failure("No host can be reached.", "Check the inventory with: ansible all -m ping")
         )
-    elif unreachable:
-        findings.warn(unreachable, "This host cannot be reached, and is left out. The next run catches up.")
+    elif lost := [name for name in unreachable if name not in asleep]:
+        findings.warn(lost, "This host cannot be reached, and is left out. The next run catches up.")
 
     nodes, variants, sick = _fit_nodes(nodes, inputs, findings)
-    return Fitted(tuple(nodes), tuple(variants), findings.frozen(), unreachable, sick, has_builders)
+    return Fitted(tuple(nodes), tuple(variants), findings.frozen(), unreachable, sick, has_builders, asleep=asleep)
 
 
 def complete_plan(fitted: Fitted, operation: Operation, caller: Caller) -> Plan:
@@ -80,8 +85,13 @@ def complete_plan(fitted: Fitted, operation: Operation, caller: Caller) -> Plan:
     builds, holds = heed_rollbacks(builds, findings)
     leaders, shared = leaders_of(nodes), sharers(nodes)
     check_sharing(nodes, builds, leaders, findings)
+    check_modules(nodes, builds, findings)
     work, pending = assign_work(builds, leaders, shared)
-    work, changes = plan_changes(work, leaders, caller, not (caller.limited or unreachable or sick), findings)
+    whole = not (caller.limited or unreachable or sick)
+    work, changes = plan_changes(work, leaders, caller, whole, fitted.asleep, findings)
+    for node in nodes:
+        for failure in prefix_faults(node):
+            findings.refuse([node.name], failure)
     if operation.needs_releases and pending:
         behind = sorted({name for name, _variant in pending})
         findings.refuse(
@@ -105,6 +115,7 @@ def complete_plan(fitted: Fitted, operation: Operation, caller: Caller) -> Plan:
         caller,
         sick,
         fitted.locks,
+        fitted.asleep,
     )
 
 
@@ -115,6 +126,8 @@ def _fit_nodes(
     nodes = with_writers(nodes)
     noted = {node: FindingsCollector() for node in nodes if node.host.target}
     variants = {node: node_variants_of(node, inputs, own) for node, own in noted.items()}
+    for node in sharers(nodes) & set(variants):
+        variants[node] = [replace(each, own_python=needs_own_python(each)) for each in variants[node]]
     sick: dict[str, Failure] = {node.name: own.sickness for node, own in noted.items() if own.sickness}
     if sick and len(sick) < len(noted):
         for name, failure in sick.items():

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 
+from ...module_utils._base.depot import entry_name
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.versions import numbers, series
+from ...module_utils._release.release import version_of
+from ...module_utils._tools.python_env import conda_specs
 from .compatibility import Release
 from .inputs import Inputs
-from .model import Node
+from .model import Node, NodeVariant
 from .settings import Settings
 
 
@@ -62,3 +65,22 @@ def choose_python(node: Node, settings: Settings, inputs: Inputs, release: Relea
     best = max(found, key=lambda each: (each.path in software.from_modules, numbers(each.version)[:2]), default=None)
     version = series(best.version) if best else wanted or made_for[-1]
     return version, best.path if best and settings.environment != "conda" else version
+
+
+def needs_own_python(variant: NodeVariant) -> bool:
+    """For a shared prefix. A node's image may lack the Python that the installing node had, or lose it later."""
+    node = variant.node
+    settings = variant.settings
+    if not variant.interpreter.startswith("/"):
+        return True
+    is_named = settings.python.startswith(("/", "~")) or settings.python.count(".") == 2
+    if is_named or variant.interpreter in node.software(settings.modules).from_modules:
+        return False
+    architecture, _system, glibc = node.platform
+    download = entry_name("conda", conda_specs(variant.python), architecture, glibc)
+    if settings.bundle and download not in variant.inputs.bundled_pythons:
+        return False
+    # A version that is installed keeps its Python, and so its releases keep their names.
+    asked = node.installed.packages.pythons if node.installed.packages else {}
+    earlier = [asked.get(name, "/") for name in node.installed.releases if version_of(name) == variant.inputs.version]
+    return variant.python in earlier or not earlier

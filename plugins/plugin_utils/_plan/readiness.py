@@ -106,6 +106,11 @@ def obstacles(node: Node, work: Work, undecided: bool, shared: bool = False) -> 
             yield Failure(
                 f"{path} is on a filesystem mounted noexec.", f"Set {setting} to a folder where programs may run."
             )
+        elif setting == "tensorflow_prefix" and place.exposure:
+            yield Failure(
+                f"Other users could replace the programs in {path}: {place.exposure}.",
+                f"Close it with chmod o-w, or set {setting} to another folder.",
+            )
         elif setting == "tensorflow_build_dir" and place.foreign and not node.base.build_dir:
             yield Failure(
                 f"{path} belongs to another user, who could change what is built.", f"Remove it, or set {setting}."

@@ -27,7 +27,7 @@ def packages_spec(variant: NodeVariant) -> ReleaseSpec:
     return ReleaseSpec(
         package=settings.package,
         version=variant.inputs.version,
-        python=variant.interpreter,
+        python=variant.python if variant.own_python else variant.interpreter,
         pip_packages=(*more, *settings.pip_packages),
         constraints=(*variant.pins, *settings.constraint_lines),
         requirement=(settings.origin == "pypi" and settings.distribution) or name,

@@ -5,15 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from ...module_utils._base.errors import Failure
-from ...module_utils._release.history import DEFAULT, ClassState, Entry, is_named, is_variant, title, variant_of
-from ...module_utils._release.release import version_of
-from .holds import LIFT
+from ...module_utils._release.history import DEFAULT, ClassState, Entry, is_meant, is_variant, title, variant_of
+from .holds import LIFT, LIFTED
 from .model import Build, FindingsCollector, Node, each_variant
 from .releases import release_of
-
-
-def is_retired(words: str, name: str, release: str) -> bool:
-    return words in (release, name.partition("@")[2]) or is_named(words, variant_of(name), version_of(release))
 
 
 def retirements(node: Node, node_class: str, state: ClassState, findings: FindingsCollector) -> list[Entry]:
@@ -29,15 +24,13 @@ def retirements(node: Node, node_class: str, state: ClassState, findings: Findin
             for name, release in links.items()
             if name != DEFAULT
             and (variant_of(name), release) not in staying
-            and any(is_retired(words, name, release) for words in retired)
+            and any(is_meant(words, name, release) for words in retired)
         ]
     back = {links[name]: name for name in names if name in state.switches and "" in state.switches[name].undone}
     for name in back.values():
         what = f"The retirement of {title(name)} was rolled back"
         held = node.base.hold_rollbacks
-        findings.warn(
-            [node.name], f"{what}, so it stays.\n{LIFT}" if held else f"{what}. site.yml UNDOES THE ROLLBACK."
-        )
+        findings.warn([node.name], f"{what}, so it stays.\n{LIFT}" if held else f"{what}. {LIFTED}")
     kept: Collection[str] = back if node.base.hold_rollbacks else ()
     return [Entry(node_class, "retire", name, links[name]) for name in names if links[name] not in kept]
 
@@ -50,7 +43,7 @@ def check_retired(nodes: Sequence[Node], builds: Sequence[Build], findings: Find
         findings.refuse([node.name], Failure(problem, "Take the node out of the inventory first."))
     for build, variant in each_variant(builds) if retiring else ():
         name, release = f"{variant.variant}@{variant.fixed}", release_of(build, variant).name
-        for words in (words for words in variant.node.base.retired if is_retired(words, name, release)):
+        for words in (words for words in variant.node.base.retired if is_meant(words, name, release)):
             findings.refuse(
                 [variant.node.name],
                 Failure(
@@ -61,6 +54,6 @@ def check_retired(nodes: Sequence[Node], builds: Sequence[Build], findings: Find
     states = [pair for node in retiring for pair in node.installed.classes.items()]
     known = {pair for _class, state in states for pair in (*state.links.items(), *state.gone.items())}
     for words in {words for node in retiring for words in node.base.retired} - dict(states).keys():
-        if known and not any(is_retired(words, *pair) for pair in known):
+        if known and not any(is_meant(words, *pair) for pair in known):
             hosts = (node.name for node in retiring if words in node.base.retired)
             findings.warn(hosts, f"tensorflow_retired has {words}, which names nothing that was ever live here.")

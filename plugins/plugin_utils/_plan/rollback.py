@@ -16,6 +16,7 @@ from ...module_utils._release.release import version_of
 from ...module_utils._release.verify import VerifyRequest
 from .model import Cluster, FindingsCollector, Node, Upkeep
 from .orders import RollbackOrder
+from .prefix_faults import prefix_faults
 from .settings import filled
 from .sharing import choose_leader, sharers
 from .upkeep import prefixes, state_of
@@ -35,6 +36,8 @@ def plan_rollback(cluster: Cluster) -> Upkeep:
     """Undoes the latest change, wherever it is live. Run again, it only catches up with nodes that missed it."""
     subjects, findings = [], FindingsCollector()
     for actor, group in prefixes(cluster.nodes, findings):
+        for failure in prefix_faults(actor):
+            findings.refuse([actor.name], failure)
         for name, state in actor.installed.classes.items():
             members = [node for node in group if state_of(node).node_class == name]
             if members or not cluster.caller.limited:
@@ -53,7 +56,7 @@ def plan_rollback(cluster: Cluster) -> Upkeep:
         for name in sorted(targets, key=lambda name: name == DEFAULT):  # its variant may have to come back first
             orders.setdefault(node.name, []).append(_order(subject, node, name, targets[name], cluster))
     _check(subjects, latest, bool(orders), findings)
-    return Upkeep(orders, findings.frozen(), _as_text(orders, any(node.base.hold_rollbacks for node in cluster.nodes)))
+    return Upkeep(orders, findings.frozen(), _as_text(orders, all(node.base.hold_rollbacks for node in cluster.nodes)))
 
 
 def _targets(subject: Subject, latest: tuple[int, str], findings: FindingsCollector) -> dict[str, str]:
@@ -141,6 +144,6 @@ def _as_text(orders: dict[str, list[RollbackOrder]], holds: bool) -> str:
     advice = (
         "site.yml holds this rollback until the inputs change."
         if holds
-        else "Restore the earlier settings too, or the next site.yml switches forward again."
+        else "tensorflow_hold_rollbacks is false, so the next site.yml switches forward again."
     )
     return f"{table(['SWITCHED BY', 'WHAT', 'BACK TO'], rows)}\n\n{advice}\n"

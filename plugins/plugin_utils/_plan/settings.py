@@ -13,6 +13,7 @@ from ...module_utils._build.options import PACKAGES
 from ...module_utils._in_release.engines import CONVERTED
 from ...module_utils._release.knobs import PROFILES
 from ...module_utils._release.lock import Lock
+from ...module_utils._release.module_style import ModuleStyle
 from ...module_utils._tools.mkl import VERSION as MKL_VERSION
 from . import values
 
@@ -58,6 +59,12 @@ class Settings:
         (),
         "What `site.yml` withdraws from users: versions, variants, modules, releases, or classes that have no node "
         "left.",
+        variant=False,
+    )
+    retiring: tuple[tuple[str, str], ...] = setting(
+        values.dates,
+        (),
+        'Versions or modules with the date of their retirement, such as `{"2.18": 2027-06-30}`. Loading one says so.',
         variant=False,
     )
     origin: str = setting(
@@ -461,6 +468,12 @@ class Settings:
     shared: bool | None = setting(
         values.switch_or_auto, None, "Whether the prefix is one folder that these hosts share.", "`auto`", variant=False
     )
+    may_sleep: bool = setting(
+        values.switch,
+        False,
+        "Whether this host may be switched off. If it cannot be reached, the run then ends without an error.",
+        variant=False,
+    )
     canary: tuple[str, ...] = setting(
         values.words,
         (),
@@ -477,8 +490,36 @@ class Settings:
     modulefiles: str = setting(
         values.node_folder,
         "",
-        "A folder on the site's `MODULEPATH`. It gets a link named `tensorflow` to the modulefiles.",
+        "A folder on the site's `MODULEPATH`. It gets a link to the modulefiles, named `tensorflow_module_name`.",
         variant=False,
+    )
+    module_name: str = setting(
+        values.module_word, ModuleStyle.name, "The name of our modules.", variant=False, to="ModuleStyle.name"
+    )
+    module_conflicts: tuple[str, ...] = setting(
+        values.list_of(values.module_word, values.on_commas_and_spaces),
+        ModuleStyle.conflicts,
+        "The site's modules that cannot be loaded with ours, as they bring another Python, NumPy or TensorFlow.",
+        "the usual names of Python, conda, NumPy and TensorFlow modules",
+        variant=False,
+        to="ModuleStyle.conflicts",
+    )
+    module_family: str = setting(
+        values.family,
+        ModuleStyle.family,
+        "The module family that ours belong to, or `false`. Only one module of a family can be loaded.",
+        variant=False,
+        to="ModuleStyle.family",
+    )
+    module_lua: tuple[str, ...] = setting(
+        values.lines, (), "Lines of Lua for the end of each modulefile for Lmod.", variant=False, to="ModuleStyle.lua"
+    )
+    module_tcl: tuple[str, ...] = setting(
+        values.lines,
+        (),
+        "Lines of Tcl for the end of each modulefile for Environment Modules.",
+        variant=False,
+        to="ModuleStyle.tcl",
     )
     module_refresh: tuple[str, ...] = setting(
         values.arguments,
@@ -496,7 +537,7 @@ class Settings:
     )
     hold_rollbacks: bool = setting(
         values.switch,
-        False,
+        True,
         "Whether `site.yml` leaves a rollback in force until the release's settings change. `false` for one run "
         "lifts the hold.",
         variant=False,
@@ -512,6 +553,13 @@ class Settings:
         values.versions_or_names,
         (),
         "For `tensorsmith.hpc.prune`: versions, fixed names or releases to keep.",
+        variant=False,
+    )
+    keep_newest: int = setting(
+        values.count,
+        0,
+        "For `tensorsmith.hpc.prune`: retire and remove all but so many releases of each variant.",
+        "all that have been live are kept",
         variant=False,
     )
     package_formats: tuple[str, ...] = setting(

@@ -5,13 +5,17 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 
+from ...module_utils._base.destination import Destination
 from ...module_utils._base.text import host_list, table
 from ...module_utils._build.following import FollowRequest
 from ...module_utils._build.progress import describe
 from ...module_utils._build.state import Status
 from ...module_utils._release.history import title
-from .model import Cluster, Node, Upkeep
-from .upkeep import state_of
+from ...module_utils._upkeep.holdings import HoldingsRequest
+from .model import Cluster, FindingsCollector, Node, Upkeep
+from .orders import Order
+from .prefix_faults import prefix_faults
+from .upkeep import prefixes, state_of
 
 Builds = Sequence[tuple[Node, Status]]
 
@@ -27,13 +31,24 @@ def builds_on(nodes: Sequence[Node]) -> Builds:
 
 
 def plan_status(cluster: Cluster) -> Upkeep:
-    """Its orders are those that would cancel the builds."""
+    orders = {}
+    findings = FindingsCollector()
+    for actor, group in prefixes(cluster.nodes, FindingsCollector()):
+        holders = {holder for node in group for holder in state_of(node).holders}
+        orders[actor.name] = [Order(Destination(actor.prefix), HoldingsRequest(tuple(holders)))]
+        for failure in prefix_faults(actor):
+            findings.warn([actor.name], str(failure))
+    text = as_text(builds_on(cluster.nodes), cluster.unreachable) + _switches(cluster.nodes)
+    return Upkeep(orders, findings.frozen(), text)
+
+
+def plan_cancel(cluster: Cluster) -> Upkeep:
     builds = builds_on(cluster.nodes)
     orders: dict[str, list[FollowRequest]] = {}
     for node, status in builds:
         if status.state in ("running", "lost") and node.base.cancel in ("", status.key):
             orders.setdefault(node.name, []).append(FollowRequest(node.store, status.key, cancel=True))
-    return Upkeep(orders, text=as_text(builds, cluster.unreachable) + _switches(cluster.nodes))
+    return Upkeep(orders, text=as_text(builds, cluster.unreachable))
 
 
 def _switches(nodes: Sequence[Node]) -> str:

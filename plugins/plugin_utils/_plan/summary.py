@@ -14,18 +14,19 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool, 
     done = set(finished)
     usage: dict[str, None] = {}
     modules: dict[str, None] = {}
-    rows, left = [], dict.fromkeys([*data["unreachable"], *data["sick"]])
+    rows = []
+    left = dict.fromkeys(host for host in (*data["unreachable"], *data["sick"]) if host not in data["asleep"])
     for build in data["builds"]:
         for release in () if build["deferred"] else build["releases"]:
             left |= dict.fromkeys(host for host in release["hosts"] if host not in done)
             if hosts := [host for host in release["hosts"] if host in done]:
                 where = f"{release['prefix']}/releases/{release['name']}"
-                rows.append([host_list(hosts), build["variant"], f"tensorflow/{release['module']}", where])
+                rows.append([host_list(hosts), build["variant"], _module(release), where])
             if hosts and release["head"]:
                 variant = "" if release["default"] else f" {build['variant']}"
                 module = "tensorflow" if build["package"] == "tensorflow" else "tflite_runtime.interpreter"
                 usage[f"  . {release['prefix']}/activate{variant} && python -c 'import {module}'"] = None
-                modules[f"  module use {release['prefix']}/modules && module load tensorflow"] = None
+                modules[f"  module use {release['prefix']}/modules && module load {release['module_name']}"] = None
     if rows and not (worked or check_mode or left or data["holds"] or any(each["pending"] for each in data["builds"])):
         return f"Verified and live: {_modules(data)}\nAll is as it should be: there was nothing to change.\n"
     parts = []
@@ -49,10 +50,14 @@ def summary(data: Mapping[str, Any], finished: Iterable[str], check_mode: bool, 
     return "\n\n".join(parts) + "\n"
 
 
+def _module(release: Mapping[str, Any]) -> str:
+    return f"{release['module_name']}/{release['module']}"
+
+
 def _modules(data: Mapping[str, Any]) -> str:
     by_prefix: dict[str, dict[str, None]] = {}
     for release in (release for build in data["builds"] for release in build["releases"]):
-        by_prefix.setdefault(release["prefix"], {})[f"tensorflow/{release['module']}"] = None
+        by_prefix.setdefault(release["prefix"], {})[_module(release)] = None
     return "; ".join(f"{', '.join(names)} in {prefix}" for prefix, names in by_prefix.items())
 
 

@@ -8,14 +8,14 @@ from ...module_utils._base.destination import Destination
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import not_ours
 from ...module_utils._base.text import host_list
-from ...module_utils._release.history import variant_of
 from ...module_utils._release.release import version_of
 from ...module_utils._upkeep.prefix_state import PrefixState
 from ...module_utils._upkeep.prune import PruneRequest, is_pinned
 from ...module_utils._upkeep.runs import at_work
 from ...module_utils._upkeep.uninstall import UninstallRequest, in_use
-from .model import Cluster, FindingsCollector, Node, Upkeep
+from .model import Cluster, FindingsCollector, Host, Node, Upkeep
 from .orders import Order
+from .prefix_faults import prefix_faults
 from .sharing import by_volume, choose_leader, sharers
 
 
@@ -27,7 +27,8 @@ def plan_prune(cluster: Cluster) -> Upkeep:
             pins=tuple(sorted({pin for node in group for pin in node.base.pin})),
             in_use=tuple(sorted({name for node in group for name in state_of(node).in_use})),
             unseen=_unseen(actor, group, cluster),
-            variants=tuple(sorted({variant_of(name) for node in group for name in node.host.settings.variants})),
+            retired=actor.base.retired,
+            keep_newest=actor.base.keep_newest,
             ended=cluster.caller.ended,
             module_refresh=actor.base.module_refresh,
             by=cluster.caller.run.by,
@@ -35,6 +36,8 @@ def plan_prune(cluster: Cluster) -> Upkeep:
         )
         orders[actor.name] = [Order(Destination(actor.prefix), request)]
         _require_idle(actor, cluster, findings)
+        for failure in prefix_faults(actor):
+            findings.refuse([actor.name], failure)
         if request.unseen:
             findings.warn([actor.name], str(_unproven(actor.prefix, request.unseen)))
         served = {state_of(node).node_class for node in group}
@@ -126,6 +129,15 @@ def prefixes(nodes: Sequence[Node], findings: FindingsCollector) -> list[tuple[N
         elif state_of(actor).exists:
             findings.refuse((node.name for node in group), not_ours(actor.prefix, state_of(actor).marker_lost))
     return found
+
+
+def missed_hosts(hosts: Sequence[Host], cluster: Cluster, needs_sleepers: bool) -> list[str]:
+    """Those for which the run ends with an error. One that sleeps with a prefix of its own keeps what it has."""
+    covered = {name.partition(".")[0] for node in cluster.nodes for name in state_of(node).hostnames}
+    excused = {
+        host.name for host in hosts if host.is_asleep and (not needs_sleepers or host.name.partition(".")[0] in covered)
+    }
+    return [name for name in cluster.unreachable if name not in excused]
 
 
 def state_of(node: Node) -> PrefixState:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import os
 import re
 import shlex
@@ -217,7 +218,29 @@ def module_name(value: Any) -> str:
     """A version, a variant or the like. The module's full name will do too."""
     if isinstance(value, float) or re.fullmatch(r"v?\d+\.[\d.]+", str(value).strip()):
         return version("2.20")(value)
-    return name(value).removeprefix("tensorflow/")
+    return name(value).rpartition("/")[2]
+
+
+def module_word(value: Any) -> str:
+    if not re.fullmatch(r"\w[\w.+-]*", found := word(value), re.ASCII):
+        raise ValueError("Write a module's name without its version, in letters, digits, dots and dashes.")
+    return found
+
+
+def family(value: Any) -> str:
+    if str(value).strip().lower() in ("false", "no", "off"):
+        return ""
+    if not re.fullmatch(r"[A-Za-z]\w*", found := text(value), re.ASCII):
+        raise ValueError("Write one word of letters and digits, or false.")
+    return found
+
+
+def dates(value: Any) -> tuple[tuple[str, str], ...]:
+    try:
+        pairs = [(name, datetime.date.fromisoformat(str(date))) for name, date in structure(value).items()]
+    except (AttributeError, ValueError):
+        raise ValueError('Write a mapping of versions to dates, such as {"2.18": 2027-06-30}.') from None
+    return tuple(sorted((module_name(name), date.isoformat()) for name, date in pairs))
 
 
 def sha256(value: Any) -> str:
@@ -331,6 +354,7 @@ def repositories(value: Any) -> tuple[tuple[str, str], ...]:
 words = list_of(word, on_commas_and_spaces)
 node_folders = list_of(node_folder, on_commas_and_spaces)
 paths = list_of(controller_path, re.compile(r"[,\n]").split)
+lines = list_of(text, str.splitlines)
 arguments = list_of(str, _as_a_shell_would)
 flags = list_of(_flag, _as_a_shell_would)
 compiler_flags = list_of(_compiler_flag, _as_a_shell_would)

@@ -29,6 +29,7 @@ from .releases import (
     wanted_of,
 )
 from .settings import filled
+from .site_modules import style_of
 
 
 class _Lists:
@@ -116,6 +117,7 @@ def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: b
             store=node.store,
             build_copy=transit(build) if build.recipe else "",
             lock_file=lock_path(variant),
+            own_python=variant.own_python,
             toolchain=toolchain_for_packages(build, variant),
         ),
         profiles=filled(
@@ -138,5 +140,6 @@ def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: b
             gpu_models=tuple(sorted({gpu.name for gpu in node.survey.devices.gpus})),
             hostnames=(node.survey.hostname,),
             modulefiles=node.modulefiles,
+            module_style=style_of(node.base),
         ),
     )

@@ -20,17 +20,21 @@ from ...module_utils._release.history import ClassState, is_fixed
 from ...module_utils._release.journal import read_states
 from ...module_utils._release.release import python_of, site_packages
 from ...module_utils._tools.clients import client_environment
+from .for_uv import LIMITS, describe_release
 from .live import Live
 
 _MARK = "# Written by `tensorsmith venv`."
 _ACTIVATE = """{mark}
 _tensorsmith_outer_path=${{_tensorsmith_outer_path-$PATH}}
 export VIRTUAL_ENV={home} PATH={home}/bin:"$_tensorsmith_outer_path"
+_tensorsmith_outer_limits=${{_tensorsmith_outer_limits-${{UV_CONSTRAINT-}}}}
+export UV_CONSTRAINT="${{_tensorsmith_outer_limits:+$_tensorsmith_outer_limits }}"{limits}
 hash -r 2>/dev/null || true
 
 deactivate() {{
-    PATH=$_tensorsmith_outer_path
-    unset VIRTUAL_ENV _tensorsmith_outer_path
+    PATH=$_tensorsmith_outer_path UV_CONSTRAINT=$_tensorsmith_outer_limits
+    [ -n "$UV_CONSTRAINT" ] || unset UV_CONSTRAINT
+    unset VIRTUAL_ENV _tensorsmith_outer_path _tensorsmith_outer_limits
     unset -f deactivate
     hash -r 2>/dev/null || true
 }}
@@ -59,7 +63,8 @@ def make_layer(home: Path, prefix: Prefix, release: str, chosen: Mapping[str, st
     if home.exists() and (not home.is_dir() or any(home.iterdir())) and not is_layer(home):
         raise Failure(f"{home} is not empty.", "Name a new folder.")
     if _MARK in (read_text(home / "bin/activate") or _MARK):  # that of `python -m venv` stays
-        write_text(home / "bin/activate", _ACTIVATE.format(mark=_MARK, home=shlex.quote(str(home))))
+        limits = shlex.quote((home / LIMITS).as_uri())  # uv splits its variable at spaces.
+        write_text(home / "bin/activate", _ACTIVATE.format(mark=_MARK, home=shlex.quote(str(home)), limits=limits))
     write_text(home / "pyvenv.cfg", f"home = {prefix.root}/bin\ninclude-system-site-packages = true\n")
     write_interpreter(home, prefix, release, chosen, with_pip)
 
@@ -70,6 +75,7 @@ def write_interpreter(home: Path, prefix: Prefix, release: str, chosen: Mapping[
     site = home / site_packages(base).relative_to(base / "env")
     variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in {VENV: str(home), **chosen}.items())
     site.mkdir(parents=True, exist_ok=True)
+    describe_release(base, home, site)
     launch = f'{variables} exec {shlex.quote(str(prefix.root / "bin/python"))} "$@"'
     write_text(home / "bin/python", f"#!/bin/sh\n{_MARK}\n{launch}\n", executable=True)
     for name in ("python3", site.parent.name):

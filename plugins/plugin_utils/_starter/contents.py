@@ -41,9 +41,6 @@ tensorflow_origin: {origin}
 # tensorflow_versions: ["2.18", "2.20"]
 # tensorflow_default: "2.20"
 
-# After a rollback, site.yml does not bring the same release back.
-tensorflow_hold_rollbacks: true
-
 # The exact packages of each release are recorded here. Keep this folder under version control.
 tensorflow_lock_dir: locks
 

@@ -72,6 +72,14 @@ def bundled_builds(settings: Settings) -> Bundled:
     return frozenset()
 
 
+def bundled_pythons(settings: Settings) -> frozenset[str]:
+    """A bundle without locks is of the time when every release took the node's Python, if it had one."""
+    with contextlib.suppress(Failure):  # the plan names a bundle that cannot be read
+        if settings.bundle and (folder := _folder(settings, Path(settings.report_dir))).joinpath(LOCKS).exists():
+            return frozenset(path.stem for path in folder.glob("needs/conda-*.json"))
+    return frozenset()
+
+
 def own_files(plan: Plan, given: Mapping[str, Mapping[str, Any]], findings: FindingsCollector) -> OwnFiles:
     """`given` are each host's variables."""
     found = OwnFiles()

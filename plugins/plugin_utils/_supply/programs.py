@@ -15,6 +15,7 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.files import make_once
 from ...module_utils._base.process import run
 from ...module_utils._tools.clients import client_environment, uv_flags
+from ...module_utils._tools.installers import MICROMAMBA
 
 NAMES = ("uv", "micromamba")
 _CONDA_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
@@ -75,7 +76,7 @@ def micromamba_for(architecture: str, channel: str) -> Path:
     import rattler
 
     async def install(dest: Path) -> None:
-        records = await solve(["micromamba>=2,<3"], architecture, "2.17", channel)
+        records = await solve([MICROMAMBA], architecture, "2.17", channel)
         # The program is linked statically, so its dependencies are not needed.
         wanted = [record for record in records if record.name.normalized == "micromamba"]
         await rattler.install(wanted, dest, cache_dir=cache_dir() / "conda", show_progress=False)

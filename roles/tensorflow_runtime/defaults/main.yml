@@ -30,6 +30,7 @@ tensorflow_runtime_records: ""
 tensorflow_runtime_store: ""
 tensorflow_runtime_revision: 0
 tensorflow_runtime_switch: true
+tensorflow_runtime_hold_rollbacks: true
 tensorflow_runtime_shared: false
 tensorflow_runtime_hostnames: []
 tensorflow_runtime_change: ""

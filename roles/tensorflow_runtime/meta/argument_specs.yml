@@ -159,6 +159,10 @@ argument_specs:
         type: list
         elements: str
         default: []
+      tensorflow_runtime_hold_rollbacks:
+        description: Whether a release that was rolled back stays so. C(false) for one run lifts the hold.
+        type: bool
+        default: true
       tensorflow_runtime_change:
         description: When the release first went live anywhere, in ISO form. A rollback undoes the latest. If empty, now.
         type: str
