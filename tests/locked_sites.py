@@ -36,7 +36,7 @@ def small_index(folder, monkeypatch):
 def without_verification(monkeypatch):
     monkeypatch.setattr(verify, "_run_checks", lambda *_: ([], ()))
     monkeypatch.setattr(verify, "check_libraries", lambda installers: (installers.prefix.tools / "checks-0").touch())
-    monkeypatch.setattr(prefix_state, "used_here", lambda _prefix: set())
+    monkeypatch.setattr(prefix_state, "holders_here", lambda _prefix: set())
     monkeypatch.setattr(os, "fsync", lambda _handle: None)
 
 

@@ -18,6 +18,7 @@ from _base.files import write_json, write_text
 from _base.layout import Prefix
 from _base.records import plain
 from _host.machine import this_cpu
+from _host.places import place
 from _in_release import startup
 from _plan import audit
 from _plan.command import command_digest
@@ -66,7 +67,7 @@ def fill(release, request, *_more):
 
 
 def provide_tools(installers):
-    for name in ("uv", "checks-0"):
+    for name in ("uv", "checks-0123abcd", ".checks-0123abcd.lock"):
         write_text(installers.prefix.tools / name, "")
 
 
@@ -95,19 +96,25 @@ class Site:
         found = []
         for name, prefix in self.prefixes.items():
             if name in only or not only:
-                installed = replace(find_installed(prefix), command=command_digest())
+                folder, module = settings.get("modulefiles", ""), settings.get("module_name", "tensorflow")
+                installed = find_installed(prefix, modulefiles=folder, module_name=module)
+                installed = replace(installed, command=command_digest())
                 state = prefix_state.read_prefix_state(prefix, socket.gethostname()) if upkeep else None
                 facts = replace(survey(self.cpu), hostname=socket.gethostname(), holdings=state)
                 facts = replace(facts, installed={str(prefix.root): installed})
+                facts = replace(facts, places=facts.places | ({folder: place(folder)} if folder else {}))
                 own = {"origin": "pypi", "allocator": "system", "prefix": str(prefix.root), **settings}
                 found.append(host(name, facts, build_dir=str(prefix.root.with_name("build")), **own))
         return found
 
     def plan(self, only=(), operation="site", run=THIS_RUN, **settings):
+        return _accepted(self.planned(only, operation, run, settings))
+
+    def planned(self, only, operation, run, settings):
         hosts = self.hosts(only, **settings)
         inputs = {each: resolve(each) for own in hosts for each in own.settings.variants.values()}
         fitted = self.locked(fit(hosts, inputs, False), OPERATIONS[operation])
-        return _accepted(complete_plan(fitted, OPERATIONS[operation], Caller(run, limited=bool(only))))
+        return complete_plan(fitted, OPERATIONS[operation], Caller(run, limited=bool(only)))
 
     def locked(self, fitted, _operation):
         """These releases have no packages, so no locks. locked_sites.py has those that do."""
@@ -144,11 +151,15 @@ class Site:
         return as_text(as_data(plan))
 
     def audit(self, **settings):
-        return [(each["kind"], each["finding"]) for each in audit.findings_of(self.plan(operation="audit", **settings))]
+        plan = self.planned((), "audit", THIS_RUN, settings)
+        return [(each["kind"], each["finding"]) for each in audit.findings_of(plan)]
 
-    def upkeep(self, operation, only=(), ended=(), **settings):
-        nodes = tuple(Node(each, each.survey) for each in self.hosts(only, upkeep=True, **settings))
-        return _accepted(OPERATIONS[operation].upkeep(Cluster(nodes, caller=Caller(THIS_RUN, ended, bool(only)))))
+    def cluster(self, only=(), ended=(), **settings):
+        nodes = tuple(Node(each, each.survey) for each in self.hosts(only, upkeep=True, **settings) if each.survey)
+        return Cluster(nodes, caller=Caller(THIS_RUN, ended, bool(only)))
+
+    def upkeep(self, operation, **settings):
+        return _accepted(OPERATIONS[operation].upkeep(self.cluster(**settings)))
 
     def rollback(self, **settings):
         for name, orders in self.upkeep("rollback", **settings).orders.items():

@@ -63,18 +63,15 @@ def test_a_new_variant_whose_run_was_killed_before_its_own_link_is_no_loss(site)
     site.site(**BOTH)
     (node_class,) = journal.read_states(site.prefix)
     journal.switch(site.prefix, Entry(node_class, "add", "extra@2.18", after=site.load()))
-    site.prune(variants={"default": {}, "extra": {}}), site.prune()
+    site.prune()
     assert "extra@2.18" in site.state.live
 
 
-def test_a_variant_can_still_be_retired_as_the_first_release_taught(site):
-    variants = {"default": {}, "old": {"version": "2.16"}}
-    site.site(variants=variants)
-    release = site.load("old")
+def test_a_deleted_link_retires_nothing(site):
+    site.site(variants={"default": {}, "old": {"version": "2.16"}})
     next(site.prefix.live("").glob("*/old")).unlink()
-    with pytest.raises(Failure, match="not certain what is live"):
-        site.prune(variants=variants)
-    assert f"removed {release}" in site.prune() and "was retired" in site.load("old")
+    with pytest.raises(Failure, match="name it in tensorflow_retired"):
+        site.prune()
 
 
 @pytest.mark.parametrize("lost", ["manifest.json", "environment.sh", "env/bin/python"])

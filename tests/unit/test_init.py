@@ -78,7 +78,7 @@ def test_ansible_reads_back_just_the_hosts_given():
     groups = inventory("site")
     assert sorted(groups["tensorflow"]["hosts"]) == sorted({name for text in LISTS for name in expand(text)})
     assert groups["tensorflow_builders"]["hosts"] == ["build1", "build2", "login"]
-    assert groups["_meta"]["hostvars"]["node128"] == {"tensorflow_origin": "source", "tensorflow_hold_rollbacks": True}
+    assert groups["_meta"]["hostvars"]["node128"] == {"tensorflow_origin": "source", "tensorflow_lock_dir": "locks"}
 
 
 NUMBERS = st.builds(str.zfill, st.one_of(st.integers(0, 12), st.integers(97, 102)).map(str), st.integers(1, 3))
@@ -161,7 +161,7 @@ def test_with_no_hosts_it_is_the_shipped_inventory():
     assert main(["init", "deep/site"]) == 0
     assert tree("deep/site") == FILES
     made = inventory("deep/site")
-    assert made["_meta"]["hostvars"]["localhost"].pop("tensorflow_hold_rollbacks") and made == inventory(ROOT)
+    assert made["_meta"]["hostvars"]["localhost"].pop("tensorflow_lock_dir") and made == inventory(ROOT)
 
 
 def test_the_configuration_is_the_checkouts():

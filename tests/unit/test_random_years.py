@@ -10,6 +10,7 @@ import signal
 import sys
 from pathlib import Path
 
+import disks
 import pytest
 from _base.errors import Failure
 from _base.files import link_target, read_json, remove
@@ -18,7 +19,7 @@ from _release.history import DEFAULT, is_fixed, is_of_version
 from _release.journal import link_of, link_text, read_entries, read_states
 from _release.release import base_name, version_of
 from _tools.resolver import Resolved
-from prefixes import Refused
+from prefixes import Refused, Site
 
 LENGTH = 50
 STEPS = int(os.environ.get("TENSORSMITH_STEPS", "200"))
@@ -48,7 +49,7 @@ class Years:
     def __init__(self, site, index, seed):
         self.site, self.index, self.random = site, index, random.Random(seed)
         self.packages = {}  # fixed name -> what it had when it was first seen
-        self.settings = {"versions": ["2.18"], "retired": [], "hold_rollbacks": bool(seed % 2)}
+        self.settings = {"versions": ["2.18"], "retired": [], **({} if seed % 2 else {"hold_rollbacks": False})}
         self.promised = {}  # module -> its version, or for a fixed name its release
         self.to_undo = {}  # name -> where a rollback must take it. None where that is not known
         self.split = False
@@ -118,7 +119,23 @@ class Years:
                 assert {name: after.links[name] for name in {*before, *there}} == before | there
 
     def prune(self):
-        self.site.prune(ended=ENDED, variants=self.settings.get("variants"))
+        self.site.prune(ended=ENDED)
+
+    def fill_the_disk(self):
+        with disks.filled(self.site.prefix.root.parent) if disks.can_mount() else contextlib.nullcontext():
+            self.random.choice([self.rollback, self.prune])()
+
+    def damage_the_journal(self):
+        journal, live = self.site.prefix.journal, self.site.state.live
+        self.prune()  # which puts in place a journal that a kill has left beside it
+        sound = journal.read_bytes()
+        place = self.random.randrange(len(sound))
+        journal.write_bytes(sound[:place] + b"\0" + sound[place + 1 :])
+        for work in (self.apply, self.site.rollback, self.prune):
+            with pytest.raises((Refused, Failure), match="is damaged"):
+                work()
+        journal.write_bytes(sound)
+        assert self.site.state.live == live
 
     def kill(self):
         """In a child, which ends without any cleaning up just before one of its changes to the prefix."""
@@ -195,6 +212,13 @@ class Years:
         assert all(entry.time for entry in read_entries(prefix))  # none had to be made up from the links
 
 
+@pytest.fixture
+def site(site, tmp_path):
+    """Without root there is no small disk, and the steps that fill it find room."""
+    with disks.small_disk(tmp_path / "disk") if disks.can_mount() else contextlib.nullcontext(tmp_path) as folder:
+        yield Site(folder)
+
+
 @pytest.mark.parametrize("seed", range(STEPS // LENGTH))
 def test_promised_versions_start_jobs_keep_their_files_and_the_journal_agrees_with_the_links(site, monkeypatch, seed):
     index = MovingIndex()
@@ -202,7 +226,7 @@ def test_promised_versions_start_jobs_keep_their_files_and_the_journal_agrees_wi
     site.locked = lambda fitted, operation: locking.with_locks(fitted, operation, locking.Runner(operation.fetches, ()))
     years = Years(site, index, seed)
     steps = [*[years.change] * 4, *[years.rollback, years.prune, years.kill] * 2, years.damage, years.start_job]
-    steps += [years.index_moves_on, years.index_moves_on, years.update]
+    steps += [years.index_moves_on, years.index_moves_on, years.update, years.fill_the_disk, years.damage_the_journal]
     try:
         for _ in range(LENGTH):
             step = years.random.choice(steps)

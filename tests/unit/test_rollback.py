@@ -68,14 +68,6 @@ def test_each_refusal_offers_only_what_works(site):
     assert site.load() == first
 
 
-def test_without_a_hold_site_says_that_it_undoes_the_rollback(site):
-    site.site(version="2.18")
-    site.site(version="2.20")
-    site.rollback()
-    assert "UNDOES THE ROLLBACK" in site.site(version="2.20") and site.version() == "2.20.0"
-    assert "ROLLBACK" not in site.site(version="2.20")
-
-
 @pytest.mark.parametrize("way_out", [{"hold_rollbacks": False}, {"pip_packages": "six"}], ids=["lifted", "new inputs"])
 @pytest.mark.parametrize(
     ("before", "after"),
@@ -86,7 +78,6 @@ def test_without_a_hold_site_says_that_it_undoes_the_rollback(site):
     ],
 )
 def test_a_hold_lasts_until_it_is_lifted_or_the_inputs_change(site, before, after, way_out):
-    after = {**after, "hold_rollbacks": True}
     site.site(**before)
     site.site(**after)
     site.rollback()
@@ -101,9 +92,9 @@ def test_a_hold_keeps_the_release_from_a_node_that_never_had_it_and_verify_check
     nodes.site(version="2.18")
     nodes.site(only=["canary"], version="2.20")
     nodes.rollback()
-    nodes.site(version="2.20", hold_rollbacks=True)
+    nodes.site(version="2.20")
     assert [nodes.version(node=name) for name in nodes.prefixes] == ["2.18.1"] * 2
-    checks = OPERATIONS["verify"].orders(nodes.plan(operation="verify", version="2.20", hold_rollbacks=True))
+    checks = OPERATIONS["verify"].orders(nodes.plan(operation="verify", version="2.20"))
     assert [order.request.release for own in checks.values() for order in own] == [nodes.load()] * 2
 
 
@@ -180,7 +171,7 @@ def test_a_prefix_of_format_1_keeps_its_history(site, rolled_back):
 
     assert not site.plan(version="2.18" if rolled_back else "2.20").pending  # so verify and tune go on working
     site.rollback()
-    site.site(version="2.20", hold_rollbacks=True)
+    site.site(version="2.20")
     assert (site.load(), site.version("2.17.1"), site.load("2.20.0")) == (old, "2.17.1", new)
     assert json.loads(site.prefix.marker.read_text()) == {"format": 2, "made_folder": True}
     assert not list(live.glob(".previous-*")) and site.prune().count("removed") == 1

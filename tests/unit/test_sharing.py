@@ -24,7 +24,7 @@ from _survey.trial import TrialRequest, take_part
 from _tools.pythons import Python
 from _upkeep.prefix_state import PrefixState
 from _upkeep.runs import Seen, Sharing
-from _upkeep.usage import used_here
+from _upkeep.usage import holders_here
 from fleet import ROOMY, gpus, host, plan, survey
 from prefixes import Refused
 
@@ -196,9 +196,9 @@ def test_a_job_that_hides_its_command_line_shows_by_its_lock(tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path / "releases/r", **pipes) as job:
         job.stdout.readline()
-        assert used_here(Prefix(tmp_path)) == {"r"}
+        assert [holder.release for holder in holders_here(Prefix(tmp_path))] == ["r"]
         job.communicate(b"\n")
-    assert used_here(Prefix(tmp_path)) == set()
+    assert holders_here(Prefix(tmp_path)) == set()
 
 
 def test_all_but_a_file_that_nfs_keeps_open_is_removed(tmp_path, monkeypatch):

@@ -45,13 +45,13 @@ def install(prefix, version, variant="default"):
 def test_prune_keeps_each_release_for_a_reason_and_check_mode_agrees(prefix):
     names = [install(prefix, f"2.{minor}.0") for minor in (1, 10, 11, 12, 13, 14)]
     write_text(prefix.release("notes") / "mine", "")
-    request = prune.PruneRequest(pins=("2.1",), in_use=(names[2],))
+    request = prune.PruneRequest(pins=("2.1",), in_use=(names[2],), keep_newest=2)
     foreseen = prune.prune(prefix, request, Context(check_mode=True))
     assert prefix.release(names[1]).exists()
     done = prune.prune(prefix, request, Context())
     assert done.before == foreseen.before == f"{names[1]}\n{names[3]}\n"
     reasons = [line.rpartition(": ")[2] for line in done.values["messages"] if line.startswith("kept")]
-    assert reasons == ["not one of ours", "pinned", "in use", "the one before", "live"]
+    assert reasons == ["not one of ours", "pinned", "in use", prune.ONCE_LIVE, "live"]
     assert not prefix.state(names[1]).exists() and "was retired" in (prefix.modules / "tensorflow/2.10.0").read_text()
     assert "retired" not in (prefix.modules / "tensorflow/2.1.0.lua").read_text()
     assert not prune.prune(prefix, request, Context()).changed
@@ -74,7 +74,7 @@ def test_neither_follows_a_link_out_of_the_prefix(prefix, tmp_path):
         prune.prune(prefix, prune.PruneRequest(), Context())
     uninstall.uninstall(prefix, uninstall.UninstallRequest(), Context())
     assert outside.read_text() == "mine"
-    assert os.listdir(prefix.root) == ["releases"]
+    assert sorted(os.listdir(prefix.root)) == ["releases", "tools"]
 
 
 @pytest.mark.parametrize(

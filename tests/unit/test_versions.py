@@ -144,9 +144,9 @@ def test_a_retired_version_says_what_to_load_and_can_come_back_until_it_is_prune
     assert (last.action, last.by, last.why) == ("retire", "admin@head", "out of support")
 
     site.rollback()
-    assert "was rolled back, so it stays" in site.site(**settings, hold_rollbacks=True)
+    assert "was rolled back, so it stays" in site.site(**settings)
     assert site.load("2.18") == site.load("2.18.1") == site.load(fixed) == old
-    site.site(**settings)
+    site.site(**settings, hold_rollbacks=False)
     assert f"removed {old}" in site.prune()
     assert "names nothing" not in site.site(**settings) and "names nothing" in site.site(
         **settings | {"retired": "2.81"}
@@ -158,7 +158,7 @@ def test_a_retired_variant_goes_whole(site):
     release = site.load("extra")
     site.site(retired="extra")
     assert "retired" in site.load("extra") and "retired" in site.start(variant="extra")
-    assert f"removed {release}" in site.prune(variants={"default": {}})
+    assert f"removed {release}" in site.prune()
 
 
 def test_a_fixed_name_outlives_new_packages_and_prunes_and_follows_a_repair(site):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._base.files import children
+from .._base.files import children, read_json
 from .._base.layout import Prefix
 from .._release.history import DEFAULT, Entry, is_meant, states_of, variant_of
 from .._release.journal import read_entries
-from .._release.release import base_name
+from .._release.release import MANIFEST, base_name
 
 
 def once_live(prefix: Prefix, retired: Sequence[str], keep_newest: int) -> set[str]:
@@ -28,9 +28,14 @@ def once_live(prefix: Prefix, retired: Sequence[str], keep_newest: int) -> set[s
     }
     if not keep_newest:
         return named | nameless
-    kept = set()
-    for releases in _oldest_first(entries).values():
-        kept |= set([release for release in releases if release in named and release in present][-keep_newest:])
+    kept: set[str] = set()
+    manifests = {release: read_json(prefix.release(release) / MANIFEST) for release in nameless}
+    for (node_class, _variant), releases in _oldest_first(entries).items():
+        # The journal does not know the earliest releases of format 1.
+        earliest = [each for each in nameless - set(releases) if manifests[each].get("node_class") == node_class]
+        earliest.sort(key=lambda release: manifests[release].get("created", ""))
+        candidates = [each for each in (*earliest, *releases) if each in named | nameless and each in present]
+        kept.update(candidates[-keep_newest:])
     return kept
 
 
