@@ -226,7 +226,9 @@ def test_a_build_folder_that_others_could_change_is_refused(tmp_path):
     (tmp_path / "link").symlink_to(open_to_all)
     assert exposure(f"{tmp_path}/link") == f"every user may write to {open_to_all}"
     for place in (replace(ROOMY, link=True), replace(ROOMY, exposure="every user may write to it")):
-        assert "is not safe" in problem(survey(place=place))
+        facts = survey()
+        facts = replace(facts, places=facts.places | {"/var/tmp/tensorsmith-root": place})
+        assert "is not safe" in problem(facts)
     if os.geteuid() == 0:
         shutil.rmtree(open_to_all), open_to_all.mkdir(mode=0o755), os.lchown(tmp_path / "link", 1234, 1234)
         assert "is a link that belongs to" in exposure(f"{tmp_path}/link/mine")

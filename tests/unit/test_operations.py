@@ -59,7 +59,7 @@ def test_a_build_in_a_shared_store_is_cancelled_once_on_its_own_host():
     builds = (Status("one", "running", host="b.lan"), Status("two", "lost", host="b.lan"), Status("old", "finished"))
 
     def orders(**settings):
-        return upkeep("status", *(node(name, builds=builds, **settings) for name in "ab")).orders
+        return upkeep("cancel", *(node(name, builds=builds, **settings) for name in "ab")).orders
 
     assert [each.build for each in orders()["b"]] == ["one", "two"]
     assert orders(cancel="two") == {"b": [FollowRequest("/opt/tensorflow/wheels", "two", cancel=True)]}

@@ -1,6 +1,7 @@
 """Rollback, its hold, and the journal that both read."""
 
 import json
+import re
 import shutil
 import time
 from dataclasses import replace
@@ -131,19 +132,18 @@ def test_a_damaged_or_lost_journal_loses_no_name_and_a_newer_one_is_refused(site
     for damaged in (text[: len(text) // 2], "\0\0\n" + text, ""):
         site.prefix.journal.write_text(damaged)
         assert (site.state.links, site.state.live.keys()) == (links, {"default", "default@2.18", "default@2.20"})
-    site.prefix.journal.write_text(text.replace('"format": 1', '"format": 2'))
+    site.prefix.journal.write_text(re.sub(r'"format": 1.*', '"format": 2}', text))
     with pytest.raises(Failure, match="a newer Tensorsmith"):
         read_entries(site.prefix)
 
 
-def test_a_link_that_was_switched_by_hand_is_the_latest_change(site):
+def test_a_link_that_was_switched_back_by_hand_is_held_as_a_rollback(site):
     site.site(version="2.18")
     old = site.load()
     site.site(version="2.20")
     link(next(site.prefix.live("").glob("*/default")), f"../../releases/{old}")
-    assert "release" in dict(site.audit(version="2.20"))
-    site.rollback()
-    assert site.version() == "2.20.0"
+    assert "stays in force" in site.site(version="2.20") and site.load() == old
+    assert site.audit(version="2.20") == []
 
 
 def test_a_role_used_alone_orders_its_changes_by_their_labels(site):
@@ -174,4 +174,5 @@ def test_a_prefix_of_format_1_keeps_its_history(site, rolled_back):
     site.site(version="2.20")
     assert (site.load(), site.version("2.17.1"), site.load("2.20.0")) == (old, "2.17.1", new)
     assert json.loads(site.prefix.marker.read_text()) == {"format": 2, "made_folder": True}
-    assert not list(live.glob(".previous-*")) and site.prune().count("removed") == 1
+    assert not list(live.glob(".previous-*")) and "removed" not in site.prune()
+    assert site.prune(keep_newest=2).count("removed") == 1

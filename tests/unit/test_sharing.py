@@ -145,7 +145,9 @@ def test_read_only_nodes_with_no_writer_that_suits_are_told_what_to_add():
     assert "mounts it for writing" in problems(plan(node("c1", READER)))
     assert "mounts it for writing" in problems(plan(node("c1", READER), node("login", facts={"system": ROCKY})))
     newer = {"pythons": (Python("3.12.5", "/usr/bin/python3.12"),)}
-    assert "lacks its /usr/bin/python3.12" in problems(plan(node("c1", READER, "zen4", newer), node("login")))
+    named = node("c1", READER, "zen4", newer, python="3.12.5")
+    assert "lacks its /usr/bin/python3.12" in problems(plan(named, node("login")))
+    assert problems(plan(node("c1", READER, "zen4", newer), node("login"))) == ""  # It gets a Python in the prefix.
     assert problems(plan(node("closed", READER, slurm_node="any"))) == ""
 
 
@@ -184,10 +186,10 @@ def test_prune_keeps_what_a_node_that_it_cannot_see_may_use(site):
     for version in ("2.18", "2.19", "2.20"):
         site.site(version=version)
     site.prefix.node("unasked").symlink_to("../live/other")
-    assert "a job on unasked may be using it" in site.prune(shared=True)
+    assert "a job on unasked may be using it" in site.prune(shared=True, keep_newest=2)
     with pytest.raises(Refused, match="nodes/NAME"):
         site.uninstall(shared=True)
-    assert "removed tensorflow-2.18" in site.prune()
+    assert "removed tensorflow-2.18" in site.prune(keep_newest=2)
 
 
 def test_a_job_that_hides_its_command_line_shows_by_its_lock(tmp_path):

@@ -13,7 +13,7 @@ from .._base.errors import Failure
 from .._base.files import children, is_held, link_target, locked, read_json, remove
 from .._base.layout import Prefix
 from .._release import journal
-from .._release.history import ClassState, Entry, is_of_version, is_variant
+from .._release.history import ClassState, Entry, is_of_version
 from .._release.module_style import read_style
 from .._release.release import MANIFEST, NAME, version_of
 from .._release.reserve import spend_reserve
@@ -92,7 +92,7 @@ def _require_no_links(prefix: Prefix) -> None:
 
 def _require_live_links(prefix: Prefix, states: States) -> None:
     expected = [prefix.live("")] if children(prefix.release("")) else []
-    expected += [prefix.live(each) / name for each, state in states.items() for name in state.links if is_variant(name)]
+    expected += [prefix.live(each) / name for each, state in states.items() for name in state.links if "@" not in name]
     for path in expected:
         if not os.path.lexists(path):
             raise Failure(
