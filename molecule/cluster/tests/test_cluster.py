@@ -244,7 +244,7 @@ def test_prune_sees_a_job_on_a_node_that_it_does_not_visit(lab):
     assert "A job is using" in lab.play("playbooks/uninstall.yml", succeeds=False).output
     lab.node("new2").check_output(f"kill {pid}")
     assert f"kept {old}: pinned" in lab.play("playbooks/prune.yml", tensorflow_pin="2.13").output
-    assert f"removed {old}" in lab.play("playbooks/prune.yml").output
+    assert f"removed {old}" in lab.play("playbooks/prune.yml", tensorflow_keep_newest=2).output
     assert lab.login("new1", "module load tensorflow/2.13.0; python -V").rc != 0
     assert versions(lab) == ["2.14.0"] * 3
 

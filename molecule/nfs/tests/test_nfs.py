@@ -64,9 +64,9 @@ def test_a_client_sees_a_switch_at_once_and_a_second_admin_can_upgrade(lab):
 
 
 def test_the_job_on_the_nolock_client_survives_prune_and_uninstall(lab):
-    unasked = lab.play("playbooks/prune.yml", "--limit", "vm-head,vm-old")
+    unasked = lab.play("playbooks/prune.yml", "--limit", "vm-head,vm-old", tensorflow_keep_newest=2)
     assert "a job on vm-nolock may be using it" in unasked.output and "removed tflite" not in unasked.output
-    asked = lab.play("playbooks/prune.yml")
+    asked = lab.play("playbooks/prune.yml", tensorflow_keep_newest=2)
     assert ": in use" in asked.output and "removed tflite" not in asked.output
     assert "A job is using" in lab.play("playbooks/uninstall.yml", succeeds=False).output
     done = "timeout 120 sh -c 'until grep -E \"finished|Error\" /tmp/job.log; do sleep 1; done'"
@@ -82,7 +82,7 @@ def test_a_file_that_is_open_on_the_pruning_client_is_left_for_the_next_prune(la
     )
     pid = client.check_output(f"setsid sleep 900 <{PREFIX}/releases/{old}/files.json >/dev/null 2>&1 & echo $!")
     client.check_output(f"mv {classes}/vm-head {classes}/vm-old ~")  # as for nodes that are gone for good
-    said = lab.play("playbooks/prune.yml", "--limit", "vm-nolock").output
+    said = lab.play("playbooks/prune.yml", "--limit", "vm-nolock", tensorflow_keep_newest=2).output
     assert f"removed {old}" in said and "a process here has a file of it open" in said
     client.check_output(f"kill {pid}; mv ~/vm-head ~/vm-old {classes}")
     lab.play("playbooks/prune.yml", "--limit", "vm-head", ansible_user="deputy")

@@ -71,7 +71,7 @@ def test_the_commands_of_the_researchers_page(lab):
 
 def test_the_module_explains_itself_and_loads_what_the_release_needs(lab):
     assert "tensorsmith venv" in types(lab, "module help tensorflow 2>&1")
-    assert types(lab, "echo $LOADEDMODULES ${PYTHONPATH-}") == "mpi/4.1:tensorflow/current"
+    assert types(lab, "echo $LOADEDMODULES ${PYTHONPATH-}") == "mpi/4.1:tensorflow/2.22.0"
     assert types(lab, "module unload tensorflow; echo $LOADEDMODULES") == ""
 
 

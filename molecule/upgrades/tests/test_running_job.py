@@ -32,12 +32,12 @@ def test_a_job_outlives_upgrades_a_rollback_and_a_prune(lab):
     assert [line.rpartition(": ")[2] for line in said.splitlines() if "kept " in line] == [
         "in use",
         "live",
-        "the one before",
+        "it has been live, and is not retired",
     ]
 
     user.check_output("touch /tmp/stop && timeout 120 tail --pid $(cat /tmp/running) -f /dev/null")
     assert "finished 2.19.0 3.0" in user.file("/tmp/job.log").content_string
-    assert "removed tensorflow-2.19.0" in lab.play("playbooks/prune.yml").output
+    assert "removed tensorflow-2.19.0" in lab.play("playbooks/prune.yml", tensorflow_keep_newest=2).output
 
 
 def test_a_deb_installs_on_a_fresh_node_and_an_rpm_unpacks_there(lab, new_lab):

@@ -65,7 +65,7 @@ def test_the_first_release_leaves_a_prefix_with_a_venv_and_a_rollback(lab):
     assert json.loads(lab.node("node01").file(f"{PREFIX}/tensorsmith.json").content)["format"] == 1
 
     assert lab.play("playbooks/verify.yml", tensorflow_version="2.12").changed("node01") == 0
-    assert "a rollback holds variant default" in lab.play("site.yml", **bad, tensorflow_hold_rollbacks=True).output
+    assert "a rollback holds variant default" in lab.play("site.yml", **bad).output
     assert (version(lab), version(lab, "tensorflow/2.14.0"), venv_version(lab)) == ("2.12.0", "2.14.0", "2.12.0")
     assert "a newer Tensorsmith" in lab.play("playbooks/prune.yml", checkout=old, succeeds=False).words
 
@@ -97,7 +97,7 @@ def test_new_packages_move_no_fixed_name_and_their_rollback_holds_until_it_is_li
     rolled_back, held, lifted = follow(lab, "July")
     assert f"(item={before[1]})" in rolled_back.partition("Verify a release")[2].partition("TASK")[0]
     assert f"a rollback holds variant default at {before[0]}" in held and not re.search("changed=[1-9]", held)
-    assert "UNDOES THE ROLLBACK" in lifted and releases(lab) == after
+    assert "undoes that rollback" in lifted and releases(lab) == after
 
 
 def test_a_retired_version_tells_its_users_what_to_load_and_is_pruned(lab):
