@@ -1,7 +1,7 @@
 ---
 namespace: tensorsmith
 name: hpc
-version: 0.1.0
+version: 0.3.0
 readme: README.md
 authors:
   - The Tensorsmith developers

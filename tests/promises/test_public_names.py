@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 import yaml
-from _command.dispatch import make_parsers
-from _command.main import COMMANDS
+from _cli.dispatch import make_parsers
+from _cli.main import COMMANDS
 from _plan.parsing import KNOWN
 from fleet import ROOT
 

@@ -19,19 +19,20 @@ from _base.records import load, plain
 from _build.state import all_builds
 from _build.store import read_build
 from _plan import audit
-from _plan.needs import needs_of
+from _plan.downloads import downloads_of
 from _plan.plan_data import as_data
 from _release import activation
 from _release.contents import Drift, find_drift
+from _release.journal import read_states
 from _release.locked_install import wheels_entry
-from _release.release import Spec
+from _release.profiles import applied, read_result, result_file, spec_of
+from _release.release import ReleaseSpec
 from _release.verify import checks_entry
 from _report.data import gather
 from _report.page import render
 from _supply.bundle import open_bundle
 from _supply.depot import Depot
-from _tuning.profiles import applied, read_result, result_file, spec_of
-from _upkeep.holdings import find_holdings
+from _upkeep.prefix_state import read_prefix_state
 from fleet import host, plan
 
 SAMPLES = Path(__file__).with_name("format-1")
@@ -48,21 +49,22 @@ def planned(**more):
 
 
 def test_a_prefix_opens_and_its_release_keeps_its_name_and_its_tuning(prefix):
-    held = find_holdings(prefix, "new1")
-    (variant,) = (each for each in held.variants if each.node_class == held.node_class)
-    spec = spec_of(prefix, variant.live)
-    assert (spec.name, variant.versions) == (variant.live, {"2.14.1": variant.live})
-    assert variant.switch.change and variant.live in held.sound
-    assert applied(prefix, variant.live).profile == "training"
+    held = read_prefix_state(prefix, "new1")
+    state = read_states(prefix)[held.node_class]
+    live = state.live["default"]
+    spec = spec_of(prefix, live)
+    assert spec.name == live == state.links["default@2.14.1"]
+    assert state.switches["default"].change and live in held.sound
+    assert applied(prefix, live).profile == "training"
     assert read_result(result_file(prefix, spec, "training")).host == "new1"
     assert read_build(prefix.store / spec.build_key).compiler.family == "gcc"
     assert [status.state for status in all_builds(prefix.store)] == ["finished"]
-    assert find_drift(prefix.release(variant.live)).changed == ("env/bin/python",)  # the stand-in
+    assert find_drift(prefix.release(live)).changed == ("env/bin/python",)  # the stand-in
 
 
 def test_todays_launcher_starts_a_stored_release(prefix):
-    (release,) = find_holdings(prefix, "new1").sound
-    activation.activate(prefix, activation.Request(release), Context())
+    (release,) = read_prefix_state(prefix, "new1").sound
+    activation.activate(prefix, activation.ActivateRequest(release), Context())
     assert (
         subprocess.check_output([prefix.root / "bin/python"], env={"PATH": "/usr/bin:/bin"}, text=True) == "started\n"
     )
@@ -80,10 +82,12 @@ def test_a_bundle_opens_and_has_all_that_todays_plan_asks_of_it(tmp_path):
     with tarfile.open(tmp_path / "bundle.tar", "w") as archive:
         archive.add(SAMPLES / "bundle", ".")
     depot = Depot(open_bundle(tmp_path / "bundle.tar", "", tmp_path))
-    needs = needs_of(planned(origin="pypi", version="2.14", downloads="controller"), everything=True)["new1"]
+    needs = downloads_of(planned(origin="pypi", version="2.14", downloads="controller"), everything=True)["new1"]
     assert [need.what for need in needs if not depot.recorded(need.name)] == []
     assert all(depot.packed(entry).exists() for entry in depot.entries_of(need.name for need in needs))
-    assert {checks_entry("x86_64"), wheels_entry(load(Spec, needs[-1].arguments["spec"]))} < set(depot.all_entries())
+    assert {checks_entry("x86_64"), wheels_entry(load(ReleaseSpec, needs[-1].arguments["spec"]))} < set(
+        depot.all_entries()
+    )
 
 
 def test_stored_measurements_reach_todays_report_and_its_json_keeps_its_fields():

@@ -47,7 +47,7 @@ def build_facts(
 
 def corrections(facts: Facts) -> tuple[str, ...]:
     """The rows without which the wheel would compute wrongly."""
-    return tuple(row.name for row in rows_for(facts) if row.wrong_results)
+    return tuple(row.name for row in rows_for(facts) if row.defect)
 
 
 def remedy_flags(facts: Facts, tree: Tree) -> list[str]:

@@ -148,10 +148,6 @@ class Row:
     # never change it, and never set it on a new row.
     in_source_identity: Range | None = None
 
-    @property
-    def wrong_results(self) -> bool:
-        return bool(self.defect)
-
     def __post_init__(self) -> None:
         releases = self.when.release
         if releases and releases.most != NO_END and not isinstance(releases, UntilFixed):

@@ -4,30 +4,26 @@ from __future__ import annotations
 
 import contextlib
 import inspect
-import json
 import platform
 import re
 import shutil
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from .._base.archives import unpack
 from .._base.context import Outcome
 from .._base.depot import obtain
 from .._base.download import check_digest, download, file_name, is_url
 from .._base.errors import Failure
-from .._base.files import locked, read_json, remove, replacing, sha256, staging, write_json, write_text
+from .._base.files import locked, read_json, remove, replacing, sha256, staging, write_text
 from .._base.process import attempt, clean_environment, redact, run, system_ca_bundle
-from .._base.records import load, now, plain
+from .._base.records import load
 from .._base.versions import series
 from .._build.store import BuildRecord, intact_build
 from .._host import packages
-from .._host.fatbins import installed_gpu_code
 from .._host.machine import operating_system
-from .._host.site_modules import load_modules, safe_for_users, without_python
+from .._host.site_modules import load_modules, without_python
 from .._in_release import (
     adaptations,
     after_fork,
@@ -47,19 +43,16 @@ from .._tools.toolchain import ToolchainRequest
 from .._tools.toolkits import Toolkit, open_toolkits
 from .compiled import compile_packages
 from .conda import make_conda
-from .contents import digest_of, file_digests, package_digests, record_files
 from .environment import Environment, environment_of
 from .health import start_fault
 from .journal import read_states
 from .lock import Lock
-from .locked_install import check_adopted, hide_logins, install_files, installing
+from .locked_install import hide_logins, install_files, installing
+from .manifest import describe, seal
 from .outside import tool_home
-from .programs import working_programs
 from .release import ENVIRONMENT, LOCK, MANIFEST, ReleaseSpec, is_whole, package_name, python_of, site_packages
-from .sbom import SBOM, sbom_of
 from .scripts import own_python
-from .shared_files import find_loans, mend_sharers, share_equal, siblings_of, take
-from .traits import build_reads
+from .shared_files import find_loans, mend_sharers, siblings_of, take
 
 HOOK = "_tensorsmith_startup"
 
@@ -183,12 +176,7 @@ def _fill(
     spec = request.spec
     variables = without_python(load_modules(spec.modules))
     toolkits = open_toolkits(spec.toolkits)
-    if spec.kind == "conda":
-        interpreter, version = str(python_of(release)), series(spec.python)
-    else:
-        wanted = python_env.PythonRequest(spec.python, portable=request.own_python)
-        python = python_env.interpreter_for(wanted, installers, variables, needs_headers=bool(spec.compiled))[0]
-        interpreter, version = python.path, series(python.version)
+    interpreter, version = _python_for(release, request, installers, variables)
     lock, lock_text = _lock_for(request, version, wheel, installers)
     own_wheel = {_name_of(wheel): build.files[build.wheel] if build else spec.wheel_sha256} if wheel else {}
     wheels = {**{each.name: each.sha256 for each in lock.packages if each.is_wheel}, **own_wheel}
@@ -224,44 +212,26 @@ def _fill(
     write_text(release / ENVIRONMENT, environment.script())
     write_text(release / startup.OWN_PYTHON, own_python(str(installers.prefix.root), spec.name), executable=True)
     (release / startup.IN_USE).touch()  # whoever may prune must be able to lock it
-    listing = installers.uv(
-        ["pip", "list", "--format=json", "--python", python_of(release)],
-        "Cannot list the packages.",
-        "Run again.",
-        variables,
-    )
-    manifest: dict[str, Any] = {
-        "format": 1,
-        "name": spec.name,
-        "created": now(),
-        "origin": spec.origin,
-        **plain(spec),
-        "pip_packages": [redact(line) for line in spec.pip_packages],
-        "compiled": [redact(line) for line in spec.compiled],
-        "constraints": [redact(line) for line in spec.constraints],
+    write_text(release / LOCK, lock_text)
+    described = describe(release, spec, installers, variables) | {
         "interpreter": interpreter,
         "environment": environment,
-        "runtime_modules": safe_for_users(spec.modules),
-        "reads": build_reads(site_packages(release)),
-        "gpu_code": installed_gpu_code(site_packages(release)) if spec.gpu else (),
-        "packages": {package["name"]: package["version"] for package in json.loads(listing)},
         "build": build,
-        "lock_file": lock.file_name,
-        "locked": lock.packages,
         "wheels": sorted(wheels.values()) if spec.kind == "venv" else [],
     }
-    write_text(release / LOCK, lock_text)
-    with ThreadPoolExecutor() as pool:
-        programs = pool.submit(working_programs, release, env)
-        files = file_digests(release, known=taken)
-    manifest |= {"digests": package_digests(release, files), "programs": programs.result()}
-    check_adopted(lock.packages, manifest["digests"])
-    write_json(release / SBOM, sbom_of(plain(manifest)))
-    share_equal(release, {path: digest for path, digest in files.items() if path not in taken}, siblings)
-    write_json(
-        release / MANIFEST,
-        {**manifest, "files_sha256": record_files(release, {**files, SBOM: digest_of(release / SBOM)})},
-    )
+    seal(release, described, lock, env, taken, siblings)
+
+
+def _python_for(
+    release: Path, request: InstallRequest, installers: Installers, variables: dict[str, str]
+) -> tuple[str, str]:
+    """Its path, and its series."""
+    spec = request.spec
+    if spec.kind == "conda":
+        return str(python_of(release)), series(spec.python)
+    wanted = python_env.PythonRequest(spec.python, portable=request.own_python)
+    python, _installed = python_env.interpreter_for(wanted, installers, variables, needs_headers=bool(spec.compiled))
+    return python.path, series(python.version)
 
 
 def _lock_for(request: InstallRequest, python: str, wheel: Path | None, installers: Installers) -> tuple[Lock, str]:

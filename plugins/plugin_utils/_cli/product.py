@@ -1,3 +1,3 @@
 """Tensorsmith's own version. Nodes have no galaxy.yml to read it from, so a test keeps the two equal."""
 
-VERSION = "0.1.0"
+VERSION = "0.3.0"
