@@ -37,13 +37,15 @@ def test_it_compiles_only_with_the_flag_and_diagnose_says_so(matrix, row, progra
     [
         ("quantized_casts", "2.19.1", "gcc-13", "haswell"),
         ("half_casts", "2.14.1", "gcc-12", "sapphirerapids"),
+        ("half_casts", "2.18.1", "gcc-12", "sapphirerapids"),
+        ("async_value", "2.19.1", "clang-19", "haswell"),
         ("half_casts", "2.19.1", "clang-17", "sapphirerapids"),
         ("half_casts", "2.20.0", "gcc-13", "sapphirerapids"),
     ],
 )
 def test_where_no_row_applies_nothing_fails(matrix, program, version, compiler, cpu):
     (planned,) = matrix.plan(version=version, compiler=compiler, march=cpu)["builds"]
-    assert not any("fp16" in each["name"] for each in planned["known"])
+    assert not any("fp16" in each["name"] or "template" in each["name"] for each in planned["known"])
     done = matrix.attempt(planned, program, cpu)
     assert done.succeeded, done.stderr + done.stdout
 

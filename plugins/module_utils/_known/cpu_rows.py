@@ -106,7 +106,7 @@ CPU_ROWS = (
         "XLA's code for oneDNN does not compile when oneDNN runs on OpenMP, which --config=mkl chooses.",
         "Build oneDNN for TensorFlow's own threads, with --config=mkl_threadpool in place of --config=mkl. Or set "
         "tensorflow_mkl: false, as the default build has oneDNN already.",
-        "63360, 64518; the header matrix",
+        "63360, 64518",
         {"onednn-openmp-xla": ("error: no matching function ... makeonednnstream",)},
         flags=("--define=build_with_openmp=false", "--define=build_with_mkl_opensource=true"),
     ),

@@ -303,7 +303,7 @@ GPU_ROWS = (
         When(fixed("2.16", "2.21", "it has CUTLASS 3.8"), clang=since("19"), device_compiler=GPU),
         "The bundled CUTLASS calls set_slice3x3, which is spelt set_slice_3x3. Clang 19 and later notice that.",
         "Define set_slice3x3 as set_slice_3x3 in cutlass.BUILD, or use Clang 18.",
-        "96445; CUTLASS's issue 1603 and pull request 1784; the header matrix",
+        "96445; CUTLASS's issue 1603 and pull request 1784",
         {"cutlass-set-slice": ("error: no member named ... set_slice3x3",)},
         edits=(
             Edit(
