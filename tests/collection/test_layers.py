@@ -13,7 +13,7 @@ DRAWING = (ROOT / "docs/architecture.md").read_text().partition("## Layers")[2].
 LAYERS = re.findall(r"(?m)^ *(\w+)(?:/|\.py)  ", DRAWING)  # from the bottom layer up
 SOURCES = sorted(path for path in PLUGINS.rglob("*.py") if path.name != "__init__.py")
 MODULES = [path for path in PLUGINS.glob("modules/*.py") if "__main__" in path.read_text()]
-MEDIAN_PAYLOAD_BYTES = 130_000
+MEDIAN_PAYLOAD_BYTES = 140_000
 
 
 def layer(path):

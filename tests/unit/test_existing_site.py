@@ -11,10 +11,11 @@ from _actions.inventory_checks import check_groups, check_project
 from _actions.play_data import play_data
 from _base.errors import Failure
 from _base.files import link, write_text
+from _plan import mirror_list
 from _plan.operations import OPERATIONS
 from _plan.upkeep import missed_hosts
 from _upkeep import holdings, prefix_state, usage
-from fleet import host
+from fleet import gpus, host, plan, survey
 from prefixes import CONTEXT, Refused, Site
 
 
@@ -139,3 +140,17 @@ def test_status_gives_each_versions_size_and_who_holds_it(site, monkeypatch):
         ["2.18.1", "1", "5", "MiB", "2", "MiB", Path(old).owner(), "(job", "4711)"],
         ["2.20.0", "1", "3", "MiB", "0", "MiB", "nobody"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "devices", "wanted"),
+    [
+        ({"origin": "pypi", "shared": True}, None, ["python=3.11", "gperftools", "micromamba", "iced-x86"]),
+        ({"origin": "pypi", "version": "2.20", "mkl": True}, None, ["mkl-devel=="]),
+        ({"version": "2.14", "accept_nvidia_licenses": True}, gpus("8.0"), ["cuda-version", "cudnn", "Bazel 6"]),
+    ],
+)
+def test_the_list_for_a_mirror_has_what_tensorsmith_itself_needs(settings, devices, wanted):
+    facts = replace(survey(), devices=devices) if devices else survey()
+    text = mirror_list.as_text(mirror_list.mirror_list(plan(host(facts=facts, **settings))))
+    assert [each for each in wanted if each not in text] == []

@@ -37,6 +37,8 @@ def test_plan_then_site_then_deploy_of_an_upgrade(lab):
     assert "-2.13.0-" in live(lab)
     lab.play("playbooks/deploy.yml", **NEW)
     assert "-2.14.0-" in live(lab)
+    lab.play("playbooks/update.yml", **NEW)
+    assert not lab.plan()["would_change"]  # The index has nothing newer.
 
 
 def test_a_command_of_another_version_is_replaced_and_nothing_else(lab):

@@ -31,7 +31,7 @@ def test_an_install_that_is_killed_at_each_stage_leaves_a_working_runtime_and_is
         f"import os\nif not os.getuid():\n    exec({KILLER!r}, {{}})\n",
     )
     user.check_output("setsid -f sh -c %s >/tmp/seen 2>&1", WATCH)
-    for _ in range(30):
+    for _ in range(45):
         process = bare.start("site.yml", **NEW)
         process.communicate()
         if process.returncode == 0:

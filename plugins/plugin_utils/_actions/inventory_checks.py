@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from ...module_utils._base.errors import Failure
@@ -33,20 +33,19 @@ def _is_near(name: str, wanted: str, likeness: float) -> bool:
     return difflib.SequenceMatcher(None, name, wanted).ratio() >= likeness
 
 
-def check_project(projects: Iterable[Path], read: Iterable[Path], is_defined: Callable[[str], bool]) -> None:
+def check_project(projects: Collection[Path], read: Collection[Path], is_defined: Callable[[str], bool]) -> None:
     """Ansible takes settings only from beside the inventory, and from beside the play, which is ours.
 
     `read` are those folders. `projects` are the others in which an admin would expect the settings to count.
     """
-    folders = list(read)
     for kind in ("group_vars", "host_vars"):
-        applied = {(folder / kind).resolve() for folder in folders}
+        applied = {(folder / kind).resolve() for folder in read}
         for ignored in {(project / kind).resolve() for project in projects} - applied:
             for path in sorted(ignored.rglob("*")):
                 settings = _SETTING.findall(_COMMENT.sub("", read_text(path) or ""))
                 if lost := [name for name in settings if not is_defined(name)]:
                     raise Failure(
                         f"{path} sets {lost[0]}, but Ansible does not read it, as it is not beside the inventory.",
-                        f"Link the folder there, as in: ln -s {ignored} {folders[0]}/{kind}\n"
+                        f"Link it into the inventory's folder: ln -s {ignored} FOLDER/{kind}\n"
                         "If those settings are for another cluster, run from another folder.",
                     )
