@@ -1,5 +1,5 @@
 ---
-# A site that exists already: Lmod with modules of its own, a shared prefix, and a class whose only node may be off.
+# A site that exists already: modules of its own in both systems, a shared prefix, and a class that may be off.
 platforms:
   - name: head
     groups: [tensorflow]

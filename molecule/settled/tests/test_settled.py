@@ -34,6 +34,10 @@ def test_ours_stand_beside_the_sites_modules_and_never_lose_to_its_python_in_sil
     for modules in ("tf Python", "Python tf", "tensorflow tf"):
         done = lab.login("head", f"module load {modules}")
         assert done.rc and re.search("conflicts with|Cannot load", done.stderr), done
+    assert lab.login("old1", f"module load tf; {VERSION}").stdout == "2.13.0\n"
+    for commands in ("module load Python tf", "module load tf; module load Python"):
+        done = lab.login("old1", commands)
+        assert done.rc and "conflict" in done.stderr, done
 
 
 def test_a_release_on_the_shared_prefix_needs_no_python_of_the_image(lab):
