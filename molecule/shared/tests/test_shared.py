@@ -1,8 +1,10 @@
 """Users on a read-only node load our modules, and a fixed name keeps its bytes while the mirror changes."""
 
+import hashlib
 import json
 import shutil
 import subprocess
+import tarfile
 import zipfile
 
 import pytest
@@ -28,6 +30,10 @@ def everyone(lab):
 
 def fixed_names(lab):
     return sorted(path.stem for path in (lab.state / "shared/apps/tensorflow/modules/tensorflow").glob("2.14.0-*.lua"))
+
+
+def sha256(path):
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def numpy_on(lab, node, prefix=PREFIX):
@@ -65,13 +71,14 @@ def test_damage_to_a_shared_file_is_mended_only_from_the_locked_wheel(lab, mirro
     names, before = fixed_names(lab), digests(lab, "head")
     lab.node("head").check_output(f"echo '# changed' >> {numpy_on(lab, 'head')[1]}")
     (wheel,) = mirror.glob("numpy/numpy-1.24.4-*.whl")
+    locked = sha256(wheel)
     with zipfile.ZipFile(wheel, "a") as archive:
         archive.writestr("numpy/altered.py", "")
     try:
         assert "not the one that the lock names" in lab.play("playbooks/repair.yml", *everyone, succeeds=False).words
-        no_copies = {"tensorflow_report_dir": str(lab.scratch / "no-copies")}
-        bundling = lab.play("playbooks/bundle.yml", succeeds=False, **no_copies)
-        assert "not the one that the lock names" in bundling.words
+        lab.play("playbooks/bundle.yml")  # from the controller's intact copy
+        with tarfile.open(lab.scratch / "reports/tensorsmith-bundle.tar") as bundle:
+            assert f"files/{locked}" in bundle.getnames() and f"files/{sha256(wheel)}" not in bundle.getnames()
     finally:
         publish(mirror, "numpy==1.24.4")
     lab.play("playbooks/repair.yml", *everyone)

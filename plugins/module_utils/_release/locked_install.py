@@ -28,8 +28,13 @@ _GONE = (
 )
 
 
+def files_identity(spec: ReleaseSpec) -> str:
+    """Releases of one lock need the same files, whatever their class and wherever their Python is."""
+    return f"{spec.lock} {spec.wheel_sha256}" if spec.lock else spec.base_name
+
+
 def wheels_entry(spec: ReleaseSpec) -> str:
-    return entry_name("release", spec.base_name)
+    return entry_name("release", files_identity(spec))
 
 
 def pinned_line(package: LockedPackage) -> str:

@@ -12,7 +12,7 @@ from ...module_utils._base.depot import entry_name
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.records import plain
 from ...module_utils._build.repositories import repositories_entry
-from ...module_utils._release.locked_install import wheels_entry
+from ...module_utils._release.locked_install import files_identity, wheels_entry
 from ...module_utils._release.profile_setup import FROM_CONDA
 from ...module_utils._tools import python_env, toolchain
 from ...module_utils._tools.compilers import Compiler
@@ -112,7 +112,7 @@ def renamed(plan: Plan) -> Iterator[Renamed]:
         for variant in both[1].variants:
             specs = [release_of(each, variant) for each in both]
             names = tuple(
-                _download(variant.node, variant, "release", "", spec.base_name, {}, "").name for spec in specs
+                _download(variant.node, variant, "release", "", files_identity(spec), {}, "").name for spec in specs
             )
             yield Renamed(names, tuple(map(wheels_entry, specs)))
 
@@ -148,7 +148,7 @@ def _to_deploy(build: Build, variant: NodeVariant, everything: bool) -> Iterator
     yield download(
         "release",
         f"the packages of {spec.base_name}",
-        spec.base_name,
+        files_identity(spec),
         spec=plain(spec),
         lock_file=lock_path(variant),
         wheel=settings.wheel if variant.inputs.wheel else "",
