@@ -11,6 +11,7 @@ from _plan.parsing import parse
 from _plan.plan_data import as_data
 from _plan.plan_text import as_text
 from _plan.summary import summary
+from _release.module_style import ModuleStyle
 from _survey.installed import Installed
 from _survey.software import Software
 from _tools.bazels import Bazel
@@ -272,7 +273,7 @@ def test_a_change_to_the_command_replaces_only_the_command():
     older = {path: dataclasses.replace(installed, command="0" * 64) for path, installed in done.installed.items()}
     made = plan(host(facts=dataclasses.replace(done, installed=older), origin="pypi"))
     assert (made.work, made.pending) == (
-        {"node1": Work(tidying=(Order(Destination("/opt/tensorflow"), TidyRequest()),))},
+        {"node1": Work(tidying=(Order(Destination("/opt/tensorflow"), TidyRequest(module_style=ModuleStyle())),))},
         frozenset(),
     )
     assert "The tensorsmith command is replaced on node1." in as_text(as_data(made))

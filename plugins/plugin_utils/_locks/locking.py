@@ -147,8 +147,7 @@ def _report(member: Member, outcome: JobOutcome, findings: FindingsCollector) ->
     elif node.base.surveys and not outcome.is_conflict and not node.downloads_via_controller:
         findings.warn(
             [node.name],
-            "The packages are not resolved, as the controller cannot reach their index. The names of the releases "
-            f"will change once they are. {outcome.problem}",
+            f"The packages are not resolved, so the names of the releases will change. {outcome.failure}",
         )
     else:
         findings.refuse([node.name], outcome.failure)

@@ -246,6 +246,14 @@ def _explained(job: LockJob, request: ResolveRequest, failure: Failure) -> Failu
     """Names the files and settings that ask for the packages of which uv speaks."""
     if NO_SOLUTION not in failure.problem:
         return failure
+    is_stood_in = job.asked.origin == "source" and request.placeholder is None
+    wheel_is_lacking = rf"no version of {job.asked.package}\b|{job.asked.package}\S* has no wheels"
+    if is_stood_in and re.search(wheel_is_lacking, failure.problem):
+        return Failure(
+            f"The controller cannot fetch the source of {job.asked.package} {job.asked.version} to read what it "
+            f"requires, and there is no official wheel for Python {request.python} on this system to ask.",
+            "Put the source on the controller, and name it in tensorflow_source.",
+        )
     words = set(map(package_name, re.findall(r"[\w.-]+", failure.problem)))
     askers = [f"{where} names {name}." for name, where in job.asked_by.items() if name in words]
     limits = [each for each in companion_limits(job.asked.package, job.asked.version) if package_name(each) in words]
@@ -259,6 +267,6 @@ def _explained(job: LockJob, request: ResolveRequest, failure: Failure) -> Failu
             "to resolve all classes again under a new name.",
         )
     remedy = "Change those packages, tensorflow_python or the version of TensorFlow."
-    if job.asked.origin == "source" and request.placeholder is None:
+    if is_stood_in:
         remedy += " The official wheel stood in for the source. If that is the cause, put the source on the controller."
     return Conflict(problem, remedy)

@@ -83,4 +83,4 @@ def needs_own_python(variant: NodeVariant) -> bool:
     # A version that is installed keeps its Python, and so its releases keep their names.
     asked = node.installed.packages.pythons if node.installed.packages else {}
     earlier = [asked.get(name, "/") for name in node.installed.releases if version_of(name) == variant.inputs.version]
-    return variant.python in earlier or not earlier
+    return not earlier or not all(each.startswith("/") for each in earlier)
