@@ -102,7 +102,7 @@ def test_the_rehearsal_came_first_and_none_of_it_was_compiled_twice(lab, built):
 def test_packages_that_cannot_go_with_the_wheel_stop_the_plan(lab):
     settings = {"tensorflow_pip_packages": ["numpy<1.20"], "tensorflow_compiler_flags": ["-g"]}
     run = lab.play("site.yml", RECIPE, succeeds=False, **settings)
-    assert "tensorflow_pip_packages does not suit tflite_runtime 2.14.1" in run.words
+    assert "cannot be resolved" in run.words and "tensorflow_pip_packages names numpy" in run.words
     assert run.changed("builder") == 0
 
 

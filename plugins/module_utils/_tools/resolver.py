@@ -37,6 +37,7 @@ class Placeholder:
     name: str
     version: str
     requirements: tuple[str, ...] = ()  # as a wheel's metadata writes them
+    address: str = ""  # of the wheel itself, with its digest after #sha256=. It then states its own requirements
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,9 @@ def resolve(request: ResolveRequest, uv: Path, scratch: Path) -> Resolved:
     sources = tuple(_examined(address, scratch) for address in request.sources)
     wanted = [*request.requirements, *(line for source in sources for line in source.requirements)]
     if request.placeholder:
-        wanted.append(f"{request.placeholder.name} @ {_write_wheel(request.placeholder, scratch).as_uri()}")
+        own = request.placeholder
+        wheel = _fetched(own.address, scratch) if own.address else _write_wheel(own, scratch)
+        wanted.append(f"{own.name} @ {wheel.as_uri()}")
     (scratch / "wanted.txt").write_text("\n".join(wanted), encoding="utf-8")
     (scratch / "limits.txt").write_text("\n".join(request.constraints), encoding="utf-8")
     # uv keeps the versions that its output file has already.
@@ -127,22 +130,27 @@ def split_git(address: str) -> tuple[str, str, str]:
     return (found[1], found[2] or "", fragment) if found else (place, "", fragment)
 
 
+def _fetched(address: str, scratch: Path) -> Path:
+    location, _hash, stated = address.partition("#sha256=")
+    path = scratch / file_name(location)
+    fetch(location, path)
+    if stated:
+        check_digest(path, stated, location)
+    return path
+
+
 def _examined(address: str, scratch: Path) -> Source:
     if address.startswith("git+"):
         repository, ref, _fragment = split_git(address)
         return Source(commit=resolve_ref(repository, ref or "HEAD", client_environment()))
-    location, _hash, stated = address.partition("#sha256=")
-    archive = scratch / file_name(location)
-    fetch(location, archive)
-    digest = sha256(archive)
-    check_digest(archive, stated or digest, location)
+    archive = _fetched(address, scratch)
     texts = _metadata_files(archive)
     metadata = email.parser.HeaderParser().parsestr(texts.get("PKG-INFO", ""))
     # Older tools list the requirements beside the metadata. The sections after the first are for extras.
     listed = texts.get("requires.txt", "").partition("\n[")[0].splitlines()
     declared = metadata.get_all("Requires-Dist") or [line for line in listed if not line.startswith("[")]
     needed = tuple(line for line in declared if line and not re.search(r"\bextra\s*==", line))
-    return Source(sha256=digest, version=metadata.get("Version", "0"), requirements=needed)
+    return Source(sha256=sha256(archive), version=metadata.get("Version", "0"), requirements=needed)
 
 
 def _metadata_files(archive: Path) -> dict[str, str]:

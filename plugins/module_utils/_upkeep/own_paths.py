@@ -12,7 +12,8 @@ from .._release.release import NAME
 from .._tools.toolkits import TITLES
 
 _BUILD_KEY = re.compile(r"[0-9a-f]{16}|\.builds")
-_TOOL = re.compile(r"uv|micromamba|[\w.+-]+-[0-9a-f]{8}|command-[0-9a-f]{12}")
+_ONLY_OURS = re.compile(r"uv|micromamba|ansible-python|checks-[0-9a-f]{8}|command-[0-9a-f]{12}")
+_TOOL = re.compile(rf"{_ONLY_OURS.pattern}|[\w.+-]+-[0-9a-f]{{8}}")
 _TOOL_VERSION = re.compile(r"[0-9a-f]{12}|\d[\d.]*(-cuda[\d.]+)?(-runtime)?")
 _BY_VERSION = (*TITLES, "mkl", "bazel")
 # While something is made or removed, it has a lock and perhaps a twin, under its own name with a dot in front.
@@ -24,7 +25,7 @@ def own_content(prefix: Prefix) -> Iterator[Path]:
     yield from _named(prefix.release(""), NAME)
     yield from _named(prefix.state(""), NAME)
     yield from _named(prefix.store, _BUILD_KEY)
-    yield from (path for path in _named(prefix.tools, _TOOL) if path.name in ("uv", "micromamba") or _is_our_tool(path))
+    yield from filter(_is_our_tool, _named(prefix.tools, _TOOL))
     for folder in _by_version(prefix):
         yield from filter(_is_our_tool, _named(folder, _TOOL_VERSION))
 
@@ -48,7 +49,7 @@ def _named(folder: Path, pattern: re.Pattern[str]) -> Iterator[Path]:
 
 def _is_our_tool(tool: Path) -> bool:
     """An admin may give a tool of their own a name like ours, such as cuda/12.2. Only ours has a lock beside it."""
-    if tool.name.startswith(".") or tool.with_name(f".{tool.name}.lock").exists():
+    if _ONLY_OURS.fullmatch(tool.name) or tool.name.startswith(".") or tool.with_name(f".{tool.name}.lock").exists():
         return True
     # conda-forge may give a newer Bazel than the one that was locked. Its launcher leads to our environment.
     return tool.parent.name == "bazel" and f"{tool.parent}-" in (read_text(tool / "bazel") or "")

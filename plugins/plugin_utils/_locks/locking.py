@@ -57,6 +57,7 @@ class Runner:
 
 def _names_nodes_files(job: LockJob) -> bool:
     lines = [line for part in job.parts for line in (part.main, *part.requirements, *part.compiled)]
+    lines += [part.placeholder.address for part in job.parts if part.placeholder]
     return any("file://" in line or line.startswith("/") for line in lines)
 
 

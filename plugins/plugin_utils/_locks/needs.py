@@ -55,9 +55,11 @@ def complete_part(part: Part, variant: NodeVariant) -> Part:
     extras = part.main.partition("==")[0].removeprefix(settings.package) if "[" in part.main else ""
     if variant.inputs.wheel:
         name, version = file_name(settings.wheel).split("-")[:2]
+        digest = variant.inputs.wheel.sha256
         if is_url(settings.wheel):
-            return replace(part, main=f"{name}{extras} @ {settings.wheel}#sha256={variant.inputs.wheel.sha256}")
-        placeholder = Placeholder(name, version, _wheel_requirements(settings.wheel, variant.inputs.wheel.sha256))
+            placeholder = Placeholder(name, version, address=f"{settings.wheel}#sha256={digest}")
+        else:
+            placeholder = Placeholder(name, version, _wheel_requirements(settings.wheel, digest))
     elif source is None or _has_official_twin(variant):
         return part
     else:
