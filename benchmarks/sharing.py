@@ -49,7 +49,8 @@ def install_seconds(scratch: Path, baseline: str) -> list[float]:
     }
     log = scratch / f"{baseline or 'own'}.log"
     command = [str(ROOT / ".venv/bin/ansible-playbook"), "site.yml", "-i", "cluster", "-e", json.dumps(settings)]
-    env = {**os.environ, "ANSIBLE_LOG_PATH": str(log)}
+    # Otherwise Ansible logs a task's name only when the task ends.
+    env = {**os.environ, "ANSIBLE_LOG_PATH": str(log), "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "true"}
     done = subprocess.run(command, cwd=ROOT, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode != 0:
         sys.exit(done.stdout + done.stderr)
