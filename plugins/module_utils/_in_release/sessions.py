@@ -76,6 +76,7 @@ def _callable(tf: Any, graph: Any, fed: Sequence[str], wanted: Sequence[str], fu
     rewriting = config.graph_options.rewrite_options
     if not fuses:
         rewriting.remapping = rewriting.OFF
+        rewriting.arithmetic_optimization = rewriting.OFF  # which moves a pool before its activation
     if bfloat16:
         rewriting.auto_mixed_precision_onednn_bfloat16 = rewriting.ON
     session = tf.compat.v1.Session(graph=graph, config=config)
