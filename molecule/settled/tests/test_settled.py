@@ -40,11 +40,6 @@ def test_ours_stand_beside_the_sites_modules_and_never_lose_to_its_python_in_sil
         assert done.rc and "conflict" in done.stderr, done
 
 
-def test_a_release_on_the_shared_prefix_needs_no_python_of_the_image(lab):
-    hidden = f"mount --bind /dev/null /usr/bin/python3.11; {PREFIX}/bin/{VERSION}; {PREFIX}/bin/tensorsmith --version"
-    assert lab.node("old1").check_output("unshare --mount sh -ec %s", hidden).startswith("2.13.0\n")
-
-
 def test_a_users_packages_win_in_their_environment_and_uv_installs_no_second_tensorflow(lab):
     (lab.state / "shared/uv").write_bytes(Path(uv.find_uv_bin()).read_bytes())
     (lab.state / "shared/uv").chmod(0o755)
@@ -74,6 +69,11 @@ def test_a_class_that_is_off_fails_no_run_and_no_module(lab):
     assert (served.stdout, served.stderr) == ("2.14.0\n", "")
     listed = (lab.scratch / "reports/mirror.txt").read_text()
     assert all(each in listed for each in ("tflite-runtime==2.14.0 --hash=", "archspec", "python=3.11", "micromamba"))
+
+
+def test_a_release_on_the_shared_prefix_needs_no_python_of_the_image(lab):
+    hidden = f"mount --bind /dev/null /usr/bin/python3.11; {PREFIX}/bin/{VERSION}; {PREFIX}/bin/tensorsmith --version"
+    assert lab.node("old1").check_output("unshare --mount sh -ec %s", hidden).startswith("2.14.0\n")
 
 
 def test_status_names_who_holds_a_version_and_prune_keeps_what_has_been_live(lab):
