@@ -6,6 +6,7 @@ So after a kill between the two, the link shows which of the journals is true.
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import re
@@ -45,7 +46,7 @@ def read_entries(prefix: Prefix) -> list[Entry]:
 def damaged_lines(prefix: Prefix) -> tuple[int, ...]:
     """Their numbers."""
     numbered = enumerate(_text(prefix).splitlines(), 1)
-    return tuple(number for number, line in numbered if line.strip() and _entry(prefix, line) is None)
+    return tuple(number for number, line in numbered if line.strip() and _entry(line) is None)
 
 
 def journal_damaged(prefix: str, lines: Sequence[int]) -> Failure:
@@ -91,12 +92,16 @@ def _text(prefix: Prefix) -> str:
 
 def _parsed(prefix: Prefix, text: str) -> list[Entry]:
     """Without the damaged lines. Whoever switches or removes anything asks for those first."""
-    entries = (_entry(prefix, line) for line in text.splitlines())
-    return [entry for entry in entries if entry]
+    entries = [entry for entry in map(_entry, text.splitlines()) if entry]
+    for entry in entries:
+        if entry.format > Entry.format:
+            raise newer_format(str(prefix.journal), entry.format)
+    return entries
 
 
-def _entry(prefix: Prefix, line: str) -> Entry | None:
-    """None for a line that is damaged. The lines of format 2's first release have no checksum."""
+@functools.cache
+def _entry(line: str) -> Entry | None:
+    """None for a line that is damaged. The lines of 0.2.0 have no checksum."""
     try:
         fields = json.loads(line.lstrip("\ufeff"))
         entry = load(Entry, fields)
@@ -104,9 +109,7 @@ def _entry(prefix: Prefix, line: str) -> Entry | None:
         return None
     if fields.pop("checksum", None) not in (None, fingerprint(fields, 8)):
         return None
-    if entry.format > Entry.format:
-        raise newer_format(str(prefix.journal), entry.format)
-    return entry if entry.action in ACTIONS else None
+    return entry if entry.action in ACTIONS or entry.format > Entry.format else None
 
 
 def _extended(text: str, entries: Iterable[Entry]) -> str:
