@@ -75,7 +75,8 @@ def test_damage_to_a_shared_file_is_mended_only_from_the_locked_wheel(lab, mirro
     with zipfile.ZipFile(wheel, "a") as archive:
         archive.writestr("numpy/altered.py", "")
     try:
-        assert "not the one that the lock names" in lab.play("playbooks/repair.yml", *everyone, succeeds=False).words
+        refused = lab.play("playbooks/repair.yml", *everyone, succeeds=False, tensorflow_downloads="node")
+        assert "not the one that the lock names" in refused.words
         lab.play("playbooks/bundle.yml")  # from the controller's intact copy
         with tarfile.open(lab.scratch / "reports/tensorsmith-bundle.tar") as bundle:
             assert f"files/{locked}" in bundle.getnames() and f"files/{sha256(wheel)}" not in bundle.getnames()
