@@ -23,6 +23,8 @@ from .sbom import SBOM, sbom_of
 from .shared_files import Sibling, share_equal
 from .traits import build_reads
 
+_DECIDES_PROGRAMS = ("wheels", "packages", "compiled", "interpreter", "environment")
+
 
 def describe(release: Path, spec: ReleaseSpec, installers: Installers, variables: Mapping[str, str]) -> dict[str, Any]:
     """The part of the manifest that comes from the request, and from what is installed."""
@@ -54,7 +56,7 @@ def seal(
 ) -> None:
     """`borrowed` are the digests of the files that it shares with its `siblings` already."""
     with ThreadPoolExecutor() as pool:
-        programs = pool.submit(working_programs, release, env)
+        programs = pool.submit(lambda: _programs_of_twin(described, siblings) or working_programs(release, env))
         files = file_digests(release, known=borrowed)
     manifest = {
         **described,
@@ -68,3 +70,15 @@ def seal(
     share_equal(release, {path: digest for path, digest in files.items() if path not in borrowed}, siblings)
     manifest["files_sha256"] = record_files(release, {**files, SBOM: digest_of(release / SBOM)})
     write_json(release / MANIFEST, manifest)
+
+
+def _programs_of_twin(described: Mapping[str, Any], siblings: Sequence[Sibling]) -> list[str]:
+    """Trying the programs imports TensorFlow. A release of the same wheels, Python and libraries has done that."""
+    if not described["wheels"] or described["compiled"]:
+        return []
+    own = plain([described[key] for key in _DECIDES_PROGRAMS])
+    for sibling in siblings:
+        programs = sibling.manifest.get("programs")
+        if isinstance(programs, list) and [sibling.manifest.get(key) for key in _DECIDES_PROGRAMS] == own:
+            return programs
+    return []
