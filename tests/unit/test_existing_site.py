@@ -147,7 +147,7 @@ def test_status_gives_each_versions_size_and_who_holds_it(site, monkeypatch):
     [
         ({"origin": "pypi", "shared": True}, None, ["python=3.11", "gperftools", "micromamba", "iced-x86"]),
         ({"origin": "pypi", "version": "2.20", "mkl": True}, None, ["mkl-devel=="]),
-        ({"version": "2.14", "accept_nvidia_licenses": True}, gpus("8.0"), ["cuda-version", "cudnn", "Bazel 6"]),
+        ({"version": "2.14", "accept_nvidia_licenses": True}, gpus("8.0"), ["cuda 11.8", "cudnn", "Bazel 6"]),
     ],
 )
 def test_the_list_for_a_mirror_has_what_tensorsmith_itself_needs(settings, devices, wanted):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.metadata
 from collections.abc import Iterator
 
+from ...module_utils._base.errors import Failure
 from ...module_utils._base.process import redact
 from ...module_utils._release.profile_setup import FROM_CONDA
 from ...module_utils._release.verify import CHECK_LIBRARIES
@@ -42,14 +43,20 @@ def _needs(build: Build, variant: NodeVariant) -> Iterator[tuple[str, str]]:
         yield CONDA, f"{MICROMAMBA}  # for {architecture}"
     yield from ((CONDA, _conda_line(each)) for each in in_conda)
     for order in (order for order in toolkit_orders(variant.node, variant, False, True) if not order.files):
-        if order.request.name == "mkl":
-            yield PYPI, f"{mkl.requirement(order.request.version)}  # with its dependencies"
-        else:
-            yield CONDA, f"{' '.join(toolkit.conda_specs(order.request))}  # for {architecture}, or NVIDIA's own files"
+        yield _toolkit(order.request, architecture)
     if build.recipe and variant.inputs.source:
         yield OTHER, f"{variant.inputs.source.location}  # the source"
         yield OTHER, f"Bazel {build.recipe.setup.bazel}  # official, or from conda-forge"
         yield OTHER, f"What the build {build.key} fetches  # Only Bazel can tell, so use tensorsmith.hpc.bundle."
+
+
+def _toolkit(request: toolkit.ToolkitRequest, architecture: str) -> tuple[str, str]:
+    if request.name == "mkl":
+        return PYPI, f"{mkl.requirement(request.version)}  # with its dependencies"
+    try:
+        return CONDA, f"{' '.join(toolkit.conda_specs(request))}  # for {architecture}, or NVIDIA's own files"
+    except Failure:  # conda-forge lacks it.
+        return OTHER, f"{request.name} {request.version}  # NVIDIA's own files, for {architecture}"
 
 
 def _locked(variant: NodeVariant) -> Iterator[tuple[str, str]]:
