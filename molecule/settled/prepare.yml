@@ -27,8 +27,9 @@
         cd /shared/apps
         echo 'whatis("Built by hand.")' >modules/tensorflow/2.4.lua
         printf '#%%Module\nprepend-path PATH /usr/bin\n' >modules/Python/3.11
-        echo 'require("Hook").register("load", function(t) io.stderr:write("tracked ", t.modFullName, "\n") end)' \
-            >lmod/SitePackage.lua
+        cat >lmod/SitePackage.lua <<'END'
+        require("Hook").register("load", function(t) io.stderr:write("tracked ", t.modFullName, "\n") end)
+        END
         echo 'export LMOD_PACKAGE_PATH=/shared/apps/lmod; module use /shared/apps/modules' >/etc/profile.d/zz-site.sh
       changed_when: true
       when: inventory_hostname == 'head'

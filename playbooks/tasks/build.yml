@@ -68,5 +68,7 @@
         path: "{{ toolchain_result.path }}"
         container: "{{ container_result.container | default({}) }}"
         repositories: "{{ tensorflow_source_result.repositories | combine(__fetched.repositories | default({})) }}"
-        # Not by way of the plan, which is shown and saved, as it may hold a password.
+        records: "{{ __build.records }}"
+        # These may hold a password, so they do not go by way of the plan, which is shown and saved.
         remote_cache: "{{ tensorflow_remote_cache | default('', true) }}"
+        remote_executor: "{{ tensorflow_remote_executor | default('', true) }}"

@@ -28,7 +28,7 @@ with contextlib.suppress(ModuleNotFoundError):
     for _name in ("_actions.survey_request", "_actions.hosts", "_actions.play_data", "_plan.planner", "_report.data"):
         importlib.import_module(f"..plugin_utils.{_name}", __package__)
 
-_WITH_LOGIN = ("tensorflow_remote_cache", "tensorflow_proxy", "tensorflow_index_url")
+_WITH_LOGIN = ("tensorflow_remote_cache", "tensorflow_remote_executor", "tensorflow_proxy", "tensorflow_index_url")
 
 
 class ActionModule(Action):

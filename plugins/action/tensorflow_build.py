@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import contextlib
 import time
-import urllib.parse
+from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._base.errors import Failure
+from ..module_utils._base.files import write_json
 from ..module_utils._base.records import load, plain
+from ..module_utils._build.action_counts import ActionCounts
 from ..module_utils._build.following import FollowRequest
 from ..module_utils._build.job import Job
 from ..module_utils._build.state import Status
 from ..module_utils._build.workspace import WorkspaceRequest
 from ..plugin_utils._actions.base import Action
-from ..plugin_utils._actions.requests import failure_in, public_arguments
+from ..plugin_utils._actions.requests import failure_in, merged, public_arguments
 from ..plugin_utils._actions.ticker import Ticker
 
 RECONNECT_SECONDS = 900  # long enough for a reboot
@@ -27,16 +29,28 @@ _UNREADABLE = "The build's status cannot be read"
 
 class ActionModule(Action):
     def act(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        from ..plugin_utils._actions.remote_secrets import with_secrets_apart
         from ..plugin_utils._actions.site import site_arguments, site_settings
-        from ..plugin_utils._plan.values import as_meant
 
-        arguments = public_arguments(arguments, WorkspaceRequest, Job)
+        records = merged(arguments.get("request", {})).get("records")
+        arguments = with_secrets_apart(public_arguments(arguments, WorkspaceRequest, Job), self._read)
         arguments |= site_arguments(site_settings(variables, self._templar.template))
-        arguments["remote_cache"] = as_meant(arguments.get("remote_cache")) or ""
-        address = urllib.parse.urlsplit(arguments["remote_cache"])
-        login, at, host = address.netloc.rpartition("@")
-        if at:
-            arguments |= {"remote_cache": address._replace(netloc=host).geturl(), "remote_cache_login": login}
+        result = self._build(arguments, variables)
+        if result.get("changed") and result.get("actions"):
+            self._tell(load(ActionCounts, result["actions"]), variables["inventory_hostname"])
+            if records:
+                write_json(Path(records, f"{result['key']}.json"), {"format": 1, "actions": result["actions"]})
+        return result
+
+    def _read(self, path: str) -> bytes:
+        return Path(self._loader.get_real_file(path)).read_bytes()
+
+    def _tell(self, actions: ActionCounts, host: str) -> None:
+        self._display.display(f"{host}: {actions}")
+        if actions.remote_problem:
+            self._display.warning(f"{host}: {actions.remote_problem}")
+
+    def _build(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         first = self.execute(arguments, variables)
         if not first.get("running"):
             return first

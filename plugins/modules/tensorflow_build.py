@@ -53,6 +53,12 @@ commands:
   returned: success
   type: list
   elements: str
+actions:
+  description: >-
+    How many of Bazel's actions were C(cached), C(remote) and C(local), and any C(remote_problem). It is null for a
+    wheel from before 0.3.0.
+  returned: when the wheel exists
+  type: dict
 running:
   description: Whether it is still being built.
   returned: success

@@ -1,15 +1,10 @@
-"""Bazel's caches: the local ones' size, and the remote one's password."""
+"""Keeps Bazel's local caches within their size."""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import urllib.parse
-from collections.abc import Iterator
 from pathlib import Path
-
-from .._base.files import read_text, write_private
-from .job import Job
 
 DEFAULT_MIB = 50 * 1024
 
@@ -30,21 +25,3 @@ def trim(folder: Path, limit_mib: int) -> None:
         with contextlib.suppress(OSError):
             os.unlink(path)
             excess -= size
-
-
-@contextlib.contextmanager
-def login(job: Job, work: Path) -> Iterator[dict[str, str]]:
-    """Variables that give Bazel the password in a netrc file. A flag would show in `ps`, and in Bazel's own logs."""
-    if not job.remote_cache_login:
-        yield {}
-        return
-    user, _colon, password = map(urllib.parse.unquote, job.remote_cache_login.partition(":"))
-    own = read_text(Path.home() / ".netrc") or ""
-    write_private(
-        work / "netrc",
-        f"machine {urllib.parse.urlsplit(job.remote_cache).hostname} login {user} password {password}\n{own}",
-    )
-    try:
-        yield {"NETRC": str(work / "netrc")}
-    finally:
-        (work / "netrc").unlink(missing_ok=True)

@@ -10,7 +10,7 @@ from .._known.model import Facts, both
 from .._known.table import rows_for
 from .._source.tree import PIP_PACKAGE, Tree
 from .._tools.compilers import Compiler
-from . import accelerator, hot_files
+from . import accelerator, hot_files, remote
 from .known import build_facts, cpu_flags, cpu_remedies, remedy_flags, repository_variable
 from .options import Options
 
@@ -39,9 +39,12 @@ class Setup:
     repositories: dict[str, str] = field(default_factory=dict)
     cache_dir: str = ""
     remote_cache: str = ""
+    remote_executor: str = ""
+    remote_jobs: int = 0
     architecture: str = field(default_factory=platform.machine)
     lacks: tuple[str, ...] | None = None  # the kernel sets that the compiler failed on, once the builder has tried
     mirror_flags: tuple[str, ...] = ()
+    tls_flags: tuple[str, ...] = ()
 
 
 def compile_jobs(cpus: int, memory_mib: int) -> int:
@@ -87,12 +90,19 @@ def resource_flags(setup: Setup) -> list[str]:
         limits = [f"--local_resources=cpu={setup.jobs}", f"--local_resources=memory={setup.memory_mib}"]
     else:
         limits = [f"--local_cpu_resources={setup.jobs}", f"--local_ram_resources={setup.memory_mib}"]
-    return [f"--jobs={setup.jobs}", *limits]
+    jobs = max(setup.jobs, setup.remote_jobs) if setup.remote_executor else setup.jobs
+    return [f"--jobs={jobs}", *limits]
 
 
 def cache_flags(setup: Setup) -> list[str]:
-    local = [f"--disk_cache={setup.cache_dir}/disk", f"--repository_cache={setup.cache_dir}/repositories"]
-    return local * bool(setup.cache_dir) + [f"--remote_cache={setup.remote_cache}"] * bool(setup.remote_cache)
+    found = []
+    if setup.cache_dir:
+        found += [f"--disk_cache={setup.cache_dir}/disk", f"--repository_cache={setup.cache_dir}/repositories"]
+    if setup.remote_cache:
+        found.append(f"--remote_cache={setup.remote_cache}")
+    if setup.remote_executor:
+        found += remote.executor_flags(setup.remote_executor)
+    return [*found, *setup.tls_flags]
 
 
 def facts_of(tree: Tree, options: Options, setup: Setup) -> Facts:

@@ -6,13 +6,13 @@ import os
 import platform
 import shutil
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from .._base.context import Context, Outcome
 from .._base.errors import Failure
-from .._base.files import adopt_umask, locked, read_json, remove, sha256, staging, write_json
+from .._base.files import adopt_umask, locked, read_json, read_text, remove, sha256, staging, write_json
 from .._base.folders import folder_digest
 from .._base.layout import SOURCE_MARKER
 from .._base.process import attempt, quoted, redact
@@ -24,15 +24,17 @@ from .._in_release.startup import usable_cpus
 from .._known.table import rows_for
 from .._source.origin import identity_of
 from .._tools.compilers import library_folder
-from . import caches, command, preflight
+from . import caches, command, preflight, remote
+from .action_counts import STORED, ActionCounts, count_actions
 from .configure import is_configured
+from .foreign_objects import discard, foreign_objects
 from .job import Job
 from .known import corrections
 from .log import RESERVE, BuildLog, StepFailed
 from .mirrors import RULES, mirror_flags
 from .network import leave_network
 from .options import build_key
-from .recovery import Attempt, heap_mib, next_attempt
+from .recovery import Attempt, heap_mib, next_attempt, on_the_builder
 from .rehearsal import rehearse
 from .state import State
 from .store import RECORD, BuildRecord, intact_build
@@ -41,6 +43,13 @@ from .workspace import Workspace, WorkspaceRequest, open_workspace
 
 _GNU_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
 _LLVM_RUNTIME = ("libc++.so.1", "libc++abi.so.1", "libunwind.so.1")
+
+
+@dataclass(frozen=True)
+class Compiled:
+    wheel: Path
+    remedies: tuple[str, ...]  # The known incompatibilities that were mended in the wheel.
+    actions: ActionCounts
 
 
 def foresee(request: WorkspaceRequest, job: Job, context: Context) -> Outcome:
@@ -58,7 +67,8 @@ def foresee(request: WorkspaceRequest, job: Job, context: Context) -> Outcome:
             f"{workspace.root} is not configured for this build.",
             "Run tensorflow_configure with the same arguments first.",
         )
-    if job.remote_cache_login and major(workspace.bazel_version) < 5:
+    remote.check_services(job.remote_cache, job.remote_executor, job.offline, workspace.bazel_version)
+    if job.remote_secrets.get("cache_login") and major(workspace.bazel_version) < 5:
         raise Failure(
             f"Bazel {workspace.bazel_version} takes a cache's password only in a flag, which it writes to its logs.",
             "Use a cache that admits the builder by its address, or none.",
@@ -80,18 +90,19 @@ def compile_wheel(request: WorkspaceRequest, job: Job) -> None:
         workspace = replace(workspace, local_dir=_local_dir(job.key))
     if job.offline:
         leave_network()
-    with locked(workspace.work / "build", for_hours=True), caches.login(job, workspace.work) as variables:
+    with locked(workspace.work / "build", for_hours=True), remote.access(job, workspace.work) as access:
         if intact_build(entry):
             return
         log = BuildLog(workspace.work / "build.log", State(Path(job.store), job.key))
-        workspace = replace(workspace, module_variables=workspace.module_variables | variables)
+        workspace = replace(workspace, module_variables=workspace.module_variables | access.variables)
         try:
-            wheel, remedies = _compile(workspace, job, log)
+            compiled = _compile(workspace, job, access, log)
             log.enter("storing")
-            check_gpu_code(wheel, workspace)
+            check_gpu_code(compiled.wheel, workspace)
             adopt_umask(entry)
             with locked(entry):
-                _store(workspace, wheel, remedies, log, entry)
+                _store(workspace, compiled, log, entry)
+            log.append(f"{STORED} {compiled.actions}\n")
         finally:
             attempt([*workspace.bazel, "shutdown"], workspace.environment, workspace.root, timeout=120)
             remove(workspace.work / RULES)
@@ -101,8 +112,7 @@ def compile_wheel(request: WorkspaceRequest, job: Job) -> None:
             remove(workspace.scratch)
 
 
-def _compile(workspace: Workspace, job: Job, log: BuildLog) -> tuple[Path, tuple[str, ...]]:
-    """Returns the wheel, and the known incompatibilities that were mended in it."""
+def _compile(workspace: Workspace, job: Job, access: remote.Access, log: BuildLog) -> Compiled:
     setup, current = _setup(workspace, job)
     log.enter("checking")
     preflight.check_machine(workspace, fresh=not log.path.exists())
@@ -116,36 +126,80 @@ def _compile(workspace: Workspace, job: Job, log: BuildLog) -> tuple[Path, tuple
         check(workspace)
     check_packaging(workspace)
     mirrors = tuple(mirror_flags(workspace.tree, workspace.work))
-    setup = replace(setup, lacks=preflight.lacking_kernel_sets(workspace), mirror_flags=mirrors)
+    lacks = preflight.lacking_kernel_sets(workspace)
+    setup = replace(setup, lacks=lacks, mirror_flags=mirrors, tls_flags=access.flags)
     rows = rows_for(command.facts_of(workspace.tree, workspace.request.options, setup))
-    flags = command.flags(workspace.tree, workspace.request.options, setup)
+    # A service that is down must not fail the check of the flags.
+    flags = command.flags(workspace.tree, workspace.request.options, _without_remote(setup))
     preflight.check_flags(replace(workspace, heap_mib=current.heap_mib), flags)
-    while True:
-        log.path.with_name(RESERVE).write_bytes(os.urandom(4 << 20))
-        words = _bazel_command(workspace, setup, current)
-        try:
-            # Analysis fetches every dependency, and the server keeps its result for the compile.
-            log.run("fetching", [*words[:-1], "--nobuild", words[-1]], workspace.environment, workspace.root)
-            rehearse(workspace, words, log)
-            log.run("compiling", words, workspace.environment, workspace.root)
-        except StepFailed as failure:
-            if (following := next_attempt(current, failure.kinds, setup.memory_mib)) is None:
-                raise
-            current = following
-            log.remark(current.reason)
-            for _ in range(current.pause):
-                log.enter("waiting")
-                time.sleep(1)
-        else:
-            return package(workspace, words, log), tuple(row.name for row in rows if not row.avoid)
+
+    remote_problem = ""
+    while following := _attempt(workspace, job, setup, current, log):
+        if current.uses_remote and not following.uses_remote:
+            remote_problem = following.reason
+        current = following
+        log.remark(current.reason)
+        for _ in range(current.pause):
+            log.enter("waiting")
+            time.sleep(1)
+    wheel = package(workspace, _bazel_command(workspace, setup, current), log)
+
+    actions = count_actions(read_text(log.path) or "")
+    if job.remote_executor and not remote_problem and not actions.remote and not actions.cached:
+        remote_problem = "No action ran on the remote executor. Look for a --strategy in tensorflow_bazel_flags."
+    remedies = tuple(row.name for row in rows if not row.avoid)
+    return Compiled(wheel, remedies, replace(actions, remote_problem=remote_problem))
+
+
+def _attempt(workspace: Workspace, job: Job, setup: command.Setup, current: Attempt, log: BuildLog) -> Attempt | None:
+    """Runs Bazel's steps. Returns how to try again, or None if the target is built."""
+    log.path.with_name(RESERVE).write_bytes(os.urandom(4 << 20))
+    log.patience = job.remote_patience if job.remote_executor and current.uses_remote else 0
+    words = _bazel_command(workspace, setup, current)
+    try:
+        # Analysis fetches every dependency, and the server keeps its result for the compile.
+        log.run("fetching", [*words[:-1], "--nobuild", words[-1]], workspace.environment, workspace.root)
+        rehearse(workspace, words, log)
+        log.run("compiling", words, workspace.environment, workspace.root)
+    except StepFailed as failure:
+        following = next_attempt(current, failure.kinds, setup.memory_mib)
+        if following is None:
+            raise
+        return following
+    if job.remote_executor:
+        return _after_foreign_objects(workspace, job, current)
+    return None
+
+
+def _after_foreign_objects(workspace: Workspace, job: Job, current: Attempt) -> Attempt | None:
+    """A hermetic compiler is sent to the workers with each action, so there is no other."""
+    if workspace.compiler is None:
+        return None
+    foreign = foreign_objects(workspace.root / "bazel-out", workspace.compiler)
+    if not foreign:
+        return None
+    makers = " and ".join(sorted(set(map(str, foreign.values()))))
+    cause = f"{len(foreign):,} objects were made by {makers}, and not by {workspace.compiler}."
+    if current.discarded_objects:
+        raise Failure(cause, "Take any flag that chooses another compiler out of tensorflow_bazel_flags.")
+    for path in foreign:
+        discard(path, job.cache_dir)
+    advice = "Give every worker the builder's compiler, and empty the executor's cache."
+    return replace(on_the_builder(current, f"{cause} {advice}"), discarded_objects=True)
+
+
+def _without_remote(setup: command.Setup) -> command.Setup:
+    return replace(setup, remote_cache="", remote_executor="", tls_flags=())
 
 
 def _bazel_command(workspace: Workspace, setup: command.Setup, current: Attempt) -> list[str]:
-    arguments = command.build_arguments(workspace.tree, workspace.request.options, replace(setup, jobs=current.jobs))
+    setup = replace(setup if current.uses_remote else _without_remote(setup), jobs=current.jobs)
+    arguments = command.build_arguments(workspace.tree, workspace.request.options, setup)
     return [*replace(workspace, heap_mib=current.heap_mib).bazel, *arguments]
 
 
-def _store(workspace: Workspace, wheel: Path, remedies: tuple[str, ...], log: BuildLog, entry: Path) -> None:
+def _store(workspace: Workspace, compiled: Compiled, log: BuildLog, entry: Path) -> None:
+    wheel = compiled.wheel
     options = plain(workspace.request.options)
     with staging(entry) as partial:
         files = {wheel.name: wheel, **{f"runtime/{path.name}": path for path in _runtime(workspace)}}
@@ -163,7 +217,8 @@ def _store(workspace: Workspace, wheel: Path, remedies: tuple[str, ...], log: Bu
             modules=_loaded(workspace),
             source=read_json(workspace.root / SOURCE_MARKER),
             options={**options, "bazel_flags": [redact(flag) for flag in options["bazel_flags"]]},
-            remedies=remedies,
+            remedies=compiled.remedies,
+            actions=compiled.actions,
         )
         write_json(partial / RECORD, record)
 
@@ -191,8 +246,11 @@ def _setup(workspace: Workspace, job: Job) -> tuple[command.Setup, Attempt]:
         repositories=job.repositories,
         cache_dir=job.cache_dir,
         remote_cache=job.remote_cache,
+        remote_executor=job.remote_executor,
+        remote_jobs=job.remote_jobs,
     )
-    return setup, Attempt(setup.jobs, job.heap_mib or heap_mib(memory))
+    uses_remote = bool(job.remote_cache or job.remote_executor)
+    return setup, Attempt(setup.jobs, job.heap_mib or heap_mib(memory), uses_remote)
 
 
 def _key(workspace: Workspace, job: Job) -> str:
@@ -215,7 +273,13 @@ def _loaded(workspace: Workspace) -> tuple[str, ...]:
 
 def _values(job: Job, stored: BuildRecord) -> dict[str, Any]:
     wheel = Path(job.store, stored.key, stored.wheel)
-    return {"key": stored.key, "wheel": str(wheel), "sha256": stored.files[stored.wheel], "commands": stored.commands}
+    return {
+        "key": stored.key,
+        "wheel": str(wheel),
+        "sha256": stored.files[stored.wheel],
+        "commands": stored.commands,
+        "actions": stored.actions,
+    }
 
 
 def _local_dir(key: str) -> str:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from .._base.context import Context, Outcome
 from .._base.errors import Failure
@@ -15,9 +16,9 @@ from .._base.files import locked, read_json, read_text, write_json, write_text
 from .._base.process import attempt, last_lines, quoted
 from .._base.records import fingerprint
 from .._base.versions import numbers
-from .._known.table import rows_for
+from .._known.table import ROWS, rows_for
 from .._source.fixes import apply_fixes, pending_edits
-from . import accelerator
+from . import accelerator, hot_files
 from .workspace import Workspace, WorkspaceRequest, open_workspace
 
 RC_FILE = ".tf_configure.bazelrc"
@@ -153,7 +154,11 @@ def _run(workspace: Workspace, given: Mapping[str, str], wanted: Mapping[str, st
 
 
 def _rows(workspace: Workspace) -> list[str]:
-    return [row.name for row in rows_for(workspace.facts)]
+    """Classes that share a build get the edits of every CPU, because an edited header is in the keys of its users."""
+    facts = workspace.facts
+    if hot_files.can_split(facts, workspace.request.options):
+        facts = replace(facts, cpu=tuple(name for row in ROWS.values() for name in row.when.cpu or ()))
+    return [row.name for row in rows_for(facts)]
 
 
 def _check_system_libs(workspace: Workspace) -> None:

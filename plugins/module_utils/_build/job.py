@@ -26,8 +26,24 @@ class Job:
     cache_dir: str = argument("A folder for Bazel's disk and repository caches. If empty, there are none.", "")
     cache_mib: int = argument("The size that those caches are cut to after each build. With 0, 50 GiB.", 0)
     remote_cache: str = argument("The URL of Bazel's remote cache. It may hold a user and a password.", "")
-    remote_cache_login: str = argument(
-        "Private. The action plugin moves the user and password here, so that they reach no log.", "", no_log=True
+    remote_executor: str = argument(
+        "The URL of a service that runs the compiles, as C(grpcs://USER:PASSWORD@HOST:PORT/INSTANCE).", ""
+    )
+    remote_jobs: int = argument("How many compiles the remote executor is given at once.", 100)
+    remote_patience: int = argument(
+        "After so many seconds in which the remote executor finishes nothing, the builder takes over.", 1800
+    )
+    remote_certificate: str = argument("A client certificate for that service: a PEM file on the controller.", "")
+    remote_key: str = argument(
+        "Its key, on the controller. If empty, the certificate's file holds it.", "", no_log=False
+    )
+    remote_secrets: dict[str, str] = argument(
+        "Private. The action plugin moves the logins and the key here, so that they reach no log.", dict, no_log=True
+    )
+    common_key: str = argument(
+        "A name for the builds that share all but their hot files. Under Slurm, the others wait for the first.",
+        "",
+        no_log=False,
     )
     wait: bool = argument("Whether to wait for the wheel. If not, the task ends once the checks have passed.", True)
     executor: str = argument(

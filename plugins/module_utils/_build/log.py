@@ -9,7 +9,7 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from .._base.errors import Failure
 from .._base.process import last_lines, quoted, redact
 from .._diagnosis.diagnose import Diagnosis, as_text, diagnose
 from .progress import Pace
+from .recovery import SERVICE_FAULT, STALLED
+from .remote import SERVICE_FAULTS
 from .state import Progress, State
 
 RESERVE = "reserve"  # a file in the log's folder, which is given up when the disk fills, so that we can still say so
@@ -38,8 +40,12 @@ class StepFailed(Failure):
             f"{step} failed with status {status}.\n{printed}",
             f"The full log is {log} on the builder. Finished work is kept, so the next run continues from here.",
         )
+        self.kinds = tuple(finding.kind for finding in diagnosis.findings)
+        if status in SERVICE_FAULTS:
+            self.kinds = (SERVICE_FAULT,)
         # A client that was killed outright says nothing.
-        self.kinds = tuple(finding.kind for finding in diagnosis.findings) or ("killed",) * (status == -signal.SIGKILL)
+        if status == -signal.SIGKILL and not self.kinds:
+            self.kinds = ("killed",)
 
 
 @dataclass
@@ -48,6 +54,7 @@ class BuildLog:
     state: State
     commands: list[str] = field(default_factory=list)
     note: str = ""
+    patience: int = 0  # A compile is stopped after so many seconds in which no action ends. With 0, never.
 
     def enter(self, phase: str) -> None:
         if self.state.cancelled:
@@ -63,34 +70,42 @@ class BuildLog:
         # The diagnosis starts at the command, whose options show what advice is followed already.
         offset = self.path.stat().st_size if self.path.exists() else 0
         self.append(f"$ {quoted(command)}\n")
-        pace, pending, tail, shown = Pace(), b"", "", 0.0
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with subprocess.Popen(command, env=env, cwd=cwd, **pipes) as process:  # type: ignore[call-overload]
-            output, stopping = process.stdout.fileno(), False
-            while (block := os.read(output, 1 << 16) if select.select([output], [], [], 1)[0] else None) != b"":
-                # Whole lines, so that no secret is cut in two before it can be hidden.
-                lines, newline, pending = (pending + (block or b"")).rpartition(b"\n")
-                if len(pending) > _LONGEST_LINE:
-                    lines, newline, pending = lines + newline + pending, b"\n", b""
-                text, now = redact((lines + newline).decode(errors="replace")), time.monotonic()
-                tail = (tail + text)[-_LONGEST_LINE:]
-                self.append(text)
-                for line in text.splitlines():
-                    pace.see(line, now)
-                if now - shown >= 1:
-                    shown = now
-                    self.state.report(Progress(phase, pace.done, pace.total, pace.seconds_left(now), self.note))
-                    if not stopping and (stopping := self.state.cancelled):
-                        process.send_signal(signal.SIGINT)
-            self.append(redact(pending.decode(errors="replace")))
+            tail, was_stopped = self._watch(process, phase)
         if process.returncode != 0:
             if self.state.cancelled:
                 raise Cancelled
             self.path.with_name(RESERVE).unlink(missing_ok=True)
             step = "Packaging" if phase == "packaging" else "Bazel"
-            raise StepFailed(step, process.returncode, _diagnosed(self.path, offset), tail, self.path)
+            failure = StepFailed(step, process.returncode, _diagnosed(self.path, offset), tail, self.path)
+            if was_stopped:
+                failure.kinds = (STALLED,)
+            raise failure
         if phase in ("compiling", "packaging"):
             self.commands.append(quoted(command))
+
+    def _watch(self, process: subprocess.Popen[bytes], phase: str) -> tuple[str, bool]:
+        """Logs the output and reports progress. Returns the end of the output, and whether the step was stopped."""
+        pace = Pace(advanced=time.monotonic())
+        tail = ""
+        reported = 0.0
+        was_stopped = False
+        for text in _whole_lines(process):
+            now = time.monotonic()
+            tail = (tail + text)[-_LONGEST_LINE:]
+            self.append(text)
+            for line in text.splitlines():
+                pace.see(line, now)
+            if now - reported < 1:
+                continue
+            reported = now
+            self.state.report(Progress(phase, pace.done, pace.total, pace.seconds_left(now), self.note))
+            has_stalled = phase in ("rehearsing", "compiling") and 0 < self.patience < now - pace.advanced
+            if not was_stopped and (has_stalled or self.state.cancelled):
+                was_stopped = True
+                process.send_signal(signal.SIGINT)
+        return tail, was_stopped
 
     def append(self, text: str) -> None:
         for _ in range(2 if text else 0):
@@ -99,6 +114,26 @@ class BuildLog:
                     log.write(text)
                 return
             self.path.with_name(RESERVE).unlink(missing_ok=True)
+
+
+def _whole_lines(process: subprocess.Popen[bytes]) -> Iterator[str]:
+    """The output, at least once a second and perhaps empty. Lines are whole, so that no secret is cut in two."""
+    assert process.stdout
+    output = process.stdout.fileno()
+    pending = b""
+    while True:
+        if select.select([output], [], [], 1)[0]:
+            block = os.read(output, 1 << 16)
+            if not block:
+                break
+            pending += block
+        lines, newline, pending = pending.rpartition(b"\n")
+        lines += newline
+        if len(pending) > _LONGEST_LINE:
+            lines += pending + b"\n"
+            pending = b""
+        yield redact(lines.decode(errors="replace"))
+    yield redact(pending.decode(errors="replace"))
 
 
 def _diagnosed(log: Path, offset: int) -> Diagnosis:

@@ -17,10 +17,14 @@ class Pace:
     samples: list[tuple[float, int]] = field(default_factory=list)
     done: int = 0
     total: int = 0
+    advanced: float = 0.0  # When an action last ended.
 
     def see(self, line: str, now: float) -> None:
         if found := _COUNT.match(line):
-            self.done, self.total = (int(number.replace(",", "")) for number in found.groups())
+            done, self.total = (int(number.replace(",", "")) for number in found.groups())
+            if done != self.done:
+                self.done = done
+                self.advanced = now
             if not self.samples or now - self.samples[-1][0] >= 5:
                 self.samples.append((now, self.done))
 

@@ -9,6 +9,7 @@ from typing import Any
 from .._base.files import read_json, sha256
 from .._base.records import load
 from .._tools.compilers import Compiler
+from .action_counts import ActionCounts
 
 RECORD = "build.json"
 
@@ -26,6 +27,7 @@ class BuildRecord:
     source: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     remedies: tuple[str, ...] = ()  # the known incompatibilities that were mended in it
+    actions: ActionCounts | None = None  # Records from before 0.3.0 lack it.
     format: int = 1
 
     @property

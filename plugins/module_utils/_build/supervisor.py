@@ -67,7 +67,8 @@ def _supervise(job: Job, state: State, work: Path, status: Status) -> None:
         try:
             with explained():
                 if job.executor == "slurm":
-                    slurm.see_through(job.slurm, state, work, command, status.slurm_job, submitted)
+                    with _after_the_common_part(job, state, work.parent):
+                        slurm.see_through(job.slurm, state, work, command, status.slurm_job, submitted)
                 else:
                     _run_here(command, state, work)
             result = read_json(state.folder / "result.json")
@@ -83,7 +84,8 @@ def _supervise(job: Job, state: State, work: Path, status: Status) -> None:
 
 
 def _run_here(command: Sequence[str], state: State, work: Path) -> None:
-    with _turn(work.parent, state):
+    # One build runs at a time in a build folder, as each is sized for the whole machine.
+    with _turn(work.parent / ".turn", state):
         for _ in range(1 + RESTARTS):
             (state.folder / "result.json").unlink(missing_ok=True)
             code = subprocess.run(command).returncode
@@ -98,9 +100,23 @@ def _run_here(command: Sequence[str], state: State, work: Path) -> None:
 
 
 @contextlib.contextmanager
-def _turn(folder: Path, state: State) -> Iterator[None]:
-    """One build at a time in a build folder, as each is sized for the whole machine."""
-    with open(folder / ".turn" if os.access(folder, os.W_OK) else os.devnull, "ab") as stream:
+def _after_the_common_part(job: Job, state: State, folder: Path) -> Iterator[None]:
+    """Of builds that share a common part, one job fills the cache. The others then run side by side."""
+    filled = folder / f".filled-{job.common_key}"
+    with contextlib.ExitStack() as turn:
+        if job.common_key:
+            turn.enter_context(_turn(folder / f".turn-{job.common_key}", state))
+            if filled.exists():
+                turn.close()
+        yield
+        if job.common_key and Path(job.store, job.key).exists():
+            with contextlib.suppress(PermissionError):
+                filled.touch()
+
+
+@contextlib.contextmanager
+def _turn(lock: Path, state: State) -> Iterator[None]:
+    with open(lock if os.access(lock.parent, os.W_OK) else os.devnull, "ab") as stream:
         while stream.name != os.devnull and not try_lock(stream):
             state.report(Progress("queued behind another build"))
             if state.cancelled:

@@ -13,6 +13,7 @@ from .._base.files import read_text, replacing, write_text
 from .._base.network import CA_VARIABLES
 from .._base.process import ca_bundle
 
+AUTHORITIES = "authorities.pem"
 _STORE = "authorities.jks"
 _PASSWORD = "changeit"  # Java's usual one. The store holds nothing secret
 
@@ -22,10 +23,10 @@ def keep_authorities(work: Path) -> dict[str, str]:
     pem = read_text(Path(ca_bundle() or os.devnull))
     if not pem:
         return dict(os.environ)
-    write_text(work / "authorities.pem", pem)
+    write_text(work / AUTHORITIES, pem)
     with replacing(work / _STORE) as temporary:
         temporary.write_bytes(java_store(pem))
-    return {**os.environ, **dict.fromkeys(CA_VARIABLES, str(work / "authorities.pem"))}
+    return {**os.environ, **dict.fromkeys(CA_VARIABLES, str(work / AUTHORITIES))}
 
 
 def java_options(work: Path) -> list[str]:

@@ -19,6 +19,7 @@ from .._tools.installers import Installers, conda_home
 from .knobs import Traits, onednn_is_slow
 from .profiles import Applied, applied, apply
 from .release import MANIFEST
+from .reserve import spend_reserve
 from .traits import traits_of, without_onednn
 
 _LIBRARY = "libtcmalloc_minimal.so.4"
@@ -33,6 +34,7 @@ class ProfilesRequest:
     results: dict[str, Any] = field(default_factory=dict)  # by profile, from other nodes of the class
     shared: bool = False  # other nodes use the prefix, so the allocator must be in it
     marks: tuple[str, ...] | None = None  # of the node that this one writes for
+    is_urgent: bool = False  # A rollback may use the room that the prefix has set aside.
     slow_onednn: bool | None = None  # on the CPU of its class, which may be a baseline. If None, on this one
 
 
@@ -57,6 +59,8 @@ def set_up(request: ProfilesRequest, installers: Installers) -> Outcome:
         traits = Traits(tuple(name for name in traits.has if name not in ("tunables", "huge pages")))
     before, site = applied(prefix, request.release).profile, Applied(request.profile, request.allocator, traits)
     changed = apply(prefix, request.release, site, request.results, check_mode=True)
+    if request.is_urgent and not check_mode:
+        spend_reserve(prefix)
     if changed and not check_mode:
         with locked(prefix.profiles(request.release)):
             apply(prefix, request.release, site, request.results, check_mode=False)

@@ -12,6 +12,7 @@ from typing import Any
 from .._base.files import children, link_target, read_json, read_text
 from .._base.layout import FORMAT, Prefix
 from .._base.records import load
+from .._build.action_counts import ActionCounts
 from .._build.state import Status, all_builds
 from .._build.store import read_build
 from .._host.gpu_code import Kernels
@@ -43,6 +44,7 @@ class LiveBuild:
     options: dict[str, Any] = field(default_factory=dict)
     remedies: tuple[str, ...] = ()
     python: str = ""
+    actions: ActionCounts | None = None
 
 
 @dataclass(frozen=True)
@@ -163,7 +165,8 @@ def find_installed(
             if manifest.get("build")
         },
         stored_builds={
-            build.key: LiveBuild(build.version, build.options, build.remedies, build.python) for build in builds
+            build.key: LiveBuild(build.version, build.options, build.remedies, build.python, build.actions)
+            for build in builds
         },
         packages=find_packages(prefix, [*named, *live_anywhere], known_locks),
         classes=classes,

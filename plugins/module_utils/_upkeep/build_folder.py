@@ -44,7 +44,7 @@ def own_leftovers(folder: Path, prefix: Prefix, stored: Collection[str]) -> list
     ):  # all is its own
         found += [each for path in _trees(folder / "sources") for each in path.parent.glob(f"*{path.name}*")]
         found += [path for path in entries_in(folder / "cache") if path.name in ("disk", "repositories")]
-        found += [path for path in entries_in(folder) if path.name == ".turn"]
+        found += [path for path in entries_in(folder) if path.name.startswith((".turn", ".filled-"))]
     return found
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from .._base.layout import Prefix
 from .._base.text import table
 from .._base.versions import numbers
 from .._release.release import NAME, version_of
-from .usage import Holder
+from .usage import UNKNOWN_USER, Holder
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,12 @@ def _in_mib(size: int) -> str:
     return f"{size / (1 << 20):,.0f} MiB"
 
 
-def _who(holders: Iterable[Holder]) -> str:
+def _who(holders: Sequence[Holder]) -> str:
+    """Every node sees the lock of a job on one node. That lock is no further holder."""
+    explained = {holder.release for holder in holders if holder.user != UNKNOWN_USER}
     places: dict[str, set[str]] = {}
     for holder in holders:
+        if holder.user == UNKNOWN_USER and holder.release in explained:
+            continue
         places.setdefault(holder.user, set()).add(f"job {holder.job}" if holder.job else holder.host)
     return "; ".join(f"{user} ({', '.join(sorted(own))})" for user, own in sorted(places.items())) or "nobody"

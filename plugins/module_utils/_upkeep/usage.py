@@ -17,6 +17,8 @@ from .._base.layout import Prefix
 from .._host.machine import user_name
 from .._in_release.startup import IN_USE
 
+UNKNOWN_USER = "someone"
+
 
 @dataclass(frozen=True)
 class Holder:
@@ -40,7 +42,7 @@ def holders_here(prefix: Prefix) -> set[Holder]:
         with contextlib.suppress(OSError):  # It has ended meanwhile.
             found |= {Holder(each, host, user_name(process.stat().st_uid), _job_of(process)) for each in set(releases)}
     locked = {release.name for release in children(prefix.release("")) if _is_locked(release / IN_USE)}
-    return found | {Holder(each, "by its lock", "someone") for each in locked - {holder.release for holder in found}}
+    return found | {Holder(each, "by its lock", UNKNOWN_USER) for each in locked - {holder.release for holder in found}}
 
 
 def _job_of(process: Path) -> str:

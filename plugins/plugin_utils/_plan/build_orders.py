@@ -36,6 +36,7 @@ def build_order(build: Build, recipe: Recipe) -> BuildOrder:
     return BuildOrder(
         subject=build.variants[0].subject,
         destination=Destination(builder.prefix, settings.conda_channel),
+        records=f"{settings.report_dir}/builds",
         image=recipe.container,
         toolchain=ToolchainRequest(
             compiler=_compiler_to_provide(recipe, software.compilers),
@@ -85,6 +86,7 @@ def build_order(build: Build, recipe: Recipe) -> BuildOrder:
             own,
             store=builder.store,
             key=build.key,
+            common_key=recipe.common_key,
             cache_dir=recipe.setup.cache_dir,
             wait=settings.wait,
             offline=settings.bazel_offline,

@@ -1,8 +1,8 @@
-"""Groups the nodes' variants into builds, and picks the builder of each source build."""
+"""Groups the nodes' variants into builds."""
 
 from __future__ import annotations
 
-import collections
+import contextlib
 import dataclasses
 from collections.abc import Iterable, Sequence
 
@@ -10,14 +10,14 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.records import fingerprint
 from ...module_utils._base.text import did_you_mean
 from ...module_utils._base.versions import major
-from ...module_utils._build import command
 from ...module_utils._build.preflight import check_configs
+from ...module_utils._build.remote import check_services
 from ...module_utils._tools.compilers import Compiler
 from . import compilers
 from .inputs import Source
 from .known import heed
 from .model import Build, FindingsCollector, Node, NodeVariant, Recipe
-from .recipes import recipe_for
+from .schedule import Schedule
 from .settings import FIELDS, Settings
 
 # Settings that may differ among the nodes of one build.
@@ -43,25 +43,23 @@ def group_builds(
     groups: dict[object, list[NodeVariant]] = {}
     for variant in variants:
         groups.setdefault(_likeness(variant), []).append(variant)
-    builders = [node for node in nodes if node.host.builder]
-    holders: dict[str, Node] = {}
-    for node in (*builders, *nodes):
-        for key in node.installed.wheels:
-            holders.setdefault(key, node)
-    past = list(dict.fromkeys(compiler for node in nodes for compiler in node.installed.compilers))
+    schedule = Schedule(nodes)
+    for group in groups.values():
+        if source := group[0].inputs.source:
+            # The loop below reports a failure, in its turn.
+            with contextlib.suppress(Failure):
+                schedule.consider(group, source)
 
     builds: dict[tuple[str, str], Build] = {}
-    queues: dict[Node, set[str]] = collections.defaultdict(set)
     for group in groups.values():
-        variant, hosts = group[0], [each.node.name for each in group]
+        variant = group[0]
+        hosts = [each.node.name for each in group]
         with findings.noting(*hosts):
             if source := variant.inputs.source:
                 _check_source(variant, source, hosts, findings)
-                offers = [recipe_for(group, source, each, holders, past) for each in _builders(group, builders, nodes)]
-                key, recipe = min(offers, key=lambda offer: _turn(offer[0], offer[1], queues))
+                key, recipe = schedule.assign(group, source)
                 if recipe.holder is None:
-                    queues[recipe.builder].add(key)
-                    _check_builder(recipe)
+                    _check_builder(variant, recipe)
                     heed((row for row in recipe.rows if row not in variant.rows), variant, hosts, findings)
                     for warning in _warnings(variant, recipe, has_builders):
                         findings.warn(hosts, warning)
@@ -102,36 +100,9 @@ def _likeness(variant: NodeVariant) -> object:
     )
 
 
-def _builders(group: Sequence[NodeVariant], builders: Sequence[Node], nodes: Sequence[Node]) -> list[Node]:
-    """The named builders that have the same system, strongest first. Else the strongest node that wants the wheel."""
-
-    def able(candidates: Iterable[Node]) -> list[Node]:
-        same = (node for node in candidates if _can_compile_for(node, group[0].node))
-        return sorted(same, key=lambda node: (-_strength(node), -node.survey.memory_mib, node.name))
-
-    # A key names the builder's distribution. So a rebuild of it, such as RHEL for Rocky, is only the last resort.
-    exact = [node for node in nodes if node.platform == group[0].node.platform]
-    found = able(node for node in exact if node.host.builder) or able(variant.node for variant in group)[:1]
-    return found or able(exact)[:1] or able(builders) or able(nodes)[:1] or [group[0].node]
-
-
-def _can_compile_for(builder: Node, node: Node) -> bool:
-    alike = builder.platform[::2] == node.platform[::2] and builder.survey.system.lineage == node.survey.system.lineage
-    return alike and not builder.base.slurm_node and not builder.writer
-
-
-def _strength(node: Node) -> int:
-    return command.compile_jobs(node.survey.cpus, node.survey.memory_mib)
-
-
-def _turn(key: str, recipe: Recipe, queues: dict[Node, set[str]]) -> tuple[bool, bool, float]:
-    """Best is no compile at all, then one that has been begun, then the builder that would finish first."""
-    builder = recipe.builder
-    begun = key in builder.survey.begun_builds or key in queues[builder]
-    return recipe.holder is None, not begun, (len(queues[builder]) + 1) / _strength(builder)
-
-
-def _check_builder(recipe: Recipe) -> None:
+def _check_builder(variant: NodeVariant, recipe: Recipe) -> None:
+    setup = recipe.setup
+    check_services(setup.remote_cache, setup.remote_executor, variant.settings.bazel_offline, setup.bazel)
     if recipe.builder.base.slurm_node:
         raise Failure(
             "A host that is reached through Slurm cannot compile.",
@@ -149,13 +120,6 @@ def _check_source(variant: NodeVariant, source: Source, hosts: Sequence[str], fi
     if settings.package == "tflite_runtime" and not tree.lite:
         findings.refuse(
             hosts, Failure(f"TensorFlow {tree.version} cannot package tflite_runtime with Bazel.", "Use 2.3 or newer.")
-        )
-    if settings.bazel_offline and settings.remote_cache:
-        findings.refuse(
-            hosts,
-            Failure(
-                "With tensorflow_bazel_offline, Bazel cannot reach tensorflow_remote_cache.", "Leave one of them unset."
-            ),
         )
     if source.read and not source.patches:  # a patch may add a name
         with findings.noting(*hosts):

@@ -243,6 +243,7 @@ class Recipe:
     holder: Node | None  # a node whose store has the wheel already
     container: ImageRequest | None = None
     glibc_headers: str = ""  # the newest C library to compile against, if the compiler is to bring one
+    common_key: str = ""  # Builds with the same one share all but their hot files. It is empty for a whole build.
     rows: tuple[Row, ...] = ()  # the known incompatibilities that apply
     earlier_keys: tuple[str, ...] = ()  # those that it had before the rows that correct the wheel were known
     superseded: tuple[str, ...] = ()  # stored wheels of the same settings that lack such a row's remedy

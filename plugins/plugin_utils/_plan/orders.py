@@ -68,6 +68,7 @@ class BuildOrder:
     bazel: BazelRequest
     workspace: WorkspaceRequest
     job: Job
+    records: str  # The controller's folder for what the report says of each build.
     image: ImageRequest | None = None
     requirements: RequirementsRequest | None = None
     repositories: RepositoriesRequest | None = None

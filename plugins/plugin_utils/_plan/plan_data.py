@@ -99,12 +99,21 @@ def _build(build: Build, plan: Plan) -> dict[str, Any]:
         "command": [redact(word) for word in recipe.command] if recipe else [],
         "builder": recipe.builder.name if recipe else None,
         "compile": build.key in plan.to_compile,
+        "common_key": (recipe.common_key or None) if recipe else None,
+        "actions": _actions(build),
         "deferred": build.deferred,
         "hosts": [each.node.name for each in build.variants],
         "pending": [each.node.name for each in build.variants if (each.node.name, each.name) in plan.pending],
         "packages": package_changes(build, plan),
         "releases": list(releases.values()),
     }
+
+
+def _actions(build: Build) -> dict[str, Any] | None:
+    """Where the actions of a stored wheel were done."""
+    holder = build.recipe and build.recipe.holder
+    stored = holder.installed.stored_builds.get(build.key) if holder else None
+    return plain(stored.actions) if stored else None
 
 
 def _nccl(build: Build) -> str:

@@ -25,6 +25,7 @@ def as_text(data: Mapping[str, Any]) -> str:
                 list(map(_gpu_row, on_gpu)),
             )
         )
+    parts += _sharing(data["builds"])
     parts += [
         _paragraph(f"Variant {each['variant']}", each["hosts"], notes)
         for each in data["builds"]
@@ -47,6 +48,28 @@ def findings_as_text(data: Mapping[str, Any]) -> list[str]:
         *(_paragraph("Warning", each["hosts"], each["warning"]) for each in data["warnings"]),
         *(_paragraph("Problem", each["hosts"], f"{each['problem']}\n{each['remedy']}") for each in data["problems"]),
     ]
+
+
+def _sharing(builds: Iterable[Mapping[str, Any]]) -> list[str]:
+    """One sentence for each set of wheels that share a common part, if any of them is still to compile."""
+    by_common_key: dict[str, dict[str, Mapping[str, Any]]] = {}
+    for build in builds:
+        if build["common_key"]:
+            by_common_key.setdefault(build["common_key"], {}).setdefault(build["key"], build)
+    sentences = []
+    for by_key in by_common_key.values():
+        wheels = list(by_key.values())
+        to_compile = [build for build in wheels if build["compile"]]
+        if len(wheels) < 2 or not to_compile:
+            continue
+        cpus = ", ".join(build["march"] for build in wheels)
+        first = to_compile[0]
+        if len(to_compile) == len(wheels):
+            source = f"{first['builder']} compiles the rest once, with the wheel for {first['march']}"
+        else:
+            source = f"The rest comes from Bazel's cache, if {first['builder']} still has it"
+        sentences.append(f"The wheels of {first['version']} for {cpus} differ only in their hot files. {source}.")
+    return sentences
 
 
 def _packages(build: Mapping[str, Any], change: Mapping[str, Any]) -> str:

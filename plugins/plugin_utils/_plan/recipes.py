@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ...module_utils._base.records import fingerprint
 from ...module_utils._base.versions import numbers
-from ...module_utils._build import command
+from ...module_utils._build import command, hot_files
 from ...module_utils._build.known import build_facts, corrections
 from ...module_utils._build.options import Options, build_key
 from ...module_utils._host.gpu_code import driver_of
@@ -142,14 +142,30 @@ def recipe_for(
         repositories=override_paths(source_dir(builder, key), list(source.repositories)),
         cache_dir=builder.path(own.cache_dir or f"{builder.build_dir}/cache"),
         remote_cache=own.remote_cache,
+        remote_executor=own.remote_executor,
+        remote_jobs=own.remote_jobs,
         architecture=builder.survey.architecture,
     )
     arguments = tuple(command.build_arguments(tree, options, setup))
     container = image_request(isolation, variant, compiler) if isolation else None
     compiled_for, headers = cpus.spell(variant.target, compiler)[0], compilers.conda_glibc(inside, variant)
     wrong = (old for each in (compiler, *earlier) for old in earlier_keys(each))
+    common_key = ""
+    if hot_files.can_split(facts_with(compiler), options):
+        for_any_cpu = dataclasses.replace(options, cpu_flags=())
+        machine = inside.survey.architecture, inside.survey.system
+        common_key = build_key(content, for_any_cpu, compiler, variant.python, software.loaded, *machine)
     return key, Recipe(
-        *(builder, compiler, setup, options, compiled_for, arguments, holders.get(key), container, headers),
+        builder=builder,
+        compiler=compiler,
+        setup=setup,
+        options=options,
+        compiled_for=compiled_for,
+        command=arguments,
+        holder=holders.get(key),
+        container=container,
+        glibc_headers=headers,
+        common_key=common_key,
         rows=tuple(row for row in rows_with(compiler) if row not in left_out),
         earlier_keys=earlier_keys(compiler),
         superseded=tuple(each for each in wrong if each in holders and each != key),

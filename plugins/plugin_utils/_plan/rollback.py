@@ -98,7 +98,8 @@ def _order(subject: Subject, node: Node, name: str, target: str, cluster: Cluste
     parts = Destination(node.prefix, node.base.conda_channel), RollbackRequest(entry, node.base.module_refresh)
     if target not in state_of(subject.actor).unverified:
         return RollbackOrder(*parts)
-    profiles = filled(ProfilesRequest, node.settings_for(name), release=target, shared=node in sharers(cluster.nodes))
+    shared = node in sharers(cluster.nodes)
+    profiles = filled(ProfilesRequest, node.settings_for(name), release=target, shared=shared, is_urgent=True)
     return RollbackOrder(*parts, profiles, VerifyRequest(target))
 
 

@@ -351,6 +351,36 @@ class Settings:
     remote_cache: str = setting(
         values.cache_address, "", "Bazel's remote cache, such as `https://user:password@host/path`.", variant=False
     )
+    remote_executor: str = setting(
+        values.executor_address,
+        "",
+        "A service with Bazel's remote execution API that runs the compiles, such as `grpcs://host:443/instance`.",
+        variant=False,
+    )
+    remote_jobs: int = setting(
+        values.count, 100, "How many compiles the remote executor is given at once.", to="Job.remote_jobs"
+    )
+    remote_patience: int = setting(
+        values.count,
+        1800,
+        "After so many seconds in which the remote executor finishes nothing, the builder takes over.",
+        to="Job.remote_patience",
+    )
+    remote_certificate: str = setting(
+        values.controller_path,
+        "",
+        "A client certificate for the remote executor or cache: a PEM file on the controller.",
+        variant=False,
+        to="Job.remote_certificate",
+    )
+    remote_key: str = setting(
+        values.controller_path,
+        "",
+        "The key of that certificate, on the controller. It may be encrypted with `ansible-vault`.",
+        "the certificate's file",
+        variant=False,
+        to="Job.remote_key",
+    )
     executor: str = setting(
         values.choice("local", "slurm"),
         "local",

@@ -180,6 +180,12 @@ def cache_address(value: Any) -> str:
     return address.rstrip("/")
 
 
+def executor_address(value: Any) -> str:
+    if not re.fullmatch(r"grpcs?://[^\s/]+(/\S*)?", address := text(value)):
+        raise ValueError("Write a URL that starts with grpcs, or with grpc if the service has no TLS.")
+    return address.rstrip("/")
+
+
 def mirror(value: Any) -> str:
     """A URL, or a folder on the nodes, which becomes one."""
     if (address := text(value)).startswith("/"):

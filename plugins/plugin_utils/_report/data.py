@@ -36,6 +36,7 @@ def gather(plan: Mapping[str, Any], folder: Path, tuned: Runs, benchmarked: Runs
                     {
                         **{key: build[key] for key in _SHOWN},
                         "release": release["name"],
+                        "actions": _actions(build, folder),
                         "hosts": release["hosts"],
                         "verification": _verification(release, build["pending"], folder),
                         "tuning": [result for result in results.values() if result.get("workloads")],
@@ -47,6 +48,14 @@ def gather(plan: Mapping[str, Any], folder: Path, tuned: Runs, benchmarked: Runs
             benchmark["outdated"] = any(build["release"] not in measured for build in builds)
         classes.append({**each, "builds": builds, "benchmark": benchmark})
     return {"format": 1, "time": now(), "classes": classes, "unreachable": plan["unreachable"]}
+
+
+def _actions(build: Mapping[str, Any], folder: Path) -> dict[str, Any] | None:
+    """The plan knows those of a wheel that was stored before this run."""
+    found: dict[str, Any] | None = build["actions"] or read_json(folder / "builds" / f"{build['key']}.json").get(
+        "actions"
+    )
+    return found
 
 
 def _verification(release: Mapping[str, Any], pending: Sequence[str], folder: Path) -> dict[str, Any] | None:

@@ -11,6 +11,7 @@ import jinja2
 from ...module_utils._base.files import write_json, write_text
 from ...module_utils._base.statistics import Estimate
 from ...module_utils._base.text import host_list
+from ...module_utils._build.action_counts import ActionCounts
 from .._measuring.bench import SETTINGS
 from .._measuring.trials import TOLERANCE
 from .data import Runs, gather
@@ -26,6 +27,7 @@ def render(data: Mapping[str, Any]) -> str:
         "hosts": host_list,
         "gain": lambda each: str(Estimate(**each)).replace("x", "\u00d7"),
         "plots": plots,
+        "action_counts": lambda each: str(ActionCounts(**each)),
     }
     template = (Path(__file__).parent / "report.html.j2").read_text()
     return environment.from_string(template).render(

@@ -16,6 +16,8 @@ tensorflow_build_heap_mib: 0
 tensorflow_build_cache_dir: ""
 tensorflow_build_cache_mib: 0
 tensorflow_build_remote_cache: ""
+tensorflow_build_remote_executor: ""
+tensorflow_build_remote_certificate: ""
 tensorflow_build_wait: true
 tensorflow_build_executor: local
 tensorflow_build_slurm: {}

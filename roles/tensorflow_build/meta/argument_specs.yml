@@ -88,6 +88,14 @@ argument_specs:
         description: The URL of Bazel's remote cache. It may hold a user and a password.
         type: str
         default: ""
+      tensorflow_build_remote_executor:
+        description: The URL of a service that runs the compiles, as in the module's C(remote_executor).
+        type: str
+        default: ""
+      tensorflow_build_remote_certificate:
+        description: A client certificate for that service, with its key. It is a PEM file on the controller.
+        type: str
+        default: ""
       tensorflow_build_wait:
         description: Whether to wait for the wheel. If not, the role returns once the checks have passed.
         type: bool
