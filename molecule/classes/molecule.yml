@@ -1,6 +1,6 @@
 ---
-# Two classes on one shared prefix, each with its own compiled wheel. Two builders work at once, and both are of the
-# older class.
+# Two classes on one shared prefix, each with its own compiled wheel. Both builders are of the older class, and the
+# first compiles both wheels.
 platforms:
   - name: old1
     groups: [tensorflow, tensorflow_builders, old]

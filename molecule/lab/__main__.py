@@ -21,6 +21,7 @@ def main() -> None:
         command.add_argument("--owner", type=int, help="remove the nodes when this process ends")
     commands.add_parser("down", help="stop and remove nodes").add_argument("state", type=Path)
     commands.add_parser("kit", help="link the offline build kit at a path").add_argument("link", type=Path)
+    commands.add_parser("farm", help="copy the programs of a build farm to a path").add_argument("copy", type=Path)
     commands.add_parser("clean", help="remove the cached image and kit")
     arguments = parser.parse_args()
 
@@ -35,6 +36,10 @@ def main() -> None:
 
         arguments.link.unlink(missing_ok=True)
         arguments.link.symlink_to(kit())
+    elif arguments.command == "farm":
+        from .farm import farm
+
+        shutil.copytree(farm(), arguments.copy, symlinks=True)
     else:
         shutil.rmtree(cache_dir(), ignore_errors=True)
 

@@ -45,6 +45,12 @@ class Archive:
             subprocess.run(["dpkg-deb", "--extract", str(self.download(package)), str(root)], check=True)
         return root / "usr"
 
+    def unpack_with_dependencies(self, package: str, root: Path) -> None:
+        (self.home / "archives/partial").mkdir(parents=True, exist_ok=True)
+        self._apt("install", "--download-only", "--no-install-recommends", "--yes", package)
+        for file in sorted(self.home.glob("archives/*.deb")):
+            subprocess.run(["dpkg-deb", "--extract", str(file), str(root)], check=True)
+
     def upstream_tarball(self, package: str) -> Path:
         self._apt("source", "--download-only", "--tar-only", package)
         return next(self.home.glob(f"{package}_*.orig.tar.*"))

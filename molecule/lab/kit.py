@@ -3,12 +3,14 @@
 `source.tar.xz`   the unpatched TensorFlow 2.14.1 tree
 `repositories/`   one Bazel repository for each that the build would download
 `foundation/`     headers and shared libraries, laid out as a site's software stack would have them
+`one-pin.patch`   moves one Python pin of that tree
 `debs/`           cpuinfo from Debian 13, which ruy needs and Debian 12 lacks
 """
 
 from __future__ import annotations
 
 import asyncio
+import difflib
 import hashlib
 import shutil
 import subprocess
@@ -51,7 +53,9 @@ def _make(out: Path) -> None:
         repositories.headers(bookworm)
         repositories.archives(trixie, sid)
         repositories.python(bookworm, _numpy(scratch))
-        repositories.flatbuffers(_flatbuffers(scratch), _flatbuffers_rules(out / "source.tar.xz"))
+        rules = _member(out / "source.tar.xz", "third_party/flatbuffers/build_defs.bzl")
+        repositories.flatbuffers(_flatbuffers(scratch), rules)
+        (out / "one-pin.patch").write_text(_one_pin_patch(out / "source.tar.xz"))
 
 
 def _source(sid: Archive, dest: Path) -> None:
@@ -95,11 +99,17 @@ def _flatbuffers(scratch: Path) -> Path:
     return scratch / "flatbuffers"
 
 
-def _flatbuffers_rules(source: Path) -> bytes:
+def _member(source: Path, name: str) -> bytes:
     with tarfile.open(source) as archive:
         for member in archive:
-            if member.name.endswith("/third_party/flatbuffers/build_defs.bzl") and (
-                content := archive.extractfile(member)
-            ):
+            if member.name.endswith(f"/{name}") and (content := archive.extractfile(member)):
                 return content.read()
-    raise LabError("The source has no third_party/flatbuffers/build_defs.bzl.")
+    raise LabError(f"The source has no {name}.")
+
+
+def _one_pin_patch(source: Path) -> str:
+    """A patch that moves the pin of NumPy, as a patch release might."""
+    name = "tensorflow/lite/tools/pip_package/setup_with_binary.py"
+    before = _member(source, name).decode()
+    after = before.replace("1.23.2", "1.23.5")
+    return "".join(difflib.unified_diff(before.splitlines(True), after.splitlines(True), f"a/{name}", f"b/{name}"))

@@ -39,10 +39,10 @@ def test_a_baseline_folds_each_node_into_the_best_level_that_it_can_run():
     assert "Did you mean x86_64_v3?" in problem(baseline="x86_64v3")
 
 
-def test_builds_are_spread_over_the_builders_and_a_begun_one_stays():
+def test_whole_builds_are_spread_over_the_builders_and_a_begun_one_stays():
     def builders(*begun):
         own = [replace(survey("haswell", compilers=(GCC12,)), begun_builds=keys) for keys in ((), begun)]
-        nodes = [host(each, survey(each), version="2.14") for each in ("zen3", "icelake")]
+        nodes = [host(each, survey(each), version="2.14", compiler_flags="-mavx") for each in ("zen3", "icelake")]
         named = [host(f"b{n}", facts, target=False, builder=True, version="2.14") for n, facts in enumerate(own)]
         return [(build["builder"], build["key"]) for build in as_data(plan(*nodes, *named))["builds"]]
 

@@ -25,21 +25,39 @@ def test_each_class_loads_its_own_build_through_lmod_as_an_ordinary_user(lab):
         )
 
 
-def test_two_builders_worked_at_once_and_the_newer_class_verified_its_own_wheel(lab):
+def test_one_builder_compiled_the_common_part_once_and_the_newer_class_verified_its_own_wheel(lab):
     node = lab.node("new1")
-    first, second = sorted(
-        (
-            json.loads(node.file(path).content)
-            for path in node.check_output(f"ls {PREFIX}/wheels/.builds/*/status.json").split()
-        ),
-        key=lambda status: status["started"],
+    paths = node.check_output(f"ls {PREFIX}/wheels/.builds/*/status.json").split()
+    first, second = sorted((json.loads(node.file(path).content) for path in paths), key=lambda each: each["started"])
+    assert (first["host"], second["host"]) == ("old1", "old1")
+    actions = json.loads(node.file(f"{PREFIX}/wheels/{second['key']}/build.json").content)["actions"]
+    assert actions["cached"] > 150
+    verification = node.file(f"{PREFIX}/state/{manifest(lab, 'new1')['name']}/verification.json")
+    assert json.loads(verification.content)["host"] == "new1"
+
+
+def test_another_user_with_another_build_folder_and_one_changed_pin_compiles_nothing(lab):
+    """All that differs here has once been, or could be, in the keys of Bazel's actions."""
+    builder = lab.node("old1")
+    builder.check_output(
+        "cache=$(ls -d /var/cache/bazel/root /var/tmp/tensorsmith-root/cache 2>/dev/null | head -1)"
+        " && cp -r $cache /srv/cache && chown -R scientist /srv/cache"
+        f" && install -d -o scientist /srv/store && chown -R scientist {PREFIX}"
     )
-    assert {first["host"], second["host"]} == {"old1", "old2"}
-    assert second["started"] < first["started"] + first["seconds"]
-    assert (
-        json.loads(node.file(f"{PREFIX}/state/{manifest(lab, 'new1')['name']}/verification.json").content)["host"]
-        == "new1"
-    )
+    try:
+        lab.play(
+            "playbooks/build.yml",
+            *("-e", "@molecule/lab/vars/offline_build.yml", "--limit", "old1"),
+            ansible_user="scientist",
+            tensorflow_prefix=PREFIX,
+            tensorflow_store="/srv/store",
+            tensorflow_cache_dir="/srv/cache",
+            tensorflow_patches=[str(lab.state / "kit/one-pin.patch")],
+        )
+    finally:
+        builder.check_output(f"chown -R root {PREFIX}")
+    actions = json.loads(builder.check_output("cat /srv/store/*/build.json"))["actions"]
+    assert actions["cached"] > 300 and actions["local"] == 0, actions
 
 
 def test_a_baseline_folds_the_classes_into_one_that_is_already_built(lab):
