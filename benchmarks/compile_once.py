@@ -1,4 +1,4 @@
-"""What a further build of the real tflite_runtime costs in CPU time, and whether a split wheel is as fast as a whole one.
+"""The CPU time of a further build of the real tflite_runtime, and a split wheel's speed against a whole one's.
 
 Run as root, on a quiet machine: .venv/bin/python benchmarks/compile_once.py
 """

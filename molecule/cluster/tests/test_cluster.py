@@ -101,7 +101,8 @@ def test_verify_and_audit_pass_and_change_nothing(lab):
 def test_audit_names_changed_files_another_release_and_other_hardware(lab):
     site = f"{PREFIX}/releases/{release(lab, 'new1')}/env/lib/python3.11/site-packages"
     lab.node("new1", "scientist").check_output(
-        f"echo >>{site}/tflite_runtime/interpreter.py && touch {site}/evil.pth && rm {site}/numpy/py.typed"
+        # sed replaces the file. An edit in place would reach the other class too, which shares that file.
+        f"sed -i 1d {site}/tflite_runtime/interpreter.py && touch {site}/evil.pth && rm {site}/numpy/py.typed"
     )
     lab.node("new2").check_output(
         "sed 's/ avx2//' /proc/cpuinfo >/run/cpuinfo && mount --bind /run/cpuinfo /proc/cpuinfo"
@@ -244,7 +245,7 @@ def test_prune_sees_a_job_on_a_node_that_it_does_not_visit(lab):
     assert "A job is using" in lab.play("playbooks/uninstall.yml", succeeds=False).output
     lab.node("new2").check_output(f"kill {pid}")
     assert f"kept {old}: pinned" in lab.play("playbooks/prune.yml", tensorflow_pin="2.13").output
-    assert f"removed {old}" in lab.play("playbooks/prune.yml", tensorflow_keep_newest=2).output
+    assert f"removed {old}" in lab.play("playbooks/prune.yml", tensorflow_keep_newest=1).output
     assert lab.login("new1", "module load tensorflow/2.13.0; python -V").rc != 0
     assert versions(lab) == ["2.14.0"] * 3
 
