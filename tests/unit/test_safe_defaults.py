@@ -165,6 +165,9 @@ def test_a_new_version_on_a_shared_prefix_gets_its_own_python_and_an_installed_o
         "2.18.1": ("/usr/bin/python3.11", False),
         "2.20.0": ("3.11", True),
     }
+    damaged = site.load("2.18")
+    (site.prefix.release(damaged) / "manifest.json").write_text("")
+    assert [order.install.spec.name for order in site.plan(**shared).work["node"].releases] == [f"{damaged}-r2"]
 
 
 @pytest.mark.parametrize("move", [shutil.move, lambda old, new: shutil.copytree(old, new, symlinks=True)])

@@ -1,6 +1,7 @@
 """The real tflite_runtime is compiled on the farm. The faults meet the small stand-in tree of the scenario `faults`."""
 
 import json
+import time
 
 import pytest
 from conftest import ROOT
@@ -9,6 +10,7 @@ from held_build import Case, kill_on, wait_for
 REAL_TREE = ("-e", "@molecule/lab/vars/offline_build.yml")
 WORKERS = ("worker1", "worker2")
 COUNT_JOBS = "select count(*) from jobs where worker_name like '%{}%' and stage = {}"
+FIRST = {"tensorflow_bazel_flags": ["--define=case=first"], "tensorflow_bazel_offline": True}
 RUNNING, DONE = 3, 4
 
 
@@ -34,6 +36,11 @@ def jobs(lab, worker, stage):
     return int(lab.node("server").check_output("runuser -u postgres -- psql -Atc %s", COUNT_JOBS.format(worker, stage)))
 
 
+def _is_well_under_way(lab):
+    time.sleep(3)
+    return jobs(lab, "worker2", DONE) > 20 and jobs(lab, "worker2", RUNNING)
+
+
 def actions(lab):
     key = lab.plan()["builds"][0]["key"]
     return json.loads(lab.node("builder").file(f"/opt/tensorflow/wheels/{key}/build.json").content)["actions"]
@@ -49,6 +56,9 @@ def small_build(lab, name, on_farm, **settings):
         "tensorflow_repository_overrides": repositories,
         "tensorflow_bazel_flags": [f"--define=case={name}", "--define=library=true", f"--copt=-DCASE={name}"],
     }
+    # The tree's packages are resolved, and its Python is made, while the builder still reaches the index.
+    if not lab.node("builder").file("/shared/first").exists:
+        Case(lab, "first", hold=False, **stand_in | FIRST).play()
     case = Case(lab, name, hold=False, **stand_in | on_farm | settings)
     run = case.play()
     case.check()
@@ -62,7 +72,7 @@ def test_the_real_tree_is_compiled_on_two_workers_and_one_is_lost_on_the_way(lab
     flags = ["--define=tflite_with_xnnpack=false", "--per_file_copt=.*@-O1", "--remote_max_connections=1"]
     settings = {**on_farm, "tensorflow_bazel_flags": flags}
     process = lab.start("playbooks/build.yml", *REAL_TREE, "-v", **settings)
-    wait_for(lambda: process.poll() is not None or (jobs(lab, "worker2", DONE) > 20 and jobs(lab, "worker2", RUNNING)))
+    wait_for(lambda: process.poll() is not None or _is_well_under_way(lab), 300)
     assert b"open-sesame" not in lab.node("builder").run("cat /proc/[0-9]*/cmdline").stdout_bytes
     kill_on(lab, "worker2", "buildbox|cc1plus")
     run = lab.finish(process)

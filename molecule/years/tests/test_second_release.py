@@ -54,6 +54,9 @@ def test_its_list_of_versions_and_its_bundle_give_the_same_packages(lab, stored)
     )
     assert live(lab, "node02", "/opt/listed")[1] == live(lab, "node01")[1]
 
-    bundled = {"tensorflow_prefix": "/opt/bundled", "tensorflow_bundle": str(stored / "tensorsmith-bundle.tar")}
-    lab.play("site.yml", "--limit", "node01", **LITE, **bundled, tensorflow_report_dir=str(stored.with_name("far")))
-    assert live(lab, "node01", "/opt/bundled") == live(lab, "node01")
+    # That release resolved a bundle's packages anew, so the measure is what it installs from the bundle itself.
+    bundled = {**LITE, "tensorflow_bundle": str(stored / "tensorsmith-bundle.tar")}
+    for name, checkout in (("then", stored.parent), ("bundled", ROOT)):
+        own = {"tensorflow_prefix": f"/opt/{name}", "tensorflow_report_dir": str(stored.with_name(f"far-{name}"))}
+        lab.play("site.yml", "--limit", "node01", checkout=checkout, **bundled, **own)
+    assert live(lab, "node01", "/opt/bundled") == live(lab, "node01", "/opt/then")

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from .._base.files import read_json, read_text
 from .._base.layout import Prefix
 from .._base.process import redact
 from .._base.records import load
 from .._release.lock import Asked, asked_of
-from .._release.release import LOCK, MANIFEST, ReleaseSpec, package_name
+from .._release.release import LOCK, MANIFEST, ReleaseSpec, package_name, python_of
 from .._release.version_list import commits_of
 
 
@@ -40,7 +41,8 @@ def find_packages(prefix: Prefix, releases: Iterable[str], known_locks: Collecti
     for name in sorted(set(releases)):
         release = prefix.release(name)
         manifest = read_json(release / MANIFEST)
-        found.pythons[name] = manifest.get("python", "")
+        if python := manifest.get("python") or _python_by_its_link(prefix, release):
+            found.pythons[name] = python
         # This record outlives a manifest that is damaged.
         lock_file = manifest.get("lock_file") or (read_text(prefix.state(name) / "lock") or "").strip()
         if lock_file:
@@ -60,3 +62,11 @@ def find_packages(prefix: Prefix, releases: Iterable[str], known_locks: Collecti
                 shows_secret=any(redact(text) != text for text in (*spec.constraints, *recorded)),
             )
     return found
+
+
+def _python_by_its_link(prefix: Prefix, release: Path) -> str:
+    """For a release whose manifest is damaged: the path of a node's Python, or the name of the prefix's own."""
+    if not python_of(release).is_symlink():
+        return ""
+    interpreter = python_of(release).resolve()
+    return interpreter.name if prefix.root.resolve() in interpreter.parents else str(interpreter)
