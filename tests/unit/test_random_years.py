@@ -23,6 +23,7 @@ from prefixes import Refused, Site
 
 LENGTH = 50
 STEPS = int(os.environ.get("TENSORSMITH_STEPS", "200"))
+SEEDS_THAT_FOUND_FAULTS = (15, 127)
 VERSIONS = ("2.17", "2.18", "2.19", "2.20")
 ENDED = ("this",)
 
@@ -219,7 +220,7 @@ def site(site, tmp_path):
         yield Site(folder)
 
 
-@pytest.mark.parametrize("seed", range(STEPS // LENGTH))
+@pytest.mark.parametrize("seed", sorted({*range(STEPS // LENGTH), *SEEDS_THAT_FOUND_FAULTS}))
 def test_promised_versions_start_jobs_keep_their_files_and_the_journal_agrees_with_the_links(site, monkeypatch, seed):
     index = MovingIndex()
     monkeypatch.setattr(locking, "run_job", functools.partial(locking.run_job, resolver=index.resolve))

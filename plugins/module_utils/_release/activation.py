@@ -101,8 +101,11 @@ def roll_back(prefix: Prefix, request: RollbackRequest, context: Context) -> Out
     if context.check_mode:
         return Outcome(True, {}, before, after)
     with switching(prefix, urgent=True) as states:
-        links = states.get(entry.node_class, ClassState()).links
-        if links.get(entry.name, "") not in (entry.before, entry.after):
+        state = states.get(entry.node_class, ClassState())
+        links = state.links
+        # A retired version's name comes back with any release of that version, as an earlier step may have brought.
+        came_back_along = entry.name not in state.switches
+        if links.get(entry.name, "") not in (entry.before, entry.after) and not came_back_along:
             raise Failure("Another run has switched it since this rollback was planned.", "Run the rollback again.")
         if changed := links.get(entry.name) != entry.after:
             _require_usable(prefix, links.get(entry.after, "") if entry.name == DEFAULT else entry.after)
