@@ -19,6 +19,7 @@
           as_postgres="nsenter --net=/run/island runuser -u postgres --"
           $as_postgres /shared/farm/bin/bgd migrate apply postgresql+psycopg2:///postgres
           setsid -f $as_postgres /shared/farm/bin/bgd server start /etc/buildgrid.yml >/var/log/buildgrid 2>&1
+          timeout 60 nsenter --net=/run/island bash -c 'until : </dev/tcp/127.0.0.1/50052; do sleep 0.5; done'
         chdir: /
         creates: /var/log/buildgrid
 

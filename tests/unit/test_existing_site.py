@@ -1,5 +1,6 @@
 """A site that has modules of its own, nodes that sleep, a manager with questions, and a curated mirror."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -122,6 +123,16 @@ def test_a_class_that_slept_through_an_install_borrows_a_release_until_it_is_ser
     site.site(versions="2.18, 2.20", **older)
     assert site.load("2.20") != borrowed and "were off" not in site.load("2.20")
     assert not site.prefix.asleep(sleeping.name).exists()
+
+
+def test_a_rollback_reaches_a_class_that_caught_up_in_a_later_run(site, tmp_path):
+    older = {"baseline": {"x86_64": "x86_64_v2", "aarch64": "aarch64"}[site.cpu[0]]}
+    for version in ("2.18", "2.20"):
+        site.site(version=version)
+        site.site(version=version, **older)
+    site.rollback()
+    live = [os.readlink(path) for path in site.prefix.live("").glob("*/default")]
+    assert len(live) == 2 and all("-2.18." in each for each in live)
 
 
 def test_status_gives_each_versions_size_and_who_holds_it(site, monkeypatch):

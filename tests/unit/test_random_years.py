@@ -23,7 +23,7 @@ from prefixes import Refused, Site
 
 LENGTH = 50
 STEPS = int(os.environ.get("TENSORSMITH_STEPS", "200"))
-SEEDS_THAT_FOUND_FAULTS = (15, 127)
+SEEDS_THAT_FOUND_FAULTS = (15, 127, 182)
 VERSIONS = ("2.17", "2.18", "2.19", "2.20")
 ENDED = ("this",)
 

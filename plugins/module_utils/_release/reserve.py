@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 
-from .._base.files import remove
+from .._base.files import children, remove
 from .._base.layout import Prefix
 
-_FILES = 32  # A quota may count files as well as bytes.
+_FILES = 32  # For one change. A quota may count files as well as bytes.
+_CHANGES = 2  # A change that is killed cannot put back what it has spent.
 _LEAST_BYTES = 1 << 20
 
 
@@ -17,14 +18,13 @@ def keep_reserve(prefix: Prefix) -> None:
     with contextlib.suppress(OSError):
         journal_bytes = prefix.journal.stat().st_size
         size = _LEAST_BYTES * (1 + 2 * journal_bytes // _LEAST_BYTES) // _FILES
-        paths = [prefix.reserve / str(number) for number in range(_FILES)]
-        if paths[-1].exists() and paths[-1].stat().st_size >= size:
-            return
-        remove(prefix.reserve)
-        prefix.reserve.mkdir()
-        for path in paths:
-            path.write_bytes(os.urandom(size))
+        prefix.reserve.mkdir(exist_ok=True)
+        for number in range(_CHANGES * _FILES):
+            path = prefix.reserve / str(number)
+            if not path.exists() or path.stat().st_size < size:
+                path.write_bytes(os.urandom(size))
 
 
 def spend_reserve(prefix: Prefix) -> None:
-    remove(prefix.reserve)
+    for path in children(prefix.reserve)[:_FILES]:
+        remove(path)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ...module_utils._base.destination import Destination
-from ...module_utils._release.history import ClassState, Entry, entries_for
+from ...module_utils._release.history import ClassState, Entry, entries_for, is_fixed
 from ...module_utils._upkeep.tidy import TidyRequest
 from .command import command_digest
 from .model import Caller, Change, FindingsCollector, Node, Plan
@@ -26,14 +26,22 @@ class Numbering:
         for state in (state for node in nodes for state in node.installed.classes.values()):
             self.next = max(self.next, state.order[0] + 1)
             for name, switch in (pair for pair in state.switches.items() if not pair[1].undone):
-                key = name, state.links.get(name, "")
+                key = name, _on_every_class(state.links.get(name, ""), state)
                 self.orders[key] = max(switch.order, self.orders.get(key, switch.order))
 
     def of(self, state: ClassState, entries: Sequence[Entry]) -> tuple[int, str]:
         """A class that only catches up with a change that it missed joins that change."""
-        known = [self.orders.get((each.name, each.after), (0, "")) for each in entries if each.action != "name"]
+        after = state.after(*entries)
+        keys = [(each.name, _on_every_class(each.after, after)) for each in entries if each.action != "name"]
+        known = [self.orders.get(key, (0, "")) for key in keys]
         joins = known and (0, "") not in known and max(known) >= state.order
         return max(known) if joins else (self.next, "")
+
+
+def _on_every_class(target: str, state: ClassState) -> str:
+    """Each class has a release of its own, and their fixed name is what they have in common."""
+    fixed_names = (name for name, release in state.links.items() if release == target and is_fixed(name))
+    return min(fixed_names, default=target)
 
 
 def plan_changes(
