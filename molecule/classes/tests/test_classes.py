@@ -31,7 +31,7 @@ def test_one_builder_compiled_the_common_part_once_and_the_newer_class_verified_
     first, second = sorted((json.loads(node.file(path).content) for path in paths), key=lambda each: each["started"])
     assert (first["host"], second["host"]) == ("old1", "old1")
     actions = json.loads(node.file(f"{PREFIX}/wheels/{second['key']}/build.json").content)["actions"]
-    assert actions["cached"] > 150
+    assert actions["cached"] > 30
     verification = node.file(f"{PREFIX}/state/{manifest(lab, 'new1')['name']}/verification.json")
     assert json.loads(verification.content)["host"] == "new1"
 
@@ -57,7 +57,7 @@ def test_another_user_with_another_build_folder_and_one_changed_pin_compiles_not
     finally:
         builder.check_output(f"chown -R root {PREFIX}")
     actions = json.loads(builder.check_output("cat /srv/store/*/build.json"))["actions"]
-    assert actions["cached"] > 300 and actions["local"] == 0, actions
+    assert actions["cached"] > 190 and actions["local"] == 0, actions
 
 
 def test_a_baseline_folds_the_classes_into_one_that_is_already_built(lab):

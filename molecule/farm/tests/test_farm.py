@@ -74,7 +74,7 @@ def test_the_real_tree_is_compiled_on_two_workers_and_one_is_lost_on_the_way(lab
     process = lab.start("playbooks/build.yml", *REAL_TREE, "-v", **settings)
     wait_for(lambda: process.poll() is not None or _is_well_under_way(lab), 300)
     assert b"open-sesame" not in lab.node("builder").run("cat /proc/[0-9]*/cmdline").stdout_bytes
-    kill_on(lab, "worker2", "buildbox|cc1plus")
+    kill_on(lab, "worker2", "buildbo[x]|cc1plu[s]")
     run = lab.finish(process)
 
     counted = actions(lab)
@@ -108,14 +108,14 @@ def test_objects_from_a_worker_with_another_compiler_are_not_used(lab, on_farm):
 
 
 def test_the_builder_takes_over_from_a_farm_with_no_worker_left(lab, on_farm):
-    kill_on(lab, "worker1", "buildbox")
+    kill_on(lab, "worker1", "buildbo[x]")
     words = small_build(lab, "stalled", on_farm, tensorflow_remote_patience=10)
     assert "finished nothing within tensorflow_remote_patience" in words
     assert actions(lab)["remote"] == 0
 
 
 def test_the_builder_takes_over_from_a_server_that_has_gone(lab, on_farm):
-    kill_on(lab, "server", "buildgrid")
+    kill_on(lab, "server", "buildgri[d]")
     words = small_build(lab, "gone", on_farm)
     assert "is tried again" in words and "or cannot be reached. The build goes on, on the builder alone." in words
     assert "cannot be reached" in actions(lab)["remote_problem"]
