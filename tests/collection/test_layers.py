@@ -65,7 +65,7 @@ def test_what_runs_on_nodes_does_not_import_ansible():
 
 
 def test_what_runs_inside_a_release_stands_alone_on_python_37():
-    inside = [path for path in SOURCES if layer(path) in ("_in_release", "_graphs", "_workloads")]
+    inside = [path for path in SOURCES if layer(path) in ("_in_release", "_graphs", "_training", "_workloads")]
     for path in inside:
         ast.parse(path.read_text(), feature_version=(3, 7))
         assert imported_by(path) <= set(inside), path

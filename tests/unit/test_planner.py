@@ -280,27 +280,14 @@ def test_a_change_to_the_command_replaces_only_the_command():
 
 
 @pytest.mark.parametrize(
-    ("processor", "settings", "slow"),
-    [
-        ("zen3", {}, True),
-        ("zen4", {}, False),
-        ("zen4", {"baseline": "x86_64_v3"}, True),
-        ("zen3", {"version": "2.21"}, False),
-        ("neoverse_v1", {}, False),
-    ],
+    ("processor", "settings", "has_avx512"),
+    [("zen3", {}, False), ("zen4", {}, True), ("zen4", {"baseline": "x86_64_v3"}, False)],
 )
-def test_profiles_keep_onednn_off_where_its_convolutions_are_slow(processor, settings, slow):
+def test_onednn_is_surveyed_as_the_class_runs_it_and_once_for_an_older_release(processor, settings, has_avx512):
     settings = {"origin": "pypi", "version": "2.22", **settings}
     first = plan(host(facts=survey(processor), **settings))
-    assert first.work["node1"].releases[0].profiles.slow_onednn is slow
+    assert first.work["node1"].releases[0].profiles.class_has_avx512 is has_avx512
     facts = finished(first, processor=processor)
     ((prefix, done),) = facts.installed.items()
-    earlier = dataclasses.replace(facts, installed={prefix: dataclasses.replace(done, with_onednn=done.releases)})
-    pending = [bool(plan(host(facts=each, **settings)).pending) for each in (facts, earlier)]
-    assert pending == [False, slow]
-
-
-@pytest.mark.parametrize(("processor", "warned"), [("zen3", True), ("icelake", False)])
-def test_the_plan_warns_where_mkl_would_slow_convolutions_down(processor, warned):
-    made = plan(host(facts=survey(processor), origin="pypi", version="2.22", mkl=True))
-    assert any("hundreds of times slower" in each for each in made.findings.warnings) is warned
+    earlier = dataclasses.replace(facts, installed={prefix: dataclasses.replace(done, unsurveyed=done.releases)})
+    assert [bool(plan(host(facts=each, **settings)).pending) for each in (facts, earlier)] == [False, True]

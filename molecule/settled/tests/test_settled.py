@@ -45,7 +45,8 @@ def test_a_users_packages_win_in_their_environment_and_uv_installs_no_second_ten
     (lab.state / "shared/uv").chmod(0o755)
     enter = ". 'my env/bin/activate'\n"
     made = lab.login(
-        "head", f"module load tf; tensorsmith venv 'my env'\n{enter}{PROJECT}UV_NATIVE_TLS=1 /shared/uv pip install ./addon"
+        "head",
+        f"module load tf; tensorsmith venv 'my env'\n{enter}{PROJECT}UV_NATIVE_TLS=1 /shared/uv pip install ./addon",
     )
     assert made.rc == 0 and "addon==1" in made.stderr and "tflite" not in made.stderr, made
     shown = lab.login("head", f"{enter}python -c 'import six, tflite_runtime as t; print(six.MINE, t.__file__)'")

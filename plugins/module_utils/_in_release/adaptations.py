@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import gc
+import importlib
 import os
 import site
 import sys
@@ -17,6 +18,7 @@ from importlib.machinery import PathFinder, SourceFileLoader
 from typing import Any
 
 _RELEASE = __file__.rpartition("/env/lib")[0]
+TRAINING = "_tensorsmith_training"  # The package that picks kernels, and applies a script's tuning.
 # With one of these options, pip does not write to this environment.
 _ELSEWHERE = ("-t", "--target", "--prefix", "--root", "--python", "--dry-run", "-h", "--help")
 _ADVICE = (
@@ -40,17 +42,21 @@ def find_spec(name: str) -> Any:
     def execute_and_adapt(module: Any) -> None:
         if name == "tensorflow":
             _name_shadows()
+            _training("script_choices").take_up_stored(os.path.basename(_RELEASE))
         if name in ("tensorflow", "keras") and gc.isenabled() and os.environ.get("TENSORSMITH_IMPORT_INDEX") != "0":
             _spare_the_file_server()
             with _annotations_compiled_once():
                 _without_collecting(execute, module)
         else:
             execute(module)
-        if name != "keras":
-            {"tensorflow": tensorflow, "pip": pip, "venv": venv}[name](sys.modules[name])
+        {"tensorflow": tensorflow, "keras": keras, "pip": pip, "venv": venv}[name](sys.modules[name])
 
     spec.loader.exec_module = execute_and_adapt  # type: ignore[method-assign]
     return spec
+
+
+def _training(module: str) -> Any:
+    return importlib.import_module(f"{TRAINING}.{module}")
 
 
 def _name_shadows() -> None:
@@ -102,8 +108,15 @@ def _without_collecting(execute: Any, module: Any) -> None:
         gc.enable()
 
 
+def keras(module: Any) -> None:
+    _training("script_choices").adapt_keras(module)
+
+
 def tensorflow(module: Any) -> None:
-    """Has it rewrite graphs to bfloat16, if asked. No variable of its own does that."""
+    if "TENSORSMITH_KERNELS" in os.environ:
+        _training("kernel_choice").install()
+    _training("script_choices").adapt_tensorflow(module)
+    # No variable of TensorFlow's own rewrites graphs to bfloat16.
     if os.environ.get("TENSORSMITH_BFLOAT16") == "1":
         module.config.optimizer.set_experimental_options({"auto_mixed_precision_onednn_bfloat16": True})
 

@@ -179,6 +179,22 @@ def onednn(tf: Any) -> str:
     return compare(graph(tf.constant(images), tf.constant(filters)), convolve(images, filters))
 
 
+def kernels(tf: Any) -> str:
+    """Convolutions and their gradients in traced functions, whose kernels the release picks, against float64."""
+    survey = importlib.import_module("kernel_survey")
+    # TensorFlow's own kernels have no gradient of a dilated convolution.
+    samples = [sample for sample in survey.SAMPLES if sample.dilation == 1]
+    for sample in samples:
+        images = random(12, *sample.images)
+        weights = random(13, *sample.weights)
+        compute = functools.partial(survey.with_gradients, tf, sample)
+        results = tf.function(compute, autograph=False)(tf.constant(images), tf.constant(weights))
+        references = compute(tf.constant(images, "float64"), tf.constant(weights, "float64"))
+        for result, reference in zip(results, references):
+            compare(result, reference.numpy())
+    return f"{len(samples)} convolutions and their gradients agree with float64"
+
+
 def blas(_tf: Any) -> str:
     """Which library NumPy multiplies with."""
     left, right = random(1, 259, 131), random(2, 131, 197)
@@ -226,7 +242,7 @@ SUITES = {
     "tensorflow": (matmul, convolution, training, *(group(name, "CPU") for name in GROUPS)),
     "tflite_runtime": (inference,),
     "gpu": (gpu, gpu_matmul, gpu_convolution, gpu_xla, gpu_training, *(group(name, "GPU") for name in GROUPS)),
-    **{check.__name__: (check,) for check in (xla, onednn, blas)},
+    **{check.__name__: (check,) for check in (xla, onednn, kernels, blas)},
     **{name: (companion(name),) for name in COMPANIONS},
 }
 

@@ -14,7 +14,10 @@ from typing import Any
 
 from .._base.process import attempt, last_lines
 from .._base.records import load
-from .._in_release import companion_checks, kernel_groups, lite_model, numerics
+from .._base.versions import numbers
+from .._in_release import companion_checks, kernel_groups, kernel_survey, lite_model, numerics
+from .knobs import FIRST_TO_CHOOSE_KERNELS, ONEDNN
+from .onednn_log import convolution_kernels, ran_reference_code
 
 TIMEOUT_SECONDS = 1800  # on a GPU newer than the build, the driver first compiles every kernel
 _REMEDIES = {
@@ -29,6 +32,7 @@ _REMEDIES = {
 _NUMERICS_REMEDY = "Do not use this wheel. Try another compiler, or a lower tensorflow_march."
 # A check with this remedy says nothing of the wheel.
 LATER = "The node has no memory or GPU to spare. Run again when it is less busy."
+SLOW_KERNELS = "some ran oneDNN's reference code, which is very slow"
 NO_ROOM = re.compile(
     r"MemoryError|ResourceExhausted|RESOURCE_EXHAUSTED|bad_alloc|Cannot allocate memory|pthread_create\(\) failed"
     r"|OUT_OF_MEMORY|out of memory|STATUS_ALLOC_FAILED|DEVICES?_UNAVAILABLE|busy or unavailable|ended with: Killed"
@@ -48,11 +52,16 @@ def suite_for(manifest: Mapping[str, Any]) -> str:
     wanted = {
         "xla": manifest["package"] == "tensorflow",
         "onednn": manifest.get("mkl_root"),
+        "kernels": manifest.get("chooses_kernels") and _has_onednn_in_graphs(manifest),
         "blas": manifest.get("blas"),
     }
     installed = {name.lower().replace("-", "_") for name in manifest.get("packages", ())}
     wanted |= {name: name in installed and manifest["package"] == "tensorflow" for name in numerics.COMPANIONS}
     return "+".join([manifest["package"], *(name for name, needed in wanted.items() if needed)])
+
+
+def _has_onednn_in_graphs(manifest: Mapping[str, Any]) -> bool:
+    return ONEDNN in manifest.get("reads", ()) and numbers(manifest["version"]) >= FIRST_TO_CHOOSE_KERNELS
 
 
 def compute(
@@ -65,10 +74,12 @@ def compute(
     """Runs one suite of numerics.py with that Python."""
     # In an empty folder: inside a source tree, its `tensorflow` folder would be imported instead.
     with tempfile.TemporaryDirectory() as folder:
-        for module in (numerics, kernel_groups, lite_model, companion_checks):
+        for module in (numerics, kernel_groups, kernel_survey, lite_model, companion_checks):
             Path(folder, f"{module.__name__.rpartition('.')[2]}.py").write_text(inspect.getsource(module))
         env = {**env, "KERAS_HOME": folder, "PYTHONDONTWRITEBYTECODE": "1"}
-        env |= {f"{name}_VERBOSE": "1" for name in ("ONEDNN", "DNNL", "MKLDNN") if "onednn" in suite}
+        env |= {
+            f"{name}_VERBOSE": "1" for name in ("ONEDNN", "DNNL", "MKLDNN") if "onednn" in suite or "kernels" in suite
+        }
         done = attempt(
             [python, "numerics.py", suite, *more_paths], {"HOME": folder, **env}, Path(folder), TIMEOUT_SECONDS
         )
@@ -100,7 +111,11 @@ def _judged(check: Check, manifest: Mapping[str, Any], output: str) -> Check:
     if check.passed and check.name == "blas":
         return replace(check, passed=check.detail == manifest.get("blas"), detail=f"NumPy uses {check.detail}")
     if check.passed and check.name == "onednn":
-        kernels = sorted(set(re.findall(r"(?m)^\w+_verbose,.*?exec,(?:cpu,)?convolution,([^,]+)", output)))
+        kernels = convolution_kernels(output)
         detail = f"ran {', '.join(kernels)}, {check.detail}" if kernels else "no oneDNN kernel ran"
         return replace(check, passed=bool(kernels), detail=detail)
+    if check.passed and check.name == "kernels":
+        own_log = output.partition(f'{numerics.MARK}{{"name": "kernels"')[0].rpartition(numerics.MARK)[2]
+        verdict = SLOW_KERNELS if ran_reference_code(own_log) else "none ran oneDNN's reference code"
+        return replace(check, detail=f"{check.detail}, and {verdict}")
     return check

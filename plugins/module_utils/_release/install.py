@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import inspect
 import platform
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,25 +16,14 @@ from .._base.depot import obtain
 from .._base.download import check_digest, download, file_name, is_url
 from .._base.errors import Failure
 from .._base.files import locked, read_json, remove, replacing, sha256, staging, write_text
-from .._base.process import attempt, clean_environment, redact, run, system_ca_bundle
+from .._base.process import attempt, clean_environment, redact, system_ca_bundle
 from .._base.records import load
 from .._base.versions import series
 from .._build.store import BuildRecord, intact_build
 from .._host import packages
 from .._host.machine import operating_system
 from .._host.site_modules import load_modules, without_python
-from .._in_release import (
-    adaptations,
-    after_fork,
-    computing,
-    engines,
-    frozen_folder,
-    guards,
-    packed,
-    runners,
-    sessions,
-    startup,
-)
+from .._in_release import startup
 from .._tools import python_env
 from .._tools.installers import Installers
 from .._tools.mkl import open_mkl
@@ -45,16 +33,15 @@ from .compiled import compile_packages
 from .conda import make_conda
 from .environment import Environment, environment_of
 from .health import start_fault
+from .hook import add_hook
 from .journal import read_states
 from .lock import Lock
 from .locked_install import hide_logins, install_files, installing
 from .manifest import describe, seal
 from .outside import tool_home
-from .release import ENVIRONMENT, LOCK, MANIFEST, ReleaseSpec, is_whole, package_name, python_of, site_packages
+from .release import ENVIRONMENT, LOCK, MANIFEST, ReleaseSpec, is_whole, package_name, python_of
 from .scripts import own_python
 from .shared_files import find_loans, mend_sharers, siblings_of, take
-
-HOOK = "_tensorsmith_startup"
 
 
 @dataclass(frozen=True)
@@ -208,7 +195,7 @@ def _fill(
             compile_packages(release, spec, lock.packages, request.toolchain, building, ready)
     hide_logins(release)
     env = {**clean_environment(), **environment.variables(release)}
-    _add_hook(release, env)
+    add_hook(release, env)
     write_text(release / ENVIRONMENT, environment.script())
     write_text(release / startup.OWN_PYTHON, own_python(str(installers.prefix.root), spec.name), executable=True)
     (release / startup.IN_USE).touch()  # whoever may prune must be able to lock it
@@ -254,19 +241,6 @@ def _environment(
     from_conda = (Path(interpreter).parents[1] / "conda-meta").is_dir()
     authorities = system_ca_bundle() if from_conda else None
     return environment_of(release, toolkits, spec.gpu.compat if spec.gpu else "", variables, mkl, authorities)
-
-
-def _add_hook(release: Path, env: Mapping[str, str]) -> None:
-    site, files = site_packages(release), {HOOK: startup, startup.ADAPTATIONS: adaptations}
-    files |= {startup.PACKED: packed, "tensorsmith/__init__": engines}
-    for module in (after_fork, computing, frozen_folder, guards, runners, sessions):
-        files[f"tensorsmith/{module.__name__.rpartition('.')[2]}"] = module
-    for name, module in files.items():
-        write_text(site / f"{name}.py", inspect.getsource(module))
-    write_text(site / f"{HOOK}.pth", f"import {HOOK}; {HOOK}.start()\n")
-    attempt([python_of(release), "-m", "py_compile", *(site / f"{name}.py" for name in files)], env)
-    write = f"import sys, {startup.PACKED} as packed; packed.write(sys.argv[1])"
-    run([python_of(release), "-Bc", write, site], "Cannot index the release's modules.", "Run again.", env)
 
 
 def _tensorrt_wheels(toolkits: dict[str, Toolkit], python: str) -> list[Path]:

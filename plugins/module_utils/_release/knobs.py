@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
-from .._base.versions import numbers
+from .._in_release import kernel_rules
 from .._in_release.startup import BFLOAT16
 
 PROFILES = ("training", "throughput", "latency")
 _INFERENCE = ("throughput", "latency")
 ONEDNN = "TF_ENABLE_ONEDNN_OPTS"
+ONE_BY_ONE = "one by one"
+# Older releases call their traced functions in a way that kernel_choice.py does not know.
+FIRST_TO_CHOOSE_KERNELS = (2, 16, 0)
+# Before this release, oneDNN has a general kernel for the shapes that its fastest code refuses.
+FIRST_WITH_SLOW_KERNELS = (2, 22, 0)
 PRELOAD, TUNABLES = "LD_PRELOAD", "GLIBC_TUNABLES"
 _KEEP = f"glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={4 << 30}:glibc.malloc.top_pad={64 << 20}"
 
@@ -21,6 +26,8 @@ class Traits:
 
     has: tuple[str, ...] = ()  # each variable that the build reads, and marks such as openmp, gpu and bfloat16
     tcmalloc: str = ""  # its path
+    kernel_level: str = ""  # One of onednn_log.LEVELS, or empty if oneDNN's kernels were not surveyed.
+    chooses_kernels: bool = False  # Releases whose packages were locked before 0.3.0 keep their numerics instead.
 
 
 @dataclass(frozen=True)
@@ -164,11 +171,6 @@ class Setting:
     reason: str
 
 
-def onednn_is_slow(version: str, architecture: str, flags: Collection[str]) -> bool:
-    """From 2.22, most of oneDNN's convolutions need AVX-512. Its reference code is hundreds of times slower."""
-    return numbers(version) >= (2, 22, 0) and architecture == "x86_64" and "avx512f" not in flags
-
-
 def available(traits: Traits, profile: str) -> dict[str, Knob]:
     """The knobs that can have an effect, each with the options that can."""
     possible = {
@@ -177,18 +179,38 @@ def available(traits: Traits, profile: str) -> dict[str, Knob]:
         "keep": "tunables" in traits.has,
     }
     found = {}
-    for knob in KNOBS:
+    for knob in _fitted_to_kernels(traits):
         options = {
             name: {key: value or traits.tcmalloc for key, value in option.items()}
             for name, option in knob.options.items()
             if possible.get(name, True)
         }
-        if profile in knob.profiles and set(knob.needs) <= set(traits.has) and len(options) > 1:
+        if profile in knob.profiles and set(knob.needs) <= set(traits.has) and any(options.values()):
             defaults = {key: value for key, value in knob.defaults.items() if value in options}
             found[knob.name] = Knob(
                 knob.name, knob.meaning, options, knob.needs, knob.profiles, defaults, knob.searched
             )
     return found
+
+
+def _fitted_to_kernels(traits: Traits) -> list[Knob]:
+    """oneDNN is on for training, but never so that a convolution meets its reference code."""
+    if not traits.chooses_kernels:
+        return list(KNOBS)
+    onednn, *others = KNOBS
+    if traits.kernel_level == kernel_rules.MANY_SLOW:
+        options = {"0": {ONEDNN: "0"}, ONE_BY_ONE: {ONEDNN: kernel_rules.ONE_BY_ONE}}
+        meaning = "oneDNN lacks fast code for many shapes here, so it gets at most the operations that it is fast at"
+        onednn = replace(onednn, meaning=meaning, options=options, defaults={"training": ONE_BY_ONE})
+    else:
+        onednn = replace(onednn, defaults=dict.fromkeys(PROFILES, "1"))
+    level = Knob(
+        "kernels",
+        "convolutions are kept from oneDNN's slow code, as its own log showed that on this class",
+        {traits.kernel_level: {kernel_rules.VARIABLE: traits.kernel_level}},
+        searched=False,
+    )
+    return [onednn, level, *others]
 
 
 def settings_for(traits: Traits, profile: str, tuned: Mapping[str, str]) -> list[Setting]:

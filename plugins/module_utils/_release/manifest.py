@@ -61,6 +61,8 @@ def seal(
     manifest = {
         **described,
         "lock_file": lock.file_name,
+        # An adopted lock is that of an earlier release, whose numerics must survive a repair or a new node.
+        "chooses_kernels": not lock.adopted,
         "locked": lock.packages,
         "digests": package_digests(release, files),
         "programs": programs.result(),

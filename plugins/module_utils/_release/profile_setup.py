@@ -5,18 +5,24 @@ from __future__ import annotations
 import contextlib
 import platform
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._base.context import Outcome
 from .._base.errors import Failure
 from .._base.files import locked, read_json
-from .._base.process import attempt
+from .._base.process import attempt, clean_environment
+from .._base.records import load
+from .._base.versions import numbers
 from .._host import packages
-from .._host.machine import cpu_flags, operating_system, this_cpu
+from .._host.machine import operating_system
+from .._in_release.kernel_rules import MANY_SLOW
 from .._tools.conda_homes import is_intact
 from .._tools.installers import Installers, conda_home
-from .knobs import Traits, onednn_is_slow
+from .environment import Environment
+from .knobs import FIRST_TO_CHOOSE_KERNELS, FIRST_WITH_SLOW_KERNELS, ONEDNN, Traits
+from .onednn_log import UNUSABLE, survey_kernels
 from .profiles import Applied, applied, apply
 from .release import MANIFEST
 from .reserve import spend_reserve
@@ -35,7 +41,7 @@ class ProfilesRequest:
     shared: bool = False  # other nodes use the prefix, so the allocator must be in it
     marks: tuple[str, ...] | None = None  # of the node that this one writes for
     is_urgent: bool = False  # A rollback may use the room that the prefix has set aside.
-    slow_onednn: bool | None = None  # on the CPU of its class, which may be a baseline. If None, on this one
+    class_has_avx512: bool = True  # If it has, this node's own CPU decides.
 
 
 def set_up(request: ProfilesRequest, installers: Installers) -> Outcome:
@@ -52,11 +58,9 @@ def set_up(request: ProfilesRequest, installers: Installers) -> Outcome:
         except Failure as failure:
             warnings.append(f"The profiles do without tcmalloc. {failure.problem}")
     traits = traits_of(manifest, tcmalloc, request.marks)
-    here = onednn_is_slow(manifest["version"], platform.machine(), cpu_flags(this_cpu()))
-    if here if request.slow_onednn is None else request.slow_onednn:
-        traits = Traits(without_onednn(traits.has), traits.tcmalloc)
+    traits = _with_kernel_level(traits, manifest, request, installers)
     if request.allocator == "system":
-        traits = Traits(tuple(name for name in traits.has if name not in ("tunables", "huge pages")))
+        traits = replace(traits, has=tuple(name for name in traits.has if name not in ("tunables", "huge pages")))
     before, site = applied(prefix, request.release).profile, Applied(request.profile, request.allocator, traits)
     changed = apply(prefix, request.release, site, request.results, check_mode=True)
     if request.is_urgent and not check_mode:
@@ -65,6 +69,27 @@ def set_up(request: ProfilesRequest, installers: Installers) -> Outcome:
         with locked(prefix.profiles(request.release)):
             apply(prefix, request.release, site, request.results, check_mode=False)
     return Outcome(changed, {}, before and f"profile {before}\n", f"profile {request.profile}\n", tuple(warnings))
+
+
+def _with_kernel_level(
+    traits: Traits, manifest: Mapping[str, Any], request: ProfilesRequest, installers: Installers
+) -> Traits:
+    """The survey is made once for each release. Its result stays with the profiles."""
+    version = numbers(manifest["version"])
+    may_choose = bool(manifest.get("chooses_kernels")) and version >= FIRST_TO_CHOOSE_KERNELS
+    may_be_slow = version >= FIRST_WITH_SLOW_KERNELS
+    if ONEDNN not in manifest.get("reads", ()) or platform.machine() != "x86_64" or not (may_choose or may_be_slow):
+        return traits
+    level = applied(installers.prefix, request.release).traits.kernel_level
+    if not level and not installers.context.check_mode:
+        release = installers.prefix.release(request.release)
+        environment = clean_environment() | load(Environment, manifest["environment"]).variables(release)
+        level = survey_kernels(release, environment, request.class_has_avx512) or (UNUSABLE if may_be_slow else "")
+    chooses = may_choose and level not in ("", UNUSABLE)
+    traits = replace(traits, kernel_level=level, chooses_kernels=chooses)
+    if level == UNUSABLE or (level == MANY_SLOW and not chooses):
+        return replace(traits, has=without_onednn(traits.has))
+    return traits
 
 
 def provide_tcmalloc(installers: Installers, shared: bool) -> str:

@@ -24,7 +24,7 @@ from .._host.machine import cpu_flags, this_cpu
 from .._host.places import place
 from .._tools.installers import Installers
 from .chain import Chain
-from .checks import LATER, Check, compute, suite_for
+from .checks import LATER, SLOW_KERNELS, Check, compute, suite_for
 from .contents import find_drift
 from .environment import Environment
 from .gpu_checks import gpu_checks
@@ -247,6 +247,10 @@ def _run_checks(
     warnings = [line for path, line in lines.items() if path not in own and not line.startswith("nvidia/")]
     if manifest.get("xla") == "omitted" and any(check.detail.startswith("compiled") for check in checks):
         warnings.append("XLA was switched off for this build, but it still compiles: this release always links it.")
+    if any(SLOW_KERNELS in check.detail for check in checks):
+        warnings.append(
+            f"Of the convolutions that were tried, {SLOW_KERNELS}. Time your models with `tensorsmith tune`."
+        )
     return checks, tuple(warnings)
 
 

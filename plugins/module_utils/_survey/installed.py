@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import platform
 import socket
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from typing import Any
 from .._base.files import children, link_target, read_json, read_text
 from .._base.layout import FORMAT, Prefix
 from .._base.records import load
+from .._base.versions import numbers
 from .._build.action_counts import ActionCounts
 from .._build.state import Status, all_builds
 from .._build.store import read_build
@@ -21,12 +23,12 @@ from .._release.command import command_digest
 from .._release.health import lost_tools, start_fault
 from .._release.history import DEFAULT, ClassState
 from .._release.journal import damaged_lines, link_of, read_states
-from .._release.knobs import ONEDNN
+from .._release.knobs import FIRST_WITH_SLOW_KERNELS, ONEDNN
 from .._release.module_style import ModuleStyle, read_style
 from .._release.modulefiles import is_published, is_taken
 from .._release.moved import moved_from
 from .._release.profiles import applied
-from .._release.release import MANIFEST, has_run_on, is_verified, lost_parts
+from .._release.release import MANIFEST, has_run_on, is_verified, lost_parts, version_of
 from .._tools import bazels
 from .._tools.bazels import Bazel
 from .._tools.compilers import Compiler
@@ -61,7 +63,7 @@ class Installed:
     command: str = ""  # the digest of the tensorsmith command
     toolkits: tuple[str, ...] = ()  # their folders
     profiles: dict[str, str] = field(default_factory=dict)  # live release -> its default profile and its allocator
-    with_onednn: tuple[str, ...] = ()  # the live releases whose profiles may switch oneDNN on
+    unsurveyed: tuple[str, ...] = ()  # Live releases whose profiles may switch on a oneDNN that nobody has looked at.
     tuning: dict[str, dict[str, Any]] = field(default_factory=dict)  # class and build -> profile -> result
     checks: dict[str, Any] = field(default_factory=dict)  # live release -> its record of verification
     unchecked: tuple[str, ...] = ()  # live releases that have not run on this node
@@ -132,7 +134,7 @@ def find_installed(
             for release in live.values()
             if (site := applied(prefix, release))
         },
-        with_onednn=tuple(sorted({each for each in live.values() if ONEDNN in applied(prefix, each).traits.has})),
+        unsurveyed=tuple(sorted({each for each in live.values() if _is_unsurveyed(prefix, each)})),
         tuning={
             f"{node_class}/{build.name}": {path.stem: read_json(path) for path in children(build)}
             for build in (children(prefix.tuning / node_class) if node_class else ())
@@ -176,3 +178,9 @@ def find_installed(
         runs=tuple(runs_in(prefix)),
         sharing=read_sharing(prefix),
     )
+
+
+def _is_unsurveyed(prefix: Prefix, release: str) -> bool:
+    traits = applied(prefix, release).traits
+    may_be_slow = numbers(version_of(release)) >= FIRST_WITH_SLOW_KERNELS and platform.machine() == "x86_64"
+    return may_be_slow and ONEDNN in traits.has and not traits.kernel_level

@@ -9,6 +9,7 @@ from dataclasses import replace
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.text import table
+from ...module_utils._base.versions import numbers
 from ...module_utils._release.release import is_verified
 from .._measuring.bench import SETTINGS, Report, Row, bench, is_official
 from .._measuring.trials import TOLERANCE, arena
@@ -54,7 +55,10 @@ def run(options: argparse.Namespace) -> int:
     variants = {name: look(prefix, name) for name in options.variant} or _all_variants(prefix)
     lite = {live.spec.package == "tflite_runtime" for live in variants.values()}
     workloads = measuring.named_workloads(options, look(prefix, profile=options.profile).profile)
-    workloads = workloads or [each for each in built_in(options.size).values() if (each.kind == "lite") in lite]
+    usual_workloads = [each for each in built_in(options.size).values() if (each.kind == "lite") in lite]
+    if all(numbers(live.spec.version) < (2, 4, 0) for live in variants.values()):
+        usual_workloads = [each for each in usual_workloads if each.kind != "fit"]
+    workloads = workloads or usual_workloads
     warnings = measuring.check_quiet(options.force)
     engines = [name for name in SETTINGS if any(name in live.engines for live in variants.values())]
     usual = list(SETTINGS)[:3] + engines * (engines != ["xla"])  # XLA is there to be compared with the site's engines

@@ -8,24 +8,26 @@ from dataclasses import replace
 
 from ...module_utils._base.records import now
 from ...module_utils._release.profiles import Result
+from .._measuring.script_trials import NoTraining
 from .._measuring.trials import arena
 from .._measuring.tune import TuneRequest, default_workloads, store, tune
 from .._running.binding import visible_gpus
-from .._running.live import look
-from . import measuring
+from .._running.live import Live, look
+from . import measuring, tune_script
 from .options import print_json, say, seconds
 
 EXAMPLES = (
     "tensorsmith tune",
     "tensorsmith tune --profile latency --model saved_model/ --budget 30m",
-    "tensorsmith tune -- python train.py --steps 50",
+    "tensorsmith tune -- python train.py",
     "tensorsmith tune --reset",
 )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
-        "If you may write to the prefix, the result is stored for all users. Otherwise it is stored for you alone."
+        "A Python script that trains is tuned for its own later runs, unless you give --profile. A profile's result is "
+        "stored for all users if you may write to the prefix, and otherwise for you alone."
     )
     parser.add_argument(
         "--budget",
@@ -36,11 +38,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--reduced-precision", action="store_true", help="also try bfloat16, which changes results")
     parser.add_argument("--reset", action="store_true", help="go back to the profile's default settings")
+    parser.add_argument(
+        "--unprotected",
+        action="store_true",
+        help="tune a script on a node that cannot make your files read-only for it",
+    )
     measuring.add_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     live = look(options.prefix, profile=options.profile)
+    is_for_profile = options.profile or options.workload or options.model or options.reduced_precision
+    if tune_script.is_python_script(options.command) and live.spec.package == "tensorflow" and not is_for_profile:
+        if options.reset:
+            tune_script.reset(live, options.command)
+            return 0
+        measuring.check_quiet(options.force)
+        try:
+            tune_script.tune_script(live, options)
+        except NoTraining:
+            say("The script takes no training step, so it is timed as a whole. From here on, it writes its files.")
+        else:
+            return 0
+    return _tune_profile(live, options)
+
+
+def _tune_profile(live: Live, options: argparse.Namespace) -> int:
     workloads = tuple(measuring.named_workloads(options, live.profile))
     if live.profile == "none" or (workloads and not options.profile):
         live = replace(live, profile=workloads[0].profile if workloads else live.site.profile)

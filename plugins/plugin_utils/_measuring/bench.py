@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.records import now
 from ...module_utils._base.statistics import Estimate, estimate
+from ...module_utils._base.versions import numbers
 from ...module_utils._host.machine import this_cpu
 from ...module_utils._host.topology import read_topology
 from ...module_utils._in_release.engines import PACKAGES
@@ -133,6 +134,9 @@ def conclude(rows: Sequence[Row], variants: Mapping[str, Mapping[str, str]]) -> 
                     yield f"Compiling {_verb(gain)} for {where}, {settings}. {_speed(gain, 'the official wheel')}"
             if gain := overall(rows, (name, "tuned", device), (name, "untuned", device)):
                 yield f"Tuning {_verb(gain)} for {where}. {_speed(gain, 'with no settings')}"
+            suite = [row for row in rows if row.workload.startswith("train-")]
+            if gain := overall(suite, (name, "tuned", device), (name, "untuned", device)):
+                yield f"The training suite, for {where}: {_speed(gain, 'with no settings')}"
     if official is None and any(each["origin"] == "source" for each in variants.values()):
         yield "No official wheel is installed to compare with. tensorsmith.hpc.benchmark brings one."
 
@@ -151,6 +155,8 @@ def _sides(
     for device in ("cpu", "gpu") if gpu else ("cpu",):
         for name, live in variants.items():
             suits = workload.kind == "command" or (workload.kind == "lite") == (live.spec.package == "tflite_runtime")
+            # The suite's layers need the Keras of TensorFlow 2.4.
+            suits = suits and (workload.kind != "fit" or numbers(live.spec.version) >= (2, 4, 0))
             for each in settings if suits and (device == "cpu" or live.spec.gpu) else ():
                 if side := _side(live, workload, each, settings, device == "gpu"):
                     yield (name, each, device), side

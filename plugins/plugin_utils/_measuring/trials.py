@@ -33,8 +33,13 @@ TURN_SECONDS = 0.25
 TURNS, QUICK_TURNS = 6, 3
 LIMIT_SECONDS = 600.0
 TOLERANCE = 1e-3  # of outputs, relative to the largest. Another order of summing gives about 1e-5
-_PACKAGE = "_tensorsmith_work"  # the name under which a release's Python imports our workloads
-_RUN_INSIDE_A_RELEASE = ("module_utils._in_release", "plugin_utils._graphs", "plugin_utils._workloads")
+PACKAGE = "_tensorsmith_work"  # the name under which a release's Python imports our workloads
+_RUN_INSIDE_A_RELEASE = (
+    "module_utils._in_release",
+    "plugin_utils._graphs",
+    "plugin_utils._training",
+    "plugin_utils._workloads",
+)
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,7 @@ def busy_share() -> float:
     return 1 - (later_idle - idle) / (later_total - total) if later_total > total else 0.0
 
 
-def _copy_workloads(destination: Path) -> None:
+def copy_workloads(destination: Path) -> None:
     """They are read and not imported, as they need NumPy. The copy has the same layout, so its imports hold."""
     ours = __name__.rsplit(".", 3)[0]
     for package in _RUN_INSIDE_A_RELEASE:
@@ -122,7 +127,7 @@ class Arena:
         self._proven: dict[tuple[str, str, str], dict[str, Any] | TrialFailed] = {}
         self._kept: dict[str, tuple[Side, Worker]] = {}  # by workload
         self._order = random.Random(0)
-        _copy_workloads(folder / _PACKAGE)
+        copy_workloads(folder / PACKAGE)
 
     def compare(self, workload: Workload, sides: Sequence[Side], quick: bool = False) -> list[Timing]:
         """In new processes. Once one side has set the pace, another may take only ten times as long.
@@ -237,7 +242,7 @@ class Arena:
     def _command(self, workload: Workload, side: Side, freeze_to: str = "") -> list[str]:
         how = {name: getattr(side, name) for name in ("gpu", "optimised", "engine", "precision")}
         job = json.dumps({**plain(workload), **how, "freeze_to": freeze_to})
-        worker = f"{_PACKAGE}.plugin_utils._workloads.worker"
+        worker = f"{PACKAGE}.plugin_utils._workloads.worker"
         own = [str(python_of(self.prefix.release(side.release))), "-m", worker, job]
         return launch_command(str(self.prefix.root), list(workload.command) or own)
 

@@ -11,10 +11,12 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import Failure
+from ...module_utils._base.files import read_text
 from ...module_utils._base.process import last_lines
 from .._running.binding import bind, signal_when_parent_dies
 from .._running.placement import Place
@@ -25,11 +27,19 @@ class TrialFailed(Failure):
 
 
 class Process:
-    def __init__(self, command: Sequence[str], env: Mapping[str, str], place: Place | None) -> None:
+    def __init__(
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        place: Place | None,
+        confine: Callable[[], None] | None = None,
+    ) -> None:
         def prepare() -> None:
             signal_when_parent_dies(signal.SIGKILL)
             if place:
                 bind(place)
+            if confine:
+                confine()
 
         self._errors, self._buffer = tempfile.TemporaryFile(), b""  # noqa: SIM115
         pipe = subprocess.PIPE
@@ -67,9 +77,17 @@ class Process:
         self._child.stdin.close()  # type: ignore[union-attr]
         while self._read(deadline):
             self._buffer = self._buffer[-(1 << 20) :]
+        self.require_success(deadline)
+        return self._buffer.decode(errors="replace")
+
+    @property
+    def memory_mib(self) -> int:
+        found = re.search(r"VmHWM:\s*(\d+)", read_text(Path(f"/proc/{self._child.pid}/status")) or "")
+        return int(found[1]) >> 10 if found else 0
+
+    def require_success(self, deadline: float) -> None:
         if self._status(deadline) != 0:
             raise self._ended(deadline)
-        return self._buffer.decode(errors="replace")
 
     def close(self) -> None:
         self.signal(signal.SIGKILL)

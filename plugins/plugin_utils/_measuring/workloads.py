@@ -9,12 +9,14 @@ from ...module_utils._base.errors import Failure
 
 BULK_BATCH = 32
 MATMUL_SIZE = 10_000
+# The tasks of _training/suite.py, which needs NumPy and so cannot be imported here.
+TRAINING_SUITE = ("convnet", "resnet", "mobilenet", "conv3d", "encoder", "lstm", "mlp")
 
 
 @dataclass(frozen=True)
 class Workload:
     name: str
-    kind: str  # matmul, mnist, inference, lite or command
+    kind: str  # matmul, mnist, fit, inference, lite or command
     profile: str  # the one whose settings suit it
     unit: str
     size: int = 1  # a matrix's side, or a batch
@@ -34,6 +36,7 @@ def built_in(size: int = MATMUL_SIZE) -> dict[str, Workload]:
     listed = (
         Workload("matmul", "matmul", "training", "GFLOP/s", size),
         Workload("mnist", "mnist", "training", "images/s"),
+        *(Workload(f"train-{name}", "fit", "training", "examples/s") for name in TRAINING_SUITE),
         Workload("resnet-latency", "inference", "latency", "images/s"),
         Workload("resnet-bulk", "inference", "throughput", "images/s", BULK_BATCH),
         Workload("lite", "lite", "latency", "inferences/s"),

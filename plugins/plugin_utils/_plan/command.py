@@ -11,7 +11,17 @@ import argcomplete
 
 from ...module_utils._base.records import fingerprint
 
-PACKAGES = ("_graphs", "_workloads", "_inspection", "_running", "_measuring", "_freeze", "_starter", "_cli")
+PACKAGES = (
+    "_graphs",
+    "_training",
+    "_workloads",
+    "_inspection",
+    "_running",
+    "_measuring",
+    "_freeze",
+    "_starter",
+    "_cli",
+)
 _PLUGINS = Path(__file__).parents[2]
 
 

@@ -10,7 +10,6 @@ from ...module_utils._base.layout import Prefix
 from ...module_utils._base.versions import numbers
 from ...module_utils._build.command import has_mkl_config
 from ...module_utils._known.table import ROWS
-from ...module_utils._release.knobs import onednn_is_slow
 from ...module_utils._tools import mkl
 from .model import NodeVariant
 
@@ -33,10 +32,6 @@ def mkl_request(variant: NodeVariant) -> mkl.MklRequest:
 
 def mkl_root(variant: NodeVariant) -> str:
     return str(mkl.home_of(Prefix(Path(variant.node.prefix)), mkl_request(variant))) if variant.settings.mkl else ""
-
-
-def has_slow_onednn(variant: NodeVariant) -> bool:
-    return onednn_is_slow(variant.inputs.version, variant.node.survey.architecture, variant.node.cpu.features)
 
 
 def check_maths(variant: NodeVariant) -> None:

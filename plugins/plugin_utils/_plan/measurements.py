@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 
 from ...module_utils._release.measure import MeasureRequest
 from ...module_utils._release.profile_setup import ProfilesRequest
-from .maths import has_slow_onednn
 from .model import Build, NodeVariant
 from .orders import AdoptionOrder, BenchmarkOrder, Order
 from .releases import newest_tuning, release_of
@@ -58,7 +57,9 @@ def plan_tuning(builds: Sequence[Build], everything: bool = True) -> dict[str, M
                     if (variant is not chosen or variant.node.writer) and leaders[variant.node] is variant.node:
                         name = release_of(each, variant).name
                         request = filled(ProfilesRequest, variant.settings, release=name, shared=variant.node in shared)
-                        request = replace(request, marks=marks_of(variant.node), slow_onednn=has_slow_onednn(variant))
+                        request = replace(
+                            request, marks=marks_of(variant.node), class_has_avx512=variant.node.has_avx512
+                        )
                         adoption = AdoptionOrder(variant.destination, request, chosen.node.name, len(tunes), profile)
                         found[variant.node.name].adoptions.append(adoption)
                 arguments = "tune", f"--profile={profile}", *chosen.settings.tune_arguments

@@ -70,6 +70,10 @@ class Node:
         return fold(self.base.baseline, identify(self.survey.architecture, self.survey.cpu), self.survey.cpu)
 
     @property
+    def has_avx512(self) -> bool:
+        return "avx512f" in self.cpu.features
+
+    @property
     def base(self) -> Settings:
         return self.host.settings.base
 

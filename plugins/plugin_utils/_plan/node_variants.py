@@ -14,7 +14,7 @@ from .cpus import choose_target
 from .gpus import with_gpu
 from .inputs import Inputs, Wheel
 from .known import heed
-from .maths import check_maths, has_slow_onednn
+from .maths import check_maths
 from .model import FindingsCollector, Node, NodeVariant
 from .pins import clashes
 from .pythons import choose_python, usable_pythons
@@ -70,12 +70,6 @@ def node_variant(node: Node, name: str, inputs: Inputs, findings: FindingsCollec
     except Failure as failure:
         findings.refuse([node.name], failure)
         variant = replace(variant, settings=replace(settings, mkl=False))
-    if variant.settings.mkl and has_slow_onednn(variant):
-        findings.warn(
-            [node.name],
-            f"tensorflow_mkl switches oneDNN on. In TensorFlow {inputs.version}, that makes convolutions hundreds of "
-            "times slower on a CPU without AVX-512.\nSet tensorflow_mkl: false for these hosts, or use 2.21 or older.",
-        )
     with findings.noting(node.name):
         with_chain = with_gpu(variant, findings)
         toolkits_for(node, with_chain, to_build=False)

@@ -11,7 +11,7 @@ from ...module_utils._release.history import Wanted
 from ...module_utils._release.release import NAME, ReleaseSpec
 from ...module_utils._release.site_checks import due
 from ...module_utils._tools.toolkit import ToolkitRequest
-from .maths import blas_of, has_slow_onednn, mkl_request, mkl_root
+from .maths import blas_of, mkl_request, mkl_root
 from .model import Build, Node, NodeVariant
 from .orders import ToolkitOrder
 from .settings import lock_folder
@@ -110,7 +110,7 @@ def is_pending(build: Build, variant: NodeVariant, tuning: Tuning) -> bool:
         is_unproven(build, variant)
         or bool(due(variant.inputs.checks, installed.checks.get(spec.name, {})))
         or installed.profiles.get(spec.name) != f"{variant.settings.profile} {variant.settings.allocator}"
-        or (spec.name in installed.with_onednn and has_slow_onednn(variant))
+        or spec.name in installed.unsurveyed
         or any(
             result["time"] > installed.tuning.get(spec.tuning_key, {}).get(profile, {}).get("time", "")
             for profile, result in tuning.get(spec.tuning_key, {}).items()

@@ -99,7 +99,14 @@ def _order(subject: Subject, node: Node, name: str, target: str, cluster: Cluste
     if target not in state_of(subject.actor).unverified:
         return RollbackOrder(*parts)
     shared = node in sharers(cluster.nodes)
-    profiles = filled(ProfilesRequest, node.settings_for(name), release=target, shared=shared, is_urgent=True)
+    profiles = filled(
+        ProfilesRequest,
+        node.settings_for(name),
+        release=target,
+        shared=shared,
+        is_urgent=True,
+        class_has_avx512=node.has_avx512,
+    )
     return RollbackOrder(*parts, profiles, VerifyRequest(target))
 
 

@@ -12,7 +12,6 @@ from ...module_utils._release.instructions import TELLTALE
 from ...module_utils._release.profile_setup import ProfilesRequest
 from ...module_utils._release.verify import CheckRequest, VerifyRequest
 from .build_orders import build_order, toolchain_for_packages
-from .maths import has_slow_onednn
 from .model import Build, Node, NodeVariant, Recipe
 from .orders import ExportOrder, Follower, Order, ReleaseOrder, Work
 from .releases import (
@@ -127,7 +126,7 @@ def _release_order(build: Build, variant: NodeVariant, tuning: Tuning, shared: b
             results=tuning.get(spec.tuning_key, {}),
             shared=shared,
             marks=marks_of(node),
-            slow_onednn=has_slow_onednn(variant),
+            class_has_avx512=node.has_avx512,
         ),
         verify=filled(VerifyRequest, settings, release=name, instruction_sets=sets, site_checks=checks),
         check=CheckRequest(name, system_packages(variant), thorough=True, instruction_sets=sets, site_checks=checks),

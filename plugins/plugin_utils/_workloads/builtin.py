@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy
 
 from ...module_utils._in_release import lite_model
+from .._training import suite
 from . import models
 
 MNIST_BATCH = 64
@@ -50,6 +51,15 @@ def mnist(tf: Any) -> Step:
 
     step = tf.function(train)
     return Step(lambda: [step(*batch).numpy()], MNIST_BATCH)
+
+
+def fit(tf: Any, name: str) -> Step:
+    """One step of Keras's own training function, on a model of the suite."""
+    task = suite.TASKS[name]
+    model = suite.compiled_model(tf.keras, task)
+    _seed(model)
+    inputs, labels = suite.examples(task, batches=1)
+    return Step(lambda: [numpy.asarray(model.train_on_batch(inputs, labels))], task.batch)
 
 
 def resnet50(tf: Any) -> models.Model:

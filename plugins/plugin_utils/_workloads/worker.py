@@ -40,6 +40,8 @@ def make_step(job: dict[str, Any]) -> builtin.Step:
         return builtin.matmul(tf, job["size"])
     if job["kind"] == "mnist":
         return builtin.mnist(tf)
+    if job["kind"] == "fit":
+        return builtin.fit(tf, job["name"].partition("-")[2])
     original = load_model(tf, job)
     return builtin.inference(tf, original, batches_for(job, original)[0])
 
