@@ -80,9 +80,9 @@ assert results[0] == results[1], results
 def users_files(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     (tmp_path / "logs").mkdir()
-    files = [tmp_path / name for name in ("logs/checkpoint", "history.csv", "model.keras")]
+    files = [tmp_path / name for name in ("logs/events", "history.csv", "model.keras")]
     for path in files:
-        path.write_text("mine" if path.name != "checkpoint" else "")
+        path.write_text("mine")
     before = {path: path.read_bytes() for path in files}
     return lambda: {path: path.read_bytes() for path in [*files[1:], *tmp_path.glob("logs/*")]} == before
 
@@ -106,7 +106,8 @@ def test_a_saved_model_has_no_trace_of_the_choice_and_an_error_names_the_scripts
     Path("save.py").write_text(
         "import tensorflow as tf\n"
         "module = tf.Module()\n"
-        "module.square = tf.function(lambda x: x @ x, input_signature=[tf.TensorSpec([None, None])])\n"
+        "def square(x): return x @ x\n"
+        "module.square = tf.function(square, input_signature=[tf.TensorSpec([None, None])])\n"
         "module.square(tf.eye(2))\n"
         "tf.saved_model.save(module, 'saved')\n"
         "module.square(tf.ones([2, 3]))\n"

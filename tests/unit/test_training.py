@@ -143,8 +143,9 @@ def test_a_script_sees_its_own_writes_and_the_users_files_stay(tmp_path):
     for name in ("log", "logs/old", "best"):
         (mine / name).write_text("mine")
     script = f"""
-import os, pathlib, runpy, shutil, tempfile
+import runpy
 runpy.run_path("{ROOT}/plugins/plugin_utils/_training/shadow.py")["Shadow"]("{tmp_path}/scratch").install()
+import os, pathlib, shutil, tempfile
 with open("log", "a") as log:
     log.write(" more")
 shutil.rmtree("logs")
