@@ -93,7 +93,8 @@ def _search(live: Live, options: argparse.Namespace, arena: ScriptArena, baselin
     start = baseline.start
     start_seconds = time.monotonic() - began
     digest = script_choices.digest_of(start.script)
-    diagnosis = baseline.diagnose()
+    # A burst of other work looks like a wait for input, so the lesser of two waits counts.
+    diagnosis = min(baseline.diagnose(), baseline.diagnose(), key=lambda each: each.waiting_share or 0)
     threads = live.environment.get("TF_NUM_INTRAOP_THREADS", "")
     found = findings(start, diagnosis, usable_cpus(), int(threads) if threads.isdigit() else usable_cpus())
     for line in found:
