@@ -8,7 +8,7 @@ import pytest
 from _release.onednn_log import convolution_kernels, ran_reference_code
 
 INSIDE = Path(__file__).with_name("inside")
-# It seeds nothing, clears its log folder, and has a slow input.
+# It seeds nothing, and clears its log folder. Each call of its training function costs more than any noise can hide.
 FIT = """
 import pathlib, shutil, time
 import keras, numpy, tensorflow as tf
@@ -19,7 +19,13 @@ with open("history.csv", "w") as log:
     log.write("new")
 inputs = numpy.random.default_rng().normal(size=(2048, 8)).astype("float32")
 data = tf.data.Dataset.from_tensor_slices((inputs, inputs.sum(1))).batch(16)
-model = keras.Sequential([keras.Input((8,)), keras.layers.Dense(16, "relu"), keras.layers.Dense(1)])
+class SlowToCall(keras.Sequential):
+    def make_train_function(self, force=False):
+        super().make_train_function(force)
+        plain = self.train_function
+        self.train_function = lambda iterator: time.sleep(0.01) or plain(iterator)
+
+model = SlowToCall([keras.Input((8,)), keras.layers.Dense(16, "relu"), keras.layers.Dense(1)])
 model.compile("adam", "mse")
 model.save("model.keras")
 callbacks = [keras.callbacks.ModelCheckpoint("model.keras"), keras.callbacks.CSVLogger("history.csv")]
@@ -63,7 +69,8 @@ def train(callbacks, **options):
         keras.is_adapted = True
     data = tf.data.Dataset.from_tensor_slices((numpy.eye(2)[[0, 1] * 21], numpy.arange(42.0))).batch(2)
     endless = data.repeat() if options.pop("endless", False) else data
-    history = model.fit(endless, epochs=2, verbose=0, callbacks=callbacks, validation_data=data, validation_steps=3, **options)
+    options.update(validation_data=data, validation_steps=3)
+    history = model.fit(endless, epochs=2, verbose=0, callbacks=callbacks, **options)
     return int(model.optimizer.iterations), history.history, model.steps_per_execution
 
 results = []

@@ -19,7 +19,7 @@ def test_an_ordinary_user_computes_with_tensorflow(lab, name, prefix):
 def test_every_check_ran_and_passed(lab, name, prefix):
     record = json.loads(lab.node(name).check_output(f"cat {prefix}/state/*/verification.json"))
     names = ["dependencies", "libraries", "instructions", "import", "matmul", "convolution", "training"]
-    names += ["quantization", "integers", "casts", "half_precision", "reductions", "xla"]
+    names += ["quantization", "integers", "casts", "half_precision", "reductions", "xla", "kernels"]
     assert {check["name"]: check["passed"] for check in record["checks"]} == dict.fromkeys(names, True)
 
 

@@ -34,7 +34,7 @@ class ImportHooks:
         if name not in self._after:
             return None
         specs = (finder.find_spec(name, *where) for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, specs), None)
+        spec: Any = next(filter(None, specs), None)
         if spec and spec.loader:
             spec.loader = _Loader(spec.loader, self._before.get(name), self._after[name])
         return spec

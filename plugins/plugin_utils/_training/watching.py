@@ -145,7 +145,7 @@ class Watcher:
         watcher = self
         steps_at_once = model.steps_per_execution
 
-        class Counter(keras.callbacks.Callback):  # type: ignore[misc]
+        class Counter(keras.callbacks.Callback):
             def on_train_begin(self, logs: Any = None) -> None:
                 self._train = model.train_function
                 self._position = 1
