@@ -52,7 +52,7 @@ def read(number):
 
 for number, batch in enumerate(tf.data.Dataset.range(10**6).map(lambda n: tf.py_function(read, [n], "float32"))):
     with writer.as_default():
-        tf.summary.scalar("loss", step(batch, 0.1 / (number + 1)), number)
+        tf.summary.write("loss", step(batch, 0.1 / (number + 1)), number)
     manager.save()
 """
 CALLS = """
