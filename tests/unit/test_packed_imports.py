@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from _base.files import write_text
-from _release import install
+from _release import hook
 from _release.release import python_of, site_packages
 
 FILES = {
@@ -48,7 +48,7 @@ def release(tmp_path):
         write_text(site_packages(made) / name, text)
     (site_packages(made) / "pkg/_csv.so").touch()
     compileall.compile_dir(site_packages(made), quiet=1)
-    install._add_hook(made, {})
+    hook.add_hook(made, {})
     return made.rename(tmp_path / "release")
 
 

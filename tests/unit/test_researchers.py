@@ -12,7 +12,7 @@ import pytest
 from _base.errors import Failure
 from _base.files import read_json, write_json, write_text
 from _in_release import adaptations, startup
-from _release import install
+from _release import hook
 from _release.programs import working_programs
 from _release.release import site_packages
 from _release.scripts import own_python
@@ -30,7 +30,7 @@ def site(site, monkeypatch):
         (site_packages(release) / "pip").symlink_to(Path(sysconfig.get_path("purelib"), "pip"))
         write_text(site_packages(release) / "of_the_release.py", "")
         write_text(site_packages(release) / "ipykernel.py", "")  # a stand-in, to save a download
-        install._add_hook(release, {})
+        hook.add_hook(release, {})
         write_text(release / "environment.sh", "setting OURS set\n")
         write_text(release / startup.IN_USE, "")
         write_text(release / "bin/python", own_python(str(installers.prefix.root), request.spec.name), executable=True)

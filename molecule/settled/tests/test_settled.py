@@ -16,6 +16,7 @@ OFF = "[tensorflow]\nold1 ansible_ssh_extra_args='-o ControlPath=none -o ProxyCo
 PROJECT = """
 mkdir -p mine/six && cd mine && echo 'MINE = True' >six/__init__.py
 printf '[project]\\nname = "six"\\nversion = "99"\\n' >pyproject.toml && pip install -q -e . && cd ..
+export SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt
 mkdir -p addon
 printf '[project]\\nname = "addon"\\nversion = "1"\\ndependencies = ["tflite-runtime"]\\n' >addon/pyproject.toml
 """
@@ -46,7 +47,7 @@ def test_a_users_packages_win_in_their_environment_and_uv_installs_no_second_ten
     enter = ". 'my env/bin/activate'\n"
     made = lab.login(
         "head",
-        f"module load tf; tensorsmith venv 'my env'\n{enter}{PROJECT}UV_NATIVE_TLS=1 /shared/uv pip install ./addon",
+        f"module load tf; tensorsmith venv 'my env'\n{enter}{PROJECT}/shared/uv pip install ./addon",
     )
     assert made.rc == 0 and "addon==1" in made.stderr and "tflite" not in made.stderr, made
     shown = lab.login("head", f"{enter}python -c 'import six, tflite_runtime as t; print(six.MINE, t.__file__)'")

@@ -14,10 +14,9 @@ from pathlib import Path
 
 from .._base.files import close_to_others, read_json, sha256, write_json
 from .._base.records import fingerprint
-from .release import MANIFEST, site_packages
+from .release import MANIFEST, UV_LOCK, site_packages
 
 FILES = "files.json"
-UV_LOCK = "env/.lock"
 _LIBRARY = re.compile(r"\.(so|a)(\.\d+)*$")
 _WRITTEN = re.compile(r"\.dist-info/|\.pyc$")
 

@@ -13,6 +13,7 @@ from .._base.records import fingerprint
 from .chain import Chain
 
 MANIFEST = "manifest.json"
+UV_LOCK = "env/.lock"
 LOCK = "pylock.toml"
 ENVIRONMENT = "environment.sh"
 NAME = re.compile(r"(?P<base>[\w-]+?-(?P<version>[\d.]+)-(source|wheel|pypi)-[0-9a-f]{10})(-r(?P<revision>\d+))?")

@@ -12,9 +12,9 @@ from .._base.context import Context, Outcome
 from .._base.files import close_to_others, write_text
 from .._base.layout import Prefix
 from .._release import journal
-from .._release.contents import UV_LOCK
 from .._release.history import DEFAULT, ClassState, Entry
 from .._release.module_style import ModuleStyle, is_restyled
+from .._release.release import UV_LOCK
 from .._release.serving import out_of_order, refresh_modules, switching
 
 

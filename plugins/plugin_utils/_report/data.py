@@ -52,7 +52,7 @@ def gather(plan: Mapping[str, Any], folder: Path, tuned: Runs, benchmarked: Runs
 
 def _actions(build: Mapping[str, Any], folder: Path) -> dict[str, Any] | None:
     """The plan knows those of a wheel that was stored before this run."""
-    found: dict[str, Any] | None = build["actions"] or read_json(folder / "builds" / f"{build['key']}.json").get(
+    found: dict[str, Any] | None = build.get("actions") or read_json(folder / "builds" / f"{build['key']}.json").get(
         "actions"
     )
     return found

@@ -1,0 +1,1 @@
+print("It trains nothing.")
