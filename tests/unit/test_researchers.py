@@ -12,7 +12,7 @@ import pytest
 from _base.errors import Failure
 from _base.files import read_json, write_json, write_text
 from _in_release import adaptations, startup
-from _release import hook
+from _release import hook, install
 from _release.programs import working_programs
 from _release.release import site_packages
 from _release.scripts import own_python
