@@ -87,3 +87,9 @@ def agree(got, right, share=1e-3):
         (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype) and not differences(ours, theirs, share).any()
         for ours, theirs in zip(got, right, strict=True)
     )
+
+
+def litert_fails_sigmoid():
+    """Its kernel for AVX-512 gives NaN for a very large input, so it must be refused there."""
+    with open("/proc/cpuinfo") as cpu:
+        return " avx512f " in cpu.read()

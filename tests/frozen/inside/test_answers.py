@@ -8,7 +8,7 @@ import pytest
 import tensorflow as tf
 from ansible_collections.tensorsmith.hpc.plugins.module_utils._in_release import runners
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._workloads import freezing, proving
-from freezing_here import ENGINES, Frozen, agree, is_served_by_engine, outcome
+from freezing_here import ENGINES, Frozen, agree, is_served_by_engine, litert_fails_sigmoid, outcome
 
 layers = keras.layers
 NAN = numpy.nan
@@ -96,6 +96,9 @@ def test_each_engine_serves_what_it_can_and_leaves_the_rest_to_tensorflow(name):
     frozen = Frozen("model.keras", batch=len(samples), samples="samples.npy")
     for engine in ("litert", "openvino"):
         loaded = frozen.on(engine)
+        if (name, engine) == ("classes", "litert") and litert_fails_sigmoid():
+            assert "fails the test of Sigmoid" in frozen.refusals[engine]
+            continue
         assert loaded, frozen.refusals
         for number, values in enumerate([*served, *hostile]):
             x = numpy.asarray(values, spec.dtype)

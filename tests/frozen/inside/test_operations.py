@@ -13,7 +13,7 @@ from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._graphs.rebuilding
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._graphs.rows import rows_are_independent
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._graphs.sizes import Unproven
 from ansible_collections.tensorsmith.hpc.plugins.plugin_utils._workloads import operation_trials
-from freezing_here import ENGINES, agree
+from freezing_here import ENGINES, agree, litert_fails_sigmoid
 
 raw = tf.raw_ops
 TIMED = [(2, 6, 6, 4), (2, 6, 6, 4)]
@@ -170,7 +170,8 @@ def test_each_engine_passes_the_trials_of_exactly_these_operations(engine):
             operation_trials.try_operations(tf, proof_of(name), engine, TIMED)
         except Unproven as refusal:
             refusals[name] = str(refusal)
-    assert set(refusals) == REFUSED[engine], "\n".join(refusals.values())
+    on_this_cpu = {"Sigmoid"} if engine == "litert" and litert_fails_sigmoid() else set()
+    assert set(refusals) == REFUSED[engine] | on_this_cpu, "\n".join(refusals.values())
 
 
 @pytest.mark.parametrize(("engine", "name"), [("litert", "Softplus"), ("openvino", "Log1p"), ("openvino", "Erfc")])
