@@ -179,6 +179,8 @@ def _ssh_config(state: Path, ports: dict[str, int], island: int) -> str:
     return hosts + (
         f"Host *\n  HostName 127.0.0.1\n  Port 1\n  User root\n  IdentityFile {state}/key\n  IdentitiesOnly yes\n"
         "  StrictHostKeyChecking no\n  UserKnownHostsFile /dev/null\n  LogLevel ERROR\n"
+        # The tests connect thousands of times, and the default exchange of keys costs most of each time.
+        "  KexAlgorithms curve25519-sha256\n  Ciphers aes128-gcm@openssh.com\n"
     )
 
 

@@ -19,11 +19,11 @@ from _inputs.compatibility import catalog
 from _nvidia import devices, gpu_checks
 from _nvidia.build_flags import capability_list, expected_code
 from _nvidia.cuda_stack import CudaStack
+from _nvidia.devices import visible_gpus
 from _nvidia.fatbins import read_gpu_code
 from _nvidia.find_toolkits import probe
 from _nvidia.gpu_checks import device_links, library_link
 from _nvidia.gpu_code import loads_on
-from _running.binding import visible_gpus
 from _serving.launcher import launcher
 from fleet import ROOT
 from stand_ins import write
@@ -61,7 +61,8 @@ def compiled(capabilities, version="2.20.0"):
     for kind, number in (each.split("_") for each in capability_list(tree, capabilities).split(",")):
         flags += [f"-gencode=arch=compute_{number},code={code}_{number}" for code in {"sm", kind}]
     Path("program.cu").write_text(PROGRAM)
-    subprocess.run([NVCC, *flags, "program.cu", "-o", "program"], check=True)
+    # TensorFlow is linked by the host's linker. A device link would add a second, empty fat binary.
+    subprocess.run([NVCC, *flags, "--no-device-link", "program.cu", "-o", "program"], check=True)
     return Path("program").absolute()
 
 
@@ -178,7 +179,7 @@ def test_a_gpu_that_a_job_has_filled_puts_verification_off(found, monkeypatch):
 
 def test_the_launcher_tells_the_capability_with_and_without_nvidia_smi(found, tmp_path):
     def flags():
-        functions = launcher(str(tmp_path)).partition("\n_release=$_prefix")[0]
+        functions = launcher(str(tmp_path)).rpartition("\n}\n")[0] + "\n}"
         return subprocess.check_output(["sh", "-c", f"{functions}\ngpu_flags"], text=True).split()
 
     assert sorted(set(flags())) == [f"sm{each.replace('.', '')}" for each in found.capabilities]

@@ -172,7 +172,4 @@ def _package(tree: Tree, options: Options, setup: Setup) -> list[str]:
         found.append("--repo_env=WHEEL_NAME=tensorflow")
     if tree.wheel_type:
         found.append("--repo_env=ML_WHEEL_TYPE=release")
-    if options.cuda_capabilities and tree.hermetic_cuda:
-        # As in the official wheels, NCCL is loaded from NVIDIA's Python package. Otherwise it is compiled in.
-        found.append("--repo_env=TF_NCCL_USE_STUB=1")
-    return found
+    return [*found, *accelerator.wheel_flags(tree, options)]

@@ -14,6 +14,7 @@ from .._tools.build_options import Options
 from .._tools.find_compilers import Compiler
 from .find_toolkits import TITLES, Toolkit
 from .gpu_code import COMPILED, Kernels, with_ptx_of_newest
+from .traces import CLANG_PATH, GCC_PATH
 
 
 def expected_code(version: str, capabilities: Sequence[str]) -> tuple[Kernels, ...]:
@@ -86,7 +87,7 @@ def recorded(
         return {}
     found = {capability_variable(tree): capability_list(tree, options.cuda_capabilities)}
     if compiler:
-        found["CLANG_CUDA_COMPILER_PATH" if compiler.family == "clang" else "GCC_HOST_COMPILER_PATH"] = compiler.path
+        found[CLANG_PATH if compiler.family == "clang" else GCC_PATH] = compiler.path
     if tree.hermetic_cuda:
         versions = {"HERMETIC_CUDA_VERSION": options.cuda_version, "HERMETIC_CUDNN_VERSION": options.cudnn_version}
         local = {f"LOCAL_{name.upper()}_PATH": toolkit.path for name, toolkit in toolkits.items()}
@@ -116,7 +117,7 @@ def switches(options: Options, compiler: Compiler | None, toolkits: Mapping[str,
 
 def unused_answers(options: Options, compiler: Compiler | None) -> dict[str, str]:
     """configure insists on a GCC for a GPU build, though the hermetic toolchain uses none. Any file will do."""
-    return {"GCC_HOST_COMPILER_PATH": os.devnull} if options.cuda_capabilities and compiler is None else {}
+    return {GCC_PATH: os.devnull} if options.cuda_capabilities and compiler is None else {}
 
 
 def configs(answers: Mapping[str, str]) -> list[str]:
@@ -124,6 +125,11 @@ def configs(answers: Mapping[str, str]) -> list[str]:
     names = {"TF_NEED_TENSORRT": "tensorrt", "TF_NEED_OPENCL_SYCL": "sycl"}
     names["TF_NEED_CUDA"] = "cuda_clang" if answers["TF_CUDA_CLANG"] == "1" else "cuda"
     return sorted(config for name, config in names.items() if answers[name] == "1")
+
+
+def wheel_flags(tree: Tree, options: Options) -> list[str]:
+    """As in the official wheels, NCCL is loaded from NVIDIA's Python package. Otherwise it would be compiled in."""
+    return ["--repo_env=TF_NCCL_USE_STUB=1"] if options.cuda_capabilities and tree.hermetic_cuda else []
 
 
 def final_flags(tree: Tree, options: Options, compiler: Compiler | None) -> tuple[list[str], dict[str, str]]:

@@ -8,13 +8,15 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import CompletedProcess
 
 from .._base.files import read_text
 from .._base.process import SYSTEM_PATH, attempt
+from .._in_release.startup import read
+from .variables import VISIBLE_DEVICES
 
 Ask = Callable[[Sequence[str]], "CompletedProcess[str]"]
 
@@ -212,3 +214,21 @@ def driver_fault(devices: Devices) -> tuple[str, str]:
     else:
         remedy = "Install NVIDIA's driver, or name its packages in tensorflow_nvidia_driver_packages."
     return f"This node has an NVIDIA card, but no working driver ({devices.fault}).", remedy
+
+
+def visible_gpus(environ: Mapping[str, str], root: str = "") -> dict[str, int | None]:
+    """Each GPU's name in CUDA_VISIBLE_DEVICES, and its NUMA node. CUDA numbers only those that it can open."""
+    by_number: dict[str, int | None] = {}
+    by_uuid = {}
+    for folder in sorted(glob.glob(glob.escape(root) + "/proc/driver/nvidia/gpus/*")):
+        facts = dict(re.findall(r"(?m)^([\w ]+):\s*(\S+)", read(f"{folder}/information")))
+        try:
+            os.close(os.open(f"{root}/dev/nvidia{facts.get('Device Minor')}", os.O_RDWR))
+        except OSError:
+            continue
+        node = read(f"{root}/sys/bus/pci/devices/{os.path.basename(folder).lower()}/numa_node")
+        by_uuid[facts.get("GPU UUID", "")] = by_number[str(len(by_number))] = int(node) if node.isdigit() else None
+    if VISIBLE_DEVICES not in environ:
+        return by_number
+    names = [name for name in environ[VISIBLE_DEVICES].split(",") if re.fullmatch(r"\d+|(GPU|MIG)-.+", name)]
+    return {name: {**by_uuid, **by_number}.get(name) for name in names}

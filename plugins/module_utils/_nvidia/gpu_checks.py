@@ -16,7 +16,7 @@ from .._base.versions import numbers
 from .cuda_stack import CudaStack
 from .devices import Devices, driver_fault, find_devices
 from .gpu_code import Kernels, described, driver_for, lacking_machine_code, loads_on
-from .variables import on_gpus
+from .variables import VISIBLE_DEVICES, on_gpus
 
 PATIENCE_SECONDS = 120
 _NEEDED = ("cudart", "cublas", "cufft", "cusolver", "cusparse", "cudnn")
@@ -117,6 +117,12 @@ def _capability_link(code: Sequence[Kernels], devices: Devices) -> Check:
         return Check("capability", False, "MIG is on, with no instance", remedy)
     served = [f"{each} from PTX" if lacking_machine_code(code, each) else each for each in devices.capabilities]
     return Check("capability", True, ", ".join(served))
+
+
+def visibility_links(env: Mapping[str, str]) -> Iterator[Check]:
+    if env.get(VISIBLE_DEVICES) in ("", "-1", "NoDevFiles"):
+        detail = f"{VISIBLE_DEVICES} is {env[VISIBLE_DEVICES]!r}, which hides every GPU"
+        yield Check("visibility", False, detail, "Ask the batch system for a GPU (--gres=gpu:1), or unset it.")
 
 
 def library_link(stack: CudaStack, python: Path, folders: Sequence[str], env: Mapping[str, str]) -> Check:

@@ -10,11 +10,11 @@ from ...module_utils._base.errors import Failure
 from ...module_utils._base.layout import Prefix
 from ...module_utils._base.text import table
 from ...module_utils._base.versions import numbers
+from ...module_utils._nvidia.devices import visible_gpus
 from ...module_utils._release.release import is_verified
 from .._measuring.bench import SETTINGS, Report, Row, bench, is_official
 from .._measuring.trials import TOLERANCE, arena
 from .._measuring.workloads import built_in
-from .._running.binding import visible_gpus
 from .._running.live import Live, look
 from . import measuring
 from .options import count, print_json, say

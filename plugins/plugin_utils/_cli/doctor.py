@@ -17,8 +17,7 @@ from ...module_utils._base.records import load
 from ...module_utils._nvidia.cuda_stack import CudaStack
 from ...module_utils._nvidia.devices import find_devices
 from ...module_utils._nvidia.fatbins import installed_gpu_code
-from ...module_utils._nvidia.gpu_checks import device_links, library_link
-from ...module_utils._nvidia.variables import VISIBLE_DEVICES
+from ...module_utils._nvidia.gpu_checks import device_links, library_link, visibility_links
 from ...module_utils._release.environment import Environment
 from ...module_utils._release.release import MANIFEST, is_verified, site_packages
 from ...module_utils._verify.computations import compute, suite_for
@@ -117,7 +116,5 @@ def _gpu_links(
         yield Check("gpus", True, "this node has none, so TensorFlow uses the CPU")
     else:
         yield from device_links(chain, installed_gpu_code(site_packages(release)), devices)
-        if env.get(VISIBLE_DEVICES) in ("", "-1", "NoDevFiles"):
-            detail = f"CUDA_VISIBLE_DEVICES is {env['CUDA_VISIBLE_DEVICES']!r}, which hides every GPU"
-            yield Check("visibility", False, detail, "Ask the batch system for a GPU (--gres=gpu:1), or unset it.")
+        yield from visibility_links(env)
     yield library_link(chain, python, environment.folders(release), env)

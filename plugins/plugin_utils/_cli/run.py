@@ -9,9 +9,10 @@ import os
 from ...module_utils._base.errors import Failure
 from ...module_utils._host.topology import Topology, read_topology
 from ...module_utils._in_release.startup import slurm_tasks_here
+from ...module_utils._nvidia.devices import visible_gpus
 from ...module_utils._nvidia.variables import DEVICE_ORDER, VISIBLE_DEVICES
 from .._running import placement
-from .._running.binding import bind, visible_gpus
+from .._running.binding import bind
 from .._running.instances import supervise
 from .._running.placement import Place
 from .._running.start import start

@@ -7,11 +7,11 @@ import os
 from dataclasses import replace
 
 from ...module_utils._base.records import now
+from ...module_utils._nvidia.devices import visible_gpus
 from ...module_utils._profiles.profiles import Result
 from .._measuring.script_trials import NoTraining
 from .._measuring.trials import arena
 from .._measuring.tune import TuneRequest, default_workloads, store, tune
-from .._running.binding import visible_gpus
 from .._running.live import Live, look
 from . import measuring, tune_script
 from .options import print_json, say, seconds

@@ -16,6 +16,7 @@ from ...module_utils._base.records import field_types, fingerprint, load
 from ...module_utils._base.versions import major, numbers, series
 from ...module_utils._build.configure import HARMLESS_FLAG, read_back
 from ...module_utils._build.store import RECORD, BuildRecord
+from ...module_utils._nvidia import traces
 from .._inspection.wheel import Facts, inspect_wheel
 from .._inspection.wording import differences, in_words, word
 from .._settings import values
@@ -144,18 +145,15 @@ def _record_in_words(build: BuildRecord) -> dict[str, str]:
 
 def _of_bazelrc(path: Path, text: str) -> dict[str, Any]:
     rc = "\n".join(line.strip() for line in text.splitlines())
-    names = [f"{kind}_{name}" for kind in ("TF", "HERMETIC") for name in ("CUDA_COMPUTE_CAPABILITIES", "CUDA_VERSION")]
-    more = ["PYTHON_LIB_PATH", "HERMETIC_PYTHON_VERSION", "GCC_HOST_COMPILER_PATH", "CLANG_CUDA_COMPILER_PATH"]
-    read = read_back(rc, "2.5", [*names, *more])
+    read = read_back(rc, "2.5", [*traces.ANSWERS, "PYTHON_LIB_PATH", "HERMETIC_PYTHON_VERSION"])
     if not read["python"]:
         raise Failure(f"{path} is not a file that TensorFlow's configure wrote.", _WANTED)
     flags = [flag for flag in read["optimisation flags"].split() if flag != HARMLESS_FLAG]
     configs = read["accelerator"].split()
-    compiler = read["clang"] or read["CLANG_CUDA_COMPILER_PATH"] or read["GCC_HOST_COMPILER_PATH"]
+    gpu = traces.in_answers(read)
+    compiler = read["clang"] or gpu.compiler
     numbered = re.search(r"(?:gcc|clang|llvm)-(\d+)", compiler)
     python = re.search(r"python(3\.\d+)", f"{read['python']} {read['PYTHON_LIB_PATH']}")
-    capabilities = read[names[0]] or read[names[2]]
-    cuda = read[names[1]] or read[names[3]]
     return {
         "python": read["HERMETIC_PYTHON_VERSION"] or (python[1] if python else None),
         "compiler": ("clang" if "clang" in compiler else "gcc") + (f"-{numbered[1]}" if numbered else ""),
@@ -165,8 +163,8 @@ def _of_bazelrc(path: Path, text: str) -> dict[str, Any]:
         "mkl": bool(re.search(r"(?m)^build --config=mkl$", rc)) or None,
         "system_libs": read["system libraries"].replace(",", " ").split(),
         "cuda": any(config.startswith("cuda") for config in configs),
-        "cuda_version": cuda if "." in cuda else None,
-        "cuda_capabilities": list(values.capabilities(capabilities)) if capabilities else None,
+        "cuda_version": gpu.cuda if "." in gpu.cuda else None,
+        "cuda_capabilities": list(values.capabilities(gpu.capabilities)) if gpu.capabilities else None,
         "tensorrt": "tensorrt" in configs,
     }
 

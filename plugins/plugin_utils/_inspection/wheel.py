@@ -14,6 +14,7 @@ from pathlib import Path
 from ...module_utils._base import limits
 from ...module_utils._base.errors import Failure
 from ...module_utils._base.versions import numbers
+from ...module_utils._nvidia import traces
 from ...module_utils._nvidia.fatbins import read_gpu_code
 from ...module_utils._nvidia.gpu_code import Kernels, gpus_served
 from ...module_utils._nvidia.wheel_libraries import core_libraries
@@ -150,24 +151,10 @@ def _onednn(evidence: Evidence) -> str:
 
 
 def _gpu(wheel: zipfile.ZipFile, lite: bool) -> dict[str, tuple[object, str]]:
-    """From the two files that the build generates. Which of them says what has changed with the years."""
-    info = _text(wheel, r".*/python/platform/build_info\.py")
-    header = _text(wheel, r".*/cuda/cuda_config\.h")
-
-    def stated(key: str) -> str:
-        return _first(rf"\b{key}(?:_number)?['\"]?\s*[,=:]\s*(\[.*?\]|'[^']*'|\w+)", info).strip("'")
-
-    reason = "the wheel does not record it"
-    if lite or stated("is_cuda_build") == "False":
-        return {"cuda": ("", ""), "cudnn": ("", ""), "tensorrt": (False, ""), "capabilities": ((), "")}
-    listed = _first(r"#define TF_CUDA(?:_COMPUTE)?_CAPABILITIES (.*)", header) or stated("cuda_compute_capabilities")
-    capabilities = sorted({".".join(pair) for pair in re.findall(r"(\d+)\.?(\d)", listed)}, key=numbers)
-    return {
-        "cuda": (_first(r'#define TF_CUDA_VERSION "(.+)"', header) or stated("cuda_version") or None, reason),
-        "cudnn": (_first(r'#define TF_CUDNN_VERSION "(.+)"', header) or stated("cudnn_version") or None, reason),
-        "tensorrt": ({"True": True, "False": False}.get(stated("is_tensorrt_build")), reason),
-        "capabilities": (tuple(capabilities) or None, reason),
-    }
+    build_info = _text(wheel, r".*/python/platform/build_info\.py")
+    cuda_config = _text(wheel, r".*/cuda/cuda_config\.h")
+    built = traces.Built() if lite else traces.in_wheel(build_info, cuda_config)
+    return {name: (value, "the wheel does not record it") for name, value in built._asdict().items()}
 
 
 def _text(wheel: zipfile.ZipFile, pattern: str) -> str:

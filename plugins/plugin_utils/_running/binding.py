@@ -1,16 +1,11 @@
-"""Binds this process as numactl would, and finds where the GPUs are."""
+"""Binds this process as numactl would, and ties it to its parent and children."""
 
 from __future__ import annotations
 
 import ctypes
-import glob
 import os
-import re
-from collections.abc import Mapping
 
 from ...module_utils._host.topology import format_list
-from ...module_utils._in_release.startup import read
-from ...module_utils._nvidia.variables import VISIBLE_DEVICES
 from .placement import Place
 
 _SET_MEMPOLICY = {"x86_64": 238, "aarch64": 237, "ppc64le": 261}
@@ -43,21 +38,3 @@ def signal_when_parent_dies(number: int) -> None:
 
 def adopt_orphans() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1), 0, 0, 0)
-
-
-def visible_gpus(environ: Mapping[str, str], root: str = "") -> dict[str, int | None]:
-    """Each one's name in CUDA_VISIBLE_DEVICES, and its NUMA node. CUDA numbers only those that it can open."""
-    by_number: dict[str, int | None] = {}
-    by_uuid = {}
-    for folder in sorted(glob.glob(glob.escape(root) + "/proc/driver/nvidia/gpus/*")):
-        facts = dict(re.findall(r"(?m)^([\w ]+):\s*(\S+)", read(f"{folder}/information")))
-        try:
-            os.close(os.open(f"{root}/dev/nvidia{facts.get('Device Minor')}", os.O_RDWR))
-        except OSError:
-            continue
-        node = read(f"{root}/sys/bus/pci/devices/{os.path.basename(folder).lower()}/numa_node")
-        by_uuid[facts.get("GPU UUID", "")] = by_number[str(len(by_number))] = int(node) if node.isdigit() else None
-    if VISIBLE_DEVICES not in environ:
-        return by_number
-    names = [name for name in environ[VISIBLE_DEVICES].split(",") if re.fullmatch(r"\d+|(GPU|MIG)-.+", name)]
-    return {name: {**by_uuid, **by_number}.get(name) for name in names}

@@ -5,6 +5,7 @@ Runs under a release's own Python, 3.7 at the oldest.
 
 from __future__ import annotations
 
+import contextlib
 import os
 import pickle
 import re
@@ -146,18 +147,31 @@ def best_passing(
     reference.record(runner_of(plain) if _is_random(plain.graph) else _original(tf, model, plain))
     for rewrites in _ATTEMPTS:
         try:
-            frozen = freezing.rewritten(tf, model, plain, rewrites)
-            run = runner_of(frozen)
-            errors = [(reference.judge(case, attempt(run, case.arrays), right), case) for case, right in reference]
+            rewritten = freezing.rewritten(tf, model, plain, rewrites)
+            frozen, largest_error = _first_passing(reference, freezing.ways_of_fusing(model, rewritten))
         except Exception as error:
             reason = first_line(error)
             continue
         left_out = [name for name in freezing.REWRITES if name not in rewrites]
-        return frozen, left_out, max(error for error, case in errors if case.is_example)
+        return frozen, left_out, largest_error
     raise Unusable(
         f"As a graph, the model differs from the original, so nothing was written. {reason}",
         "Make its layers compute with TensorFlow's operations alone, or give its inputs fixed sizes.",
     )
+
+
+def _first_passing(reference: Reference, candidates: Sequence[Frozen]) -> tuple[Frozen, float]:
+    """With its largest error on the examples. If none passes, the last one's `Mismatch` is raised."""
+    for frozen in candidates[:-1]:
+        with contextlib.suppress(Mismatch):
+            return frozen, _error_of(reference, frozen)
+    return candidates[-1], _error_of(reference, candidates[-1])
+
+
+def _error_of(reference: Reference, frozen: Frozen) -> float:
+    run = runner_of(frozen)
+    errors = [(reference.judge(case, attempt(run, case.arrays), right), case) for case, right in reference]
+    return max(error for error, case in errors if case.is_example)
 
 
 def runner_of(frozen: Frozen) -> Run:

@@ -56,11 +56,18 @@ def freeze(tf: Any, model: Model) -> Frozen:
 def rewritten(tf: Any, model: Model, plain: Frozen, rewrites: Collection[str]) -> Frozen:
     """With those of `REWRITES`. The others need the first."""
     frozen = _optimised(tf, plain, rewrites) if SIMPLIFYING in rewrites else plain
-    if not model.eager:
-        return frozen
-    if any(None in spec.shape.as_list()[1:] for spec in model.inputs.values()):
+    if model.eager and any(None in spec.shape.as_list()[1:] for spec in model.inputs.values()):
         frozen = frozen._replace(not_empty=must_not_be_empty(frozen.graph, model.cropping_layers))
-    return frozen._replace(fusing=NEVER if can_make_nan(frozen.graph) else ON_ORDINARY_INPUTS)
+    return frozen
+
+
+def ways_of_fusing(model: Model, frozen: Frozen) -> list[Frozen]:
+    """The graph with each setting of `fusing` that may answer a NaN as the original does.
+
+    Keras's own call fuses nothing. A saved graph is fused where it can be, and folding makes more such places.
+    """
+    keeping_nan = frozen._replace(fusing=NEVER if can_make_nan(frozen.graph) else ON_ORDINARY_INPUTS)
+    return [keeping_nan] if model.eager else [frozen, keeping_nan]
 
 
 def _optimised(tf: Any, plain: Frozen, rewrites: Collection[str]) -> Frozen:

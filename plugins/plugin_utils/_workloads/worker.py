@@ -84,7 +84,8 @@ def freeze(job: dict[str, Any]) -> dict[str, Any]:
     if job["references"]:
         frozen, left_out, error = checking.best_passing(tf, model, plain, batches, job["references"])
     else:
-        frozen = freezing.rewritten(tf, model, plain, freezing.REWRITES if job["optimised"] else ())
+        rewritten = freezing.rewritten(tf, model, plain, freezing.REWRITES if job["optimised"] else ())
+        frozen = freezing.ways_of_fusing(model, rewritten)[0]
     saving.save(tf, frozen, model, batches[0], job["freeze_to"])
     return {
         "inputs": frozen.inputs,

@@ -8,8 +8,8 @@ from _base.errors import Failure
 from _cli.topology import describe
 from _host.topology import Core, Topology, format_list, parse_list, read_topology
 from _in_release import startup
+from _nvidia.devices import visible_gpus
 from _running import placement
-from _running.binding import visible_gpus
 from fleet import HARDWARE, needs_captures
 from hypothesis import given
 from hypothesis import strategies as st
