@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from . import nodes
+from . import debian, nodes
 from .cache import LabError, cache_dir
 
 
@@ -22,6 +22,9 @@ def main() -> None:
     commands.add_parser("down", help="stop and remove nodes").add_argument("state", type=Path)
     commands.add_parser("kit", help="link the offline build kit at a path").add_argument("link", type=Path)
     commands.add_parser("farm", help="copy the programs of a build farm to a path").add_argument("copy", type=Path)
+    debs = commands.add_parser("debs", help="download a package, and what a node lacks for it, into a new folder")
+    debs.add_argument("folder", type=Path)
+    debs.add_argument("package")
     commands.add_parser("clean", help="remove the cached image and kit")
     arguments = parser.parse_args()
 
@@ -40,6 +43,8 @@ def main() -> None:
         from .farm import farm
 
         shutil.copytree(farm(), arguments.copy, symlinks=True)
+    elif arguments.command == "debs":
+        debian.download_for_a_node(arguments.package, arguments.folder)
     else:
         shutil.rmtree(cache_dir(), ignore_errors=True)
 

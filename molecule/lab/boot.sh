@@ -6,7 +6,8 @@ name=$1 image=$2 home=$3 port=$4
 shift 4
 root=$home/root
 
-mount -t overlay overlay -o "lowerdir=$image,upperdir=$home/upper,workdir=$home/work" "$root"
+# A node's own disk ends with the node, so nothing waits for it to be written.
+mount -t overlay overlay -o "volatile,lowerdir=$image,upperdir=$home/upper,workdir=$home/work" "$root"
 mount -t proc proc "$root/proc"
 mount --rbind /sys "$root/sys"
 mount -t tmpfs -o mode=755 tmpfs "$root/run"

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import shutil
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from .image import mirror
+from .image import image, mirror
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
@@ -45,12 +47,27 @@ class Archive:
             subprocess.run(["dpkg-deb", "--extract", str(self.download(package)), str(root)], check=True)
         return root / "usr"
 
-    def unpack_with_dependencies(self, package: str, root: Path) -> None:
+    def download_with_dependencies(self, package: str, installed: str = "/dev/null") -> list[Path]:
+        """`installed` is dpkg's status file, of a system whose packages are left out."""
         (self.home / "archives/partial").mkdir(parents=True, exist_ok=True)
-        self._apt("install", "--download-only", "--no-install-recommends", "--yes", package)
-        for file in sorted(self.home.glob("archives/*.deb")):
+        options = [f"-oDir::State::status={installed}", "--download-only", "--no-install-recommends", "--yes"]
+        self._apt("install", *options, package)
+        return sorted(self.home.glob("archives/*.deb"))
+
+    def unpack_with_dependencies(self, package: str, root: Path) -> None:
+        for file in self.download_with_dependencies(package):
             subprocess.run(["dpkg-deb", "--extract", str(file), str(root)], check=True)
 
     def upstream_tarball(self, package: str) -> Path:
         self._apt("source", "--download-only", "--tar-only", package)
         return next(self.home.glob(f"{package}_*.orig.tar.*"))
+
+
+def download_for_a_node(package: str, folder: Path) -> None:
+    """Fills a new folder with the files that a node with no network needs, to install the package."""
+    with tempfile.TemporaryDirectory() as scratch:
+        archive = Archive(Path(scratch), "bookworm")
+        files = archive.download_with_dependencies(package, str(image() / "var/lib/dpkg/status"))
+        folder.mkdir()
+        for file in files:
+            shutil.copy(file, folder)

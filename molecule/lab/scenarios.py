@@ -1,4 +1,4 @@
-"""Runs scenarios, two at a time where that is safe, and prints a table of how each ended."""
+"""Runs scenarios, several at a time, and prints a table of how each ended."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-# These measure speed, or limit time and memory, so nothing runs beside them.
-_ALONE = ("operations", "tuning", "research", "manual", "faults")
-# These keep every core busy, so they run in turn. The first compiles from cold, and fills the cache for the others.
-_COMPILING = ("classes", "source", "farm", "variants", "airgap", "clang", "cuda", "headers", "toolchains")
-# These start Slurm, on the ports of the network that all labs share.
-_WITH_SLURM = ("cluster", "worked")
+# These compile the same files, so they run in turn. The first fills Bazel's cache for the others.
+_IN_TURN = ("classes", "source", "variants")
+# The longest start first, so that the last to end is a short one.
+_LONGEST = ("nfs", "research", "tuning", "upgrades", "cuda", "manual", "farm", "numa", "airgap", "faults", "cluster")
+# A scenario waits for part of its time, so one more runs than there are CPUs. Each may need 10 GiB of disk.
+_AT_ONCE = min(len(os.sched_getaffinity(0)) + 1, 4)
 _CACHE = "TENSORSMITH_LAB_BAZEL_CACHE"
 
 
@@ -29,7 +29,7 @@ class Result:
 
 
 def run(scenario: str, environment: Mapping[str, str]) -> Result:
-    """The output is shown at the end, so that two scenarios do not mix their lines."""
+    """The output is shown at the end, so that scenarios do not mix their lines."""
     command = ["molecule", "--base-config", ".config/molecule/config.yml", "test", "--scenario-name", scenario]
     log = Path(tempfile.gettempdir(), f"tensorsmith-{scenario}.log")
     print(f"Running {scenario}. To follow it: tail -f {log}", flush=True)
@@ -42,10 +42,11 @@ def run(scenario: str, environment: Mapping[str, str]) -> Result:
 
 
 def run_all(scenarios: Sequence[str], environment: Mapping[str, str]) -> list[Result]:
-    lanes = [[name for name in lane if name in scenarios] for lane in (_COMPILING, _WITH_SLURM)]
-    lanes += [[name] for name in scenarios if name not in (*_ALONE, *_COMPILING, *_WITH_SLURM)]
-    results = [run(name, environment) for name in _ALONE if name in scenarios]
-    with ThreadPoolExecutor(2) as pool:
+    longest_first = dict.fromkeys(name for name in (*_LONGEST, *scenarios) if name in scenarios)
+    lanes = [[name for name in _IN_TURN if name in scenarios]]
+    lanes += [[name] for name in longest_first if name not in _IN_TURN]
+    results = []
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
         for lane in pool.map(lambda names: [run(name, environment) for name in names], lanes):
             results += lane
     return results

@@ -12,17 +12,15 @@ import yaml
 
 ROOT = Path(__file__).parents[3]
 PREFIX = "/home/scientist/.local/opt/tensorflow"
-SEARCH = [
-    f"--{kind}_env={each}"
-    for kind in ("action", "host_action")
-    for each in ("CPATH=/opt/foundation/include", "LIBRARY_PATH=/opt/foundation/lib")
-]
+LIBRARY = f"{PREFIX}/releases/*/env/lib/python3.11/site-packages/tflite_runtime/_pywrap*.so"
+LOADED = "import tflite_runtime.interpreter; print(open('/proc/self/maps').read())"
+MODULES = {"tensorflow_modules": ["foundation"]}
 
 
 def make_bundle(lab, folder, **settings):
     """On a controller that reaches the package indexes, and no node."""
     connected = {"tensorflow_report_dir": str(folder / "connected"), "tensorflow_bundle": str(folder / "bundle.tar")}
-    lab.play("playbooks/plan.yml", tensorflow_origin="pypi", tensorflow_report_dir=str(folder / "surveyed"))
+    lab.play("playbooks/plan.yml", **MODULES, tensorflow_origin="pypi", tensorflow_report_dir=str(folder / "surveyed"))
     saved = {"tensorflow_surveys": str(folder / "surveyed/surveys"), "ansible_ssh_common_args": "-F /no/such/file"}
     lab.play("playbooks/bundle.yml", **settings, **connected, **saved)
     shutil.rmtree(folder / "connected")
@@ -40,9 +38,10 @@ def source(lab, tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
     shutil.copytree(lab.state / "kit", folder / "kit", symlinks=True)
     settings = yaml.safe_load((ROOT / "molecule/lab/vars/offline_build.yml").read_text())
-    settings["tensorflow_compiler"] = "gcc"
-    settings["tensorflow_bazel_flags"] += SEARCH
     settings |= {
+        **MODULES,
+        "tensorflow_compiler": "clang",
+        "tensorflow_patches": [str(ROOT / "molecule/airgap/site.patch")],
         "tensorflow_source": str(folder / "kit/source.tar.xz"),
         "tensorflow_repository_overrides": str(folder / "kit/repositories"),
     }
@@ -76,14 +75,53 @@ def test_a_bundle_that_is_damaged_or_lacks_something_is_refused_before_anything_
     assert lab.files("island") == before
 
 
-def test_the_node_compiles_and_installs_from_the_bundle_alone(lab, source):
+@pytest.fixture(scope="module")
+def manifest(lab, source):
+    """Of the release that the node has compiled and installed from the bundle."""
     bundle, settings = source
     use_bundle(lab, bundle, **settings)
-    node = lab.node("island", "scientist")
-    assert "ok     inference" in node.check_output(f"{PREFIX}/bin/tensorsmith doctor")
-    manifest = json.loads(node.check_output(f"cat {PREFIX}/releases/*/manifest.json"))
-    assert (manifest["origin"], manifest["build"]["compiler"]["origin"]) == ("source", "conda-forge")
+    return json.loads(lab.node("island").check_output(f"cat {PREFIX}/releases/*/manifest.json"))
+
+
+def test_the_node_compiles_and_installs_from_the_bundle_alone(lab, source, manifest):
+    bundle, settings = source
+    assert "ok     inference" in lab.node("island", "scientist").check_output(f"{PREFIX}/bin/tensorsmith doctor")
+    assert manifest["origin"] == "source"
     assert use_bundle(lab, bundle, **settings).changed("island") == 0
+
+
+def test_clang_from_conda_forge_compiled_it(lab, manifest):
+    compiler = manifest["build"]["compiler"]
+    assert (compiler["family"], compiler["origin"]) == ("clang", "conda-forge")
+    assert lab.node("island").run(f"grep -q 'clang version 16' {LIBRARY}").succeeded
+    assert not lab.node("island").exists("gcc")
+
+
+def test_the_patch_is_in_the_binary_and_on_record(lab, manifest):
+    assert lab.node("island").run(f"grep -q 'patched for this site' {LIBRARY}").succeeded
+    assert list(manifest["build"]["source"]["patches"]) == ["site.patch"]
+
+
+def test_the_modules_libraries_and_the_compilers_runtime_are_found_with_nothing_loaded(lab, manifest):
+    maps = lab.node("island", "scientist").check_output(f". {PREFIX}/activate && python -c %s", LOADED)
+    assert "/opt/foundation/lib/libabsl" in maps
+    assert "/runtime/libstdc++.so.6" in maps
+    assert f"{PREFIX}/tools/clang" not in maps
+    assert manifest["build"]["modules"] == ["foundation/1.0"]
+
+
+def test_nothing_leaked_in_from_the_login_environment(lab, manifest):
+    written = lab.node("island").check_output("cat /var/tmp/tensorsmith-*/*/{build.log,source/.tf_configure.bazelrc}")
+    assert "/leaked" not in json.dumps(manifest)
+    assert "/leaked" not in written
+
+
+def test_a_module_that_does_not_exist_is_refused_with_the_nearest(lab, source):
+    bundle, settings = source
+    before = lab.files("island")
+    run = use_bundle(lab, bundle, succeeds=False, **settings | {"tensorflow_modules": ["fundation"]})
+    assert "Did you mean foundation/1.0?" in run.output
+    assert lab.files("island") == before
 
 
 def test_what_bazel_would_download_comes_with_the_bundle(lab, tmp_path):
@@ -116,7 +154,7 @@ def test_what_bazel_would_download_comes_with_the_bundle(lab, tmp_path):
     settings = {
         "tensorflow_source": str(tree),
         "tensorflow_package": "tflite_runtime",
-        "tensorflow_compiler": "gcc",
+        "tensorflow_compiler": "clang",
         "tensorflow_bazel_origin": "conda-forge",
         "tensorflow_repository_overrides": kit,
     }

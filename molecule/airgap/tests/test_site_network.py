@@ -85,7 +85,7 @@ def test_bazel_trusts_the_sites_authority_and_logs_in_to_the_proxy(lab, site, tm
         "playbooks/build.yml",
         tensorflow_source=str(tree),
         tensorflow_package="tflite_runtime",
-        tensorflow_compiler="gcc",
+        tensorflow_compiler="clang",
         tensorflow_repository_overrides={
             n: str(lab.state / "kit/repositories" / n) for n in ("rules_cc", "rules_java")
         },

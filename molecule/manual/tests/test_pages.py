@@ -1,9 +1,10 @@
-"""Each page's shell blocks, from each kind of install. The pages build on each other, in this order.
+"""Each page's shell blocks. The pages build on each other, in this order.
 
-One install takes the pages to the letter, with TensorFlow's official wheel. The others differ from it only on the
-controller, so they take the small wheel of tflite_runtime, and its versions in place of those in the pages.
+The install from a wheel takes the pages to the letter, with TensorFlow's official wheel. The others differ from it only
+on the controller, so they take the small wheel of tflite_runtime, and its versions in place of those in the pages.
 """
 
+import contextlib
 import re
 import shutil
 import sys
@@ -21,17 +22,24 @@ INSTALLS = {
 }
 
 
-@pytest.fixture(scope="module", params=INSTALLS)
-def admin(request, lab, tmp_path_factory):
-    admin = Admin(lab, tmp_path_factory.mktemp(request.param), request.param)
-    admin.types(f"git clone -q {ROOT} clone; {INSTALLS[request.param]}")
-    if request.param != "checkout":
-        shutil.rmtree(admin.home / "clone")
+@contextlib.contextmanager
+def installed(lab, home, install):
+    admin = Admin(lab, home, install)
+    admin.types(f"git clone -q {ROOT} clone; {INSTALLS[install]}")
+    if install != "checkout":
+        shutil.rmtree(home / "clone")
     yield admin
-    shutil.rmtree(admin.home)
+    shutil.rmtree(home)
 
 
-def test_the_first_run(admin):
+@pytest.fixture(scope="module", params=["wheel", "galaxy"])
+def admin(request, lab, tmp_path_factory):
+    """These two are packed, each in its own way, so a file that any page needs could be missing from them."""
+    with installed(lab, tmp_path_factory.mktemp(request.param), request.param) as admin:
+        yield admin
+
+
+def follow_the_first_page(admin):
     making, running, bootstrap = blocks("first-run.md")
     if admin.install == "galaxy":
         making = blocks("command.md")[0].replace("~/.ansible", "$ANSIBLE_HOME") + making
@@ -44,8 +52,11 @@ def test_the_first_run(admin):
     assert "changed=0" in admin.types(bootstrap)
 
 
+def test_the_first_run(admin):
+    follow_the_first_page(admin)
+
+
 def test_a_real_cluster(admin):
-    """From saved surveys, one host's task plans for both."""
     said = admin.types("".join(blocks("cluster.md")))
     assert said.count("failed=0") == 3 and "node[01-02]" in said
 
@@ -66,7 +77,7 @@ def test_using_it(admin, lab):
 def test_tuning(admin):
     """With short budgets. The scenario `tuning` has the page's other commands, which need models and Slurm."""
     admin.sets(
-        "tensorflow_tune_arguments: --budget 10s --force",
+        "tensorflow_tune_arguments: --budget 20s --force",
         "tensorflow_benchmark_arguments: --rounds 2 --force" + " --workload mnist" * (not admin.small),
     )
     said = admin.types(blocks("tuning.md")[0])
@@ -87,3 +98,11 @@ def test_packages_and_uninstall(admin, lab):
     said = admin.types("".join(blocks("upgrades.md")[-2:]))
     assert all(words in said for words in (".rpm", ".deb", "removed /opt"))
     assert not lab.node("node02").file("/opt/tensorflow").exists
+
+
+@pytest.mark.parametrize("install", ["git", "checkout"])
+def test_the_other_installs_make_the_first_run(lab, tmp_path, install):
+    """From git, pip makes the same wheel. And every other scenario runs a checkout."""
+    with installed(lab, tmp_path, install) as admin:
+        follow_the_first_page(admin)
+        assert "removed /opt" in admin.types(blocks("upgrades.md")[-1])

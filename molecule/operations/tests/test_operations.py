@@ -65,7 +65,7 @@ def test_verify_and_audit_find_damage_and_repair_mends_it(lab):
 
 
 def test_tune_and_benchmark_reach_the_report(lab):
-    lab.play("playbooks/tune.yml", **NEW, tensorflow_tune_arguments="--budget 5s --force")
+    lab.play("playbooks/tune.yml", **NEW, tensorflow_tune_arguments="--budget 15s --force")
     lab.play("playbooks/benchmark.yml", **NEW, tensorflow_benchmark_arguments="--rounds 2 --force")
     (lab.scratch / "reports/report.json").unlink()
     lab.play("playbooks/report.yml", **NEW)

@@ -15,9 +15,9 @@ model = tf.keras.Sequential([
 model.set_weights([numpy.random.uniform(0.2, 1, each.shape) for each in model.get_weights()])
 model.save("model.h5")
 if hasattr(model, "export"):
-    model.save("model.keras"); model.export("saved")
-else:
-    tf.saved_model.save(model, "saved")
+    model.save("model.keras"); model.export("mixed")
+    model.layers[5].activation = tf.keras.activations.linear
+    model.export("saved")
 with tf.Graph().as_default(), v1.Session() as session:
     x, y = v1.placeholder("float32", [None, 12, 12, 3], "x"), v1.placeholder("float32", [None, 4], "y")
     w = [v1.Variable(numpy.random.uniform(0.2, 1, shape).astype("float32")) for shape in [(3, 3, 3, 4)] + [4] * 4]
@@ -69,6 +69,14 @@ def test_a_model_is_frozen_checked_and_can_be_served(lab, variant, model, folded
     assert batch == "2"
     assert ("Pad" in operations) == model.startswith(("model", "saved"))  # the stride has moved up
     assert not [name for name in operations if any(word in name for word in ("Var", "BatchNorm", "Rsqrt", "Adam"))]
+
+
+def test_folding_is_left_out_where_it_would_change_the_answer_to_a_nan(lab):
+    """In this SavedModel, TensorFlow keeps a NaN at the first ReLU, and may fuse the second, which turns it into 0."""
+    run = shell(lab, "default")
+    report = json.loads(run("tensorsmith freeze --json mixed unfolded").stdout)
+    assert report["error"] < 1e-5
+    assert ("folding" in report["left_out"]) == (report["folded"] < 3)
 
 
 def test_a_model_that_cannot_be_used_leaves_nothing(lab):
