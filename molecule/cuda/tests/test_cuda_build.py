@@ -39,7 +39,7 @@ def test_configure_wrote_the_real_toolkits_and_the_capabilities(lab):
     for line in (
         'TF_CUDA_VERSION="12.2"',
         'TF_CUDNN_VERSION="8"',
-        'CAPABILITIES="sm_80,compute_90"',
+        'CAPABILITIES="sm_80,sm_90"',  # In this release, asking for PTX would displace the machine code.
         "build --config=cuda\n",
     ):
         assert line in rc
@@ -81,7 +81,7 @@ def test_a_capability_that_configure_replaces_silently_is_caught(lab):
     bazel = lab.node("node").check_output("echo /opt/tensorflow/tools/bazel/*/bazel")
     arguments = {**CONFIGURE, "bazel": bazel, "options": {"cuda_capabilities": ["2.0"]}}
     run = lab.tasks("node", [{"tensorsmith.hpc.tensorflow_configure": arguments}], succeeds=False)
-    assert "TF_CUDA_COMPUTE_CAPABILITIES is '3.5,7.0', not 'compute_20'" in run.words
+    assert "TF_CUDA_COMPUTE_CAPABILITIES is '3.5,7.0', not 'sm_20'" in run.words
 
 
 def test_the_real_cudnn_is_refused_for_another_cuda(lab):
