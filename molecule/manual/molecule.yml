@@ -1,5 +1,5 @@
 ---
-# The commands of the how-to pages, in order, from a clone and from each kind of install.
+# The commands of the how-to pages, in order, from each kind of install.
 platforms:
   - name: node01
   - name: node02

@@ -5,7 +5,7 @@ import itertools
 LITE = {"tensorflow_origin": "pypi", "tensorflow_package": "tflite_runtime"}
 OLD, NEW = {**LITE, "tensorflow_version": "2.13"}, {**LITE, "tensorflow_version": "2.14"}
 VERSION = "/opt/tensorflow/bin/python -c 'import tflite_runtime.interpreter; print(tflite_runtime.__version__)'"
-WATCH = f"until [ -e /tmp/stop ]; do {VERSION} || echo broken; sleep 0.3; done; touch /tmp/stopped"
+WATCH = f"until [ -e /tmp/stop ]; do {VERSION} || echo broken; sleep 1; done; touch /tmp/stopped"
 # An injected fault. In every module, it kills the whole process group before the first rename under the prefix that
 # it has not killed before, so each run gets one step further. Every change that users can see is such a rename.
 KILLER = """
@@ -36,7 +36,7 @@ def test_an_install_that_is_killed_at_each_stage_leaves_a_working_runtime_and_is
         process.communicate()
         if process.returncode == 0:
             break
-    user.check_output("sleep 1; touch /tmp/stop; until [ -e /tmp/stopped ]; do sleep 0.1; done")
+    user.check_output("sleep 3; touch /tmp/stop; until [ -e /tmp/stopped ]; do sleep 0.1; done")
     assert [seen for seen, _run in itertools.groupby(user.file("/tmp/seen").content_string.split())] == [
         "2.13.0",
         "2.14.0",

@@ -35,7 +35,7 @@ def mkl_root(variant: NodeVariant) -> str:
     return str(mkl.home_of(Prefix(Path(variant.node.prefix)), mkl_request(variant))) if variant.settings.mkl else ""
 
 
-def check_maths(variant: NodeVariant) -> None:
+def check_mkl(variant: NodeVariant) -> None:
     settings = variant.settings
     architecture = variant.node.survey.architecture
     if (settings.mkl or settings.blas == "mkl") and architecture != "x86_64":

@@ -16,7 +16,7 @@ from .._model.model import FindingsCollector, Node, NodeVariant
 from .._settings.settings import Is, Settings, names_of
 from .gpus import with_gpu
 from .known import report_unavoidable
-from .mkl import check_maths
+from .mkl import check_mkl
 from .pins import clashes
 from .pythons import choose_python, usable_pythons
 from .toolkits import toolkits_for
@@ -63,7 +63,7 @@ def node_variant(node: Node, name: str, inputs: Inputs, findings: FindingsCollec
         target=target,
     )
     try:
-        check_maths(variant)
+        check_mkl(variant)
     except Failure as failure:
         findings.refuse([node.name], failure)
         variant = replace(variant, settings=replace(settings, mkl=False))
