@@ -94,9 +94,12 @@ def test_no_internet(admin):
 
 
 def test_packages_and_uninstall(admin, lab):
-    """The scenario `years` has the rest of this page."""
-    said = admin.types("".join(blocks("upgrades.md")[-2:]))
-    assert all(words in said for words in (".rpm", ".deb", "removed /opt"))
+    """The scenario `years` has the rest of this page, and `upgrades` makes packages of the large wheel."""
+    packaging, uninstalling = blocks("upgrades.md")[-2:]
+    if admin.small:
+        said = admin.types(packaging)
+        assert ".rpm" in said and ".deb" in said
+    assert "removed /opt" in admin.types(uninstalling)
     assert not lab.node("node02").file("/opt/tensorflow").exists
 
 
