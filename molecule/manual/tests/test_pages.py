@@ -58,7 +58,7 @@ def test_the_first_run(admin):
 
 def test_a_real_cluster(admin):
     said = admin.types("".join(blocks("cluster.md")))
-    assert said.count("failed=0") == 3 and "node[01-02]" in said
+    assert said.count("failed=0") == 4 and "node[01-02]" in said
 
 
 def test_using_it(admin, lab):
