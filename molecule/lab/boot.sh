@@ -33,6 +33,9 @@ done
 printf '#!/bin/sh\nexec nsenter --net=/run/island /usr/bin/python3 "$@"\n' >"$root/usr/local/bin/island-python"
 chmod 755 "$root/usr/local/bin/island-python"
 
+# Bazel lives for seconds here, so Java's optimising compiler would cost more than it saves.
+echo 'startup --host_jvm_args=-XX:TieredStopAtLevel=1' >"$root/etc/bazel.bazelrc"
+
 # The node reaches package indexes as this machine does: same resolver, same certificate authorities.
 cp -L /etc/resolv.conf "$root/etc/resolv.conf"
 mkdir -p "$root/etc/ssl/certs" "$root/usr/local/share/ca-certificates"

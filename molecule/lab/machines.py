@@ -22,6 +22,7 @@ _PACKAGES = (
     *("linux-image-amd64", "tiny-initramfs", "systemd-sysv", "libpam-systemd", "dbus", "iproute2", "procps", "sudo"),
     *("openssh-server", "python3", "python3-setuptools", "python3-wheel", "nfs-kernel-server", "g++"),
 )
+_NEWER_CPU = "Haswell-v4,-erms"  # With ERMS, glibc copies memory by an instruction that QEMU emulates byte by byte.
 _DRIVERS = ("virtio_pci", "virtio_blk", "virtio_net", "virtio_rng", "crc32c_generic", "ext4")
 _FILES = {
     "etc/systemd/system.conf.d/lab.conf": "[Manager]\nDefaultTimeoutStartSec=600\n",
@@ -51,10 +52,12 @@ def command(home: Path, port: int, number: int, links: Sequence[int]) -> list[st
     files = image()
     key = base64.b64encode((home.parent / "key.pub").read_bytes()).decode()
     options = "root=/dev/vda rw console=ttyS0 quiet cryptomgr.notests mitigations=off net.ifnames=0"
+    # At the same addresses, each new process reuses the code that QEMU has translated for the last.
+    options += " norandmaps init_on_alloc=0"
     options += f" lab_name={home.name} lab_address=192.0.2.{number} lab_key={key}"
     words = [
         *("qemu-system-x86_64", "-accel", "tcg", "-nodefaults", "-display", "none", "-serial", "stdio", "-m", "4G"),
-        *("-cpu", "Nehalem-v2" if "old" in home.name else "Haswell-v4", "-device", "virtio-rng-pci"),
+        *("-cpu", "Nehalem-v2" if "old" in home.name else _NEWER_CPU, "-device", "virtio-rng-pci"),
         *("-kernel", str(files / "kernel"), "-initrd", str(files / "initrd"), "-append", options),
         *("-drive", f"file={files}/disk,format=raw,if=virtio,snapshot=on"),
         *("-nic", f"user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:22"),
