@@ -25,7 +25,7 @@ class Case:
             "--limit",
             host,
             *options,
-            before=["timeout", "--foreground", "240", *before],
+            before=["timeout", "--foreground", "900", *before],
             **self.settings | more,
         )
 

@@ -23,6 +23,9 @@ _PACKAGES = (
     *("openssh-server", "python3", "python3-setuptools", "python3-wheel", "nfs-kernel-server", "g++"),
 )
 _NEWER_CPU = "Haswell-v4,-erms"  # With ERMS, glibc copies memory by an instruction that QEMU emulates byte by byte.
+# A slow machine must still meet deadlines in real time, such as the two minutes in which Bazel's server must start.
+# So it goes before other scenarios, whether the kernel shares the CPUs among sessions or among processes.
+_WITH_PRIORITY = ("sh", "-c", 'echo -5 >/proc/self/autogroup; exec nice -n -5 "$@"', "sh")
 _DRIVERS = ("virtio_pci", "virtio_blk", "virtio_net", "virtio_rng", "crc32c_generic", "ext4")
 _FILES = {
     "etc/systemd/system.conf.d/lab.conf": "[Manager]\nDefaultTimeoutStartSec=600\n",
@@ -71,7 +74,8 @@ def command(home: Path, port: int, number: int, links: Sequence[int]) -> list[st
         words += ["-smp", "8,sockets=2,cores=2,threads=2"]
         for node, cpus in enumerate(("0-3", "4-7")):
             words += ["-object", f"memory-backend-ram,id=m{node},size=2G", "-numa", f"node,cpus={cpus},memdev=m{node}"]
-    return ["env", f"TMPDIR={home}", *words]  # QEMU keeps there what the machine writes to its disk.
+    # QEMU keeps in TMPDIR what the machine writes to its disk.
+    return [*_WITH_PRIORITY, "env", f"TMPDIR={home}", *words]
 
 
 def image() -> Path:

@@ -15,7 +15,10 @@ from pathlib import Path
 # These compile the same files, so they run in turn. The first fills Bazel's cache for the others.
 _IN_TURN = ("classes", "source", "variants")
 # The longest start first, so that the last to end is a short one.
-_LONGEST = ("nfs", "research", "tuning", "upgrades", "cuda", "manual", "farm", "numa", "airgap", "faults", "cluster")
+_LONGEST = (
+    *("nfs", "research", "tuning", "upgrades", "cuda", "manual", "farm", "numa", "airgap", "faults", "cluster"),
+    *("headers", "stock", "years", "toolchains", "operations"),
+)
 # A scenario waits for part of its time, so one more runs than there are CPUs. Each may need 10 GiB of disk.
 _AT_ONCE = min(len(os.sched_getaffinity(0)) + 1, 4)
 _CACHE = "TENSORSMITH_LAB_BAZEL_CACHE"

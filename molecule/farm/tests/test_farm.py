@@ -72,7 +72,7 @@ def test_the_real_tree_is_compiled_on_two_workers_and_one_is_lost_on_the_way(lab
     flags = ["--define=tflite_with_xnnpack=false", "--per_file_copt=.*@-O1", "--remote_max_connections=1"]
     settings = {**on_farm, "tensorflow_bazel_flags": flags}
     process = lab.start("playbooks/build.yml", *REAL_TREE, "-v", **settings)
-    wait_for(lambda: process.poll() is not None or _is_well_under_way(lab), 300)
+    wait_for(lambda: process.poll() is not None or _is_well_under_way(lab))
     assert b"open-sesame" not in lab.node("builder").run("cat /proc/[0-9]*/cmdline").stdout_bytes
     kill_on(lab, "worker2", "buildbo[x]|cc1plu[s]")
     run = lab.finish(process)

@@ -42,8 +42,9 @@ def test_a_build_that_sudo_started_survives_a_logout_and_goes_on_after_a_reboot(
     node, tree = lab.node("vm-numa"), lab.scratch / "tree"
     shutil.copytree(ROOT / "molecule/faults/tree", tree)
     (tree / ".bazelversion").write_text("0.29.0\n")
-    with (tree / ".bazelrc").open("a") as rc:  # under emulation, Java can spin or crash with its optimising compiler
-        rc.write("startup --host_jvm_args=-XX:TieredStopAtLevel=1\n")
+    # Under emulation, Java can crash with its optimising compiler, and its threads spin on CPUs that are not there.
+    with (tree / ".bazelrc").open("a") as rc:
+        rc.write("startup --host_jvm_args=-XX:TieredStopAtLevel=1 --host_jvm_args=-XX:ActiveProcessorCount=2\n")
     shutil.copy(official_bazel("0.29.0"), lab.scratch / "bazel")
     send = ["scp", "-qrpF", lab.state / "ssh_config", tree, lab.scratch / "bazel", "scientist@vm-numa:/shared"]
     subprocess.run(send, check=True)

@@ -134,7 +134,7 @@ def test_the_pages_batch_scripts(lab):
     results = []
     for script in blocks("bash"):
         save(lab, "job.sh", script.replace("#SBATCH --gres=gpu:4\n", ""))
-        said = types(lab, "http_proxy=http://127.0.0.1:9 no_proxy= timeout 120 sbatch -W -o out job.sh; cat out", "")
+        said = types(lab, "http_proxy=http://127.0.0.1:9 no_proxy= timeout 600 sbatch -W -o out job.sh; cat out", "")
         results.append(re.findall(r"\d replicas, weight [\d.]+", said))
     assert results == [["1 replicas, weight 1.00"], *[["2 replicas, weight 1.50"] * 2] * 2]
 

@@ -1,6 +1,7 @@
 """Container images: the admin's base, with one layer for what it lacks of the node's system and one for the prefix.
 
-skopeo fetches the base, and Apptainer makes its own image from ours. Adding layers takes only a few JSON files.
+skopeo fetches the base, and Apptainer makes its own image from ours. The layers are added here, as no tool does it on
+every controller: Buildah needs user namespaces, crane needs a registry, and conda-forge has no umoci.
 """
 
 from __future__ import annotations
