@@ -183,17 +183,19 @@ def test_what_bazel_would_download_comes_with_the_bundle(lab, tmp_path):
 
 
 def test_a_node_with_no_route_out_is_fed_through_the_controller(new_lab):
-    """With the small wheel. In the scenario `worked`, the controller feeds the large one."""
     lab = new_lab("island2")
+    variants = {
+        "default": {"python": "3.10"},
+        "conda": {"environment": "conda", "package": "tflite_runtime", "distribution": "", "version": "2.14"},
+    }
     lab.play(
         "site.yml",
         tensorflow_origin="pypi",
-        tensorflow_package="tflite_runtime",
-        tensorflow_version="2.14",
-        tensorflow_variants={"default": {"python": "3.10"}, "conda": {"environment": "conda"}},
+        tensorflow_version="2.20.0",
+        tensorflow_variants=variants,
         tensorflow_downloads="controller",
     )
     user = lab.node("island2", "scientist")
-    assert "ok     inference" in user.check_output("/opt/tensorflow/bin/tensorsmith doctor")
+    assert "ok     training" in user.check_output("/opt/tensorflow/bin/tensorsmith doctor")
     assert "ok     blas" in user.check_output("TENSORSMITH_VARIANT=conda /opt/tensorflow/bin/tensorsmith doctor")
     assert "tcmalloc" in user.check_output("/opt/tensorflow/bin/tensorsmith env")

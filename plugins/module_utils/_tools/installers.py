@@ -119,10 +119,6 @@ class Installers:
         remove(home)
         cache = self.prefix.cache / "conda"
         cache.mkdir(parents=True, exist_ok=True)
-        # HOME is where micromamba lists its environments; the user's .condarc is named instead.
-        condarc = [path for path in (Path.home() / ".mambarc", Path.home() / ".condarc") if path.exists()]
-        env = {**({"CONDARC": str(condarc[0])} if condarc else {}), **client_environment(), "HOME": str(cache)}
-        create: Command = [self.program("micromamba"), "create", "--yes", *options, "--root-prefix", cache, "-p", home]
         name = conda_entry(specs, platform.machine(), operating_system().glibc)
         # YAML's form of an environment, which is the one kind of file that names a channel.
         described = json.dumps({"channels": [self.channel, "nodefaults"], "dependencies": list(specs)})
@@ -132,12 +128,20 @@ class Installers:
                 files = (folder / ORDER).read_text().split()
                 write_text(folder / "explicit.txt", "\n".join(["@EXPLICIT", *(f"file://{folder}/{n}" for n in files)]))
                 wanted = ["--offline", "--file", folder / "explicit.txt"]
-            run(
-                [*create, *wanted],
+            self.micromamba(
+                home,
+                ["create", *options, *wanted],
                 f"Cannot install {' '.join(specs)} from {self.channel}.",
                 "Check that the node reaches the channel, or name a mirror in tensorflow_conda_channel.",
-                env,
             )
+
+    def micromamba(self, home: Path, arguments: Command, problem: str, remedy: str) -> None:
+        """Changes the environment at `home`."""
+        cache = self.prefix.cache / "conda"
+        # HOME is where micromamba lists its environments; the user's .condarc is named instead.
+        condarc = [path for path in (Path.home() / ".mambarc", Path.home() / ".condarc") if path.exists()]
+        env = {**({"CONDARC": str(condarc[0])} if condarc else {}), **client_environment(), "HOME": str(cache)}
+        run([self.program("micromamba"), *arguments, "--yes", "--root-prefix", cache, "-p", home], problem, remedy, env)
         for folder in (home, cache):
             close_to_others(folder)
 

@@ -42,6 +42,7 @@ def _needs(build: Build, variant: NodeVariant) -> Iterator[tuple[str, str]]:
     in_conda = [each for each in all_downloads(build, variant) if each.kind == "conda"]
     if in_conda or (variant.lock and variant.lock.conda):
         yield CONDA, f"{MICROMAMBA}  # for {architecture}"
+        yield CONDA, "pip  # with its dependencies, as micromamba adds it to any Python"
     yield from ((CONDA, _conda_line(each)) for each in in_conda)
     for order in toolkit_orders(variant.node, variant, False, True):
         if not order.files:
