@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 from ansible_collections.tensorsmith.hpc.plugins.module_utils._base.versions import Range, major
-from ansible_collections.tensorsmith.hpc.plugins.module_utils._bazel import command, mirrors
+from ansible_collections.tensorsmith.hpc.plugins.module_utils._bazel import command
+from ansible_collections.tensorsmith.hpc.plugins.module_utils._nvidia.mirror import rewrite_rule
 from ansible_collections.tensorsmith.hpc.plugins.module_utils._source.tree import Tree
 from ansible_collections.tensorsmith.hpc.plugins.module_utils._tools.build_options import Options
 from ansible_collections.tensorsmith.hpc.plugins.module_utils._tools.find_compilers import Compiler
@@ -174,7 +175,7 @@ def test_bazel_takes_nvidias_files_from_the_sites_mirror(lab, version):
     files = {
         "WORKSPACE": 'load("//:get.bzl", "get")\nget(name="got")\n',
         "get.bzl": f'def _get(c):\n  c.download({urls}, "a.json")\n  c.file("BUILD")\nget = repository_rule(_get)\n',
-        "rules.cfg": mirrors.rewrite_rule("http://127.0.0.1:8000/nvidia/"),
+        "rules.cfg": rewrite_rule("http://127.0.0.1:8000/nvidia/"),
     }
     serve = (
         "mkdir -p m/nvidia/cuda/redist && echo mirrored > m/nvidia/cuda/redist/a.json && "
