@@ -1,6 +1,6 @@
 ---
 # Nodes with no network at all. One compiles and installs from a bundle, as a user with no sudo and no compiler.
-# That build has conda-forge's Clang, a patch and a real Lmod module.
+# Its builds have conda-forge's Clang and GCC, a patch and a real Lmod module.
 platforms:
   - name: island
 provisioner:

@@ -32,15 +32,13 @@ def use_bundle(lab, bundle, playbook="site.yml", succeeds=True, **settings):
     return lab.finish(lab.start(playbook, before=cut_off, tensorflow_bundle=str(bundle), **settings), succeeds)
 
 
-@pytest.fixture(scope="module")
-def source(lab, tmp_path_factory):
+def source_bundle(lab, folder, compiler):
     """The bundle of a source build, whose own inputs are then gone; and its settings."""
-    folder = tmp_path_factory.mktemp("source")
     shutil.copytree(lab.state / "kit", folder / "kit", symlinks=True)
     settings = yaml.safe_load((ROOT / "molecule/lab/vars/offline_build.yml").read_text())
     settings |= {
         **MODULES,
-        "tensorflow_compiler": "clang",
+        "tensorflow_compiler": compiler,
         "tensorflow_patches": [str(ROOT / "molecule/airgap/site.patch")],
         "tensorflow_source": str(folder / "kit/source.tar.xz"),
         "tensorflow_repository_overrides": str(folder / "kit/repositories"),
@@ -48,6 +46,11 @@ def source(lab, tmp_path_factory):
     bundle = make_bundle(lab, folder, **settings)
     shutil.rmtree(folder / "kit")
     return bundle, settings
+
+
+@pytest.fixture(scope="module")
+def source(lab, tmp_path_factory):
+    return source_bundle(lab, tmp_path_factory.mktemp("source"), "clang")
 
 
 def test_the_node_has_no_route_out(lab):
@@ -180,6 +183,15 @@ def test_what_bazel_would_download_comes_with_the_bundle(lab, tmp_path):
     key = lab.plan()["builds"][0]["key"]
     assert lab.node("island").check_output(f"ls /var/tmp/tensorsmith-scientist/{key}/fetched") == "loose"
     assert lab.node("island").file(f"{PREFIX}/wheels/{key}/build.json").exists
+
+
+def test_gcc_from_conda_forge_compiles_the_real_tree_too(lab, tmp_path):
+    bundle, settings = source_bundle(lab, tmp_path, "gcc")
+    use_bundle(lab, bundle, **settings)
+    live = json.loads(lab.node("island").file(f"{PREFIX}/nodes/island/default/manifest.json").content)
+    compiler = live["build"]["compiler"]
+    assert (compiler["family"], compiler["origin"]) == ("gcc", "conda-forge")
+    assert "ok     inference" in lab.node("island", "scientist").check_output(f"{PREFIX}/bin/tensorsmith doctor")
 
 
 def test_a_node_with_no_route_out_is_fed_through_the_controller(new_lab):
